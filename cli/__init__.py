@@ -1,0 +1,3 @@
+"""The command line: arguments and display."""
+
+__all__: list[str] = []

@@ -1,0 +1,76 @@
+"""Results go to standard output; notes and progress go to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gw.compiler.jobs import Progress
+
+_SECONDS_BETWEEN_LOG_LINES = 10.0
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def print_json(fields: object) -> None:
+    print(json.dumps(fields))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Cells stay plain text. A terminal folds long ones, and a pipe gets a line for each row."""
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for title in header:
+        table.add_column(title, overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    width = None if sys.stdout.isatty() else 10_000
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+@contextmanager
+def show_progress(label: str) -> Iterator["Progress"]:
+    """A bar with the time left on a terminal, and a line now and then in a log."""
+    if not sys.stderr.isatty():
+        yield _log_lines(label)
+        return
+    from rich import console, progress
+
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total, text: bar.update(
+            task, completed=done, total=total, description=f"{label} {text}".strip()
+        )
+
+
+def _log_lines(label: str) -> "Progress":
+    last_time, last_share = time.monotonic(), 0.0
+
+    def log(done: float, total: float, text: str) -> None:
+        nonlocal last_time, last_share
+        now, share = time.monotonic(), done / total if total else 0.0
+        if now - last_time >= _SECONDS_BETWEEN_LOG_LINES:
+            rate = (share - last_share) / (now - last_time)
+            left = f", {(1 - share) / rate:.0f} s left" if rate > 0 else ""
+            note(f"{label}: {share:.0%}{left}  {text}".rstrip())
+            last_time, last_share = now, share
+
+    return log

@@ -1,0 +1,56 @@
+"""The `gw` command: its sub-commands, and the exit status of each kind of failure."""
+
+import os
+import sys
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from gw.cli import (
+    datasets,
+    digging,
+    exchange,
+    experiments,
+    initializers,
+    library,
+    solving,
+    training,
+)
+from gw.cli.display import note
+from gw.dsl.diagnostics import InputError
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        from gw.compiler.jobs import JobError
+
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except InputError as error:
+            note(str(error))
+            raise typer.Exit(2) from None
+        except BrokenPipeError:
+            # The reader has what it wanted. Python would fail again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(0) from None
+        except (JobError, OSError, MemoryError) as error:
+            note(f"error: {str(error) or 'out of memory'}")
+            raise typer.Exit(1) from None
+        except KeyboardInterrupt:
+            note("stopped")
+            raise typer.Exit(130) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    help="Write the rules of a grid world. Get puzzles, datasets and trained models.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _group in (library, solving, digging, exchange, datasets, training, initializers, experiments):
+    app.add_typer(_group.commands)

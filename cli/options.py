@@ -1,0 +1,58 @@
+"""The arguments and flags that mean the same in every command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from gw.cli.display import note
+from gw.dsl.diagnostics import bad_input
+
+if TYPE_CHECKING:
+    from gw.compiler.world import World
+
+WorldArgument = Annotated[
+    str, typer.Argument(metavar="WORLD", help="A .gw file, or the name of a bundled world.")
+]
+Rules = Annotated[
+    list[str] | None, typer.Option("--rule", help="Add a rule, such as 'RowLink(1,6,k=3)'.")
+]
+Uses = Annotated[list[str] | None, typer.Option("--use", help="Make a file's rules visible.")]
+Lets = Annotated[list[str] | None, typer.Option("--let", help="Override a value, such as p=97.")]
+EngineChoice = Annotated[
+    Literal["auto", "kernel", "sat", "cpsat"], typer.Option("--engine", help="The back end.")
+]
+Seed = Annotated[int | None, typer.Option("--seed", min=0, help="Fixes the output.")]
+Timeout = Annotated[
+    float | None, typer.Option("--timeout", min=0, metavar="SECONDS", help="Give up after this.")
+]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", min=1, help="Cores to use. The output is the same for any.")
+]
+Chars = Annotated[
+    str | None, typer.Option("--chars", help="One character for each symbol, in order.")
+]
+Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
+    """The names and values of a repeated `flag name=value`."""
+    pairs = [text.partition("=") for text in texts or ()]
+    for name, equals, _ in pairs:
+        if not equals:
+            raise bad_input(f"{flag} takes name=value, not `{name}`")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def open_world(
+    world: str, rules: list[str] | None, uses: list[str] | None, lets: list[str] | None
+) -> "World":
+    """Load WORLD with its flags, and show its warnings."""
+    from gw.worlds.loading import load
+
+    loaded = load(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
+    for warning in loaded.warnings:
+        note(str(warning))
+    return loaded

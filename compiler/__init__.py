@@ -1,0 +1,1 @@
+"""Grounding, the constraint IR, its back ends, and the questions asked of a world."""

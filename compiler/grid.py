@@ -1,0 +1,74 @@
+"""The shape and alphabet of a world, and the grids that fit them."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TypeAlias
+
+from gw.compiler.ir import Cell
+
+BLANK = -1
+
+Cells: TypeAlias = tuple[int, ...]  # A symbol or BLANK for each cell, in reading order.
+Symbol: TypeAlias = int | str  # As users see it.
+
+
+@dataclass(frozen=True, slots=True)
+class Board:
+    """Rows, columns and alphabet. `symbols` are integers in ascending order, or names."""
+
+    height: int
+    width: int
+    symbols: tuple[Symbol, ...]
+    wrap_rows: bool = False
+    wrap_cols: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.height * self.width
+
+    @property
+    def values(self) -> tuple[int, ...]:
+        """What each symbol counts as in arithmetic."""
+        return tuple(s if isinstance(s, int) else place for place, s in enumerate(self.symbols))
+
+    def cell_name(self, cell: Cell) -> str:
+        return f"r{cell // self.width + 1}c{cell % self.width + 1}"
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Grid:
+    """A puzzle or a solution. `cells` holds places in the alphabet, and -1 for a blank."""
+
+    board: Board
+    cells: Cells
+
+    @property
+    def clues(self) -> int:
+        return len(self.cells) - self.cells.count(BLANK)
+
+    def rows(self) -> list[list[Symbol | None]]:
+        """The symbols row by row, with None for a blank."""
+        symbols, width = self.board.symbols, self.board.width
+        flat = [None if cell == BLANK else symbols[cell] for cell in self.cells]
+        return [flat[start : start + width] for start in range(0, len(flat), width)]
+
+    def line(self) -> str:
+        """The grid on one line, as every command reads it."""
+        compact = all(len(str(symbol)) == 1 for symbol in self.board.symbols)
+        return ("" if compact else " ").join(text for row in self._texts() for text in row)
+
+    def _texts(self) -> list[list[str]]:
+        return [["." if symbol is None else str(symbol) for symbol in row] for row in self.rows()]
+
+    def __str__(self) -> str:
+        width = max(len(str(symbol)) for symbol in self.board.symbols)
+        return "\n".join(" ".join(text.rjust(width) for text in row) for row in self._texts())
+
+    def __repr__(self) -> str:
+        return f"Grid({self.line()!r})"
+
+    def _repr_html_(self) -> str:
+        cell = '<td style="border:1px solid #999;min-width:1.2em;text-align:center">{}</td>'
+        rows = ("".join(cell.format(escape(text)) for text in row) for row in self._texts())
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        return f'<table style="border-collapse:collapse">{body}</table>'

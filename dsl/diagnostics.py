@@ -1,0 +1,108 @@
+"""Problems in what a user wrote, held as data and rendered in one place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+_EXCERPT_WIDTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    """A user's text, under the name by which messages call it."""
+
+    name: str
+    text: str = field(repr=False)
+
+    def line_span(self, line: int) -> "Span":
+        """The whole of a line, counted from 1."""
+        lines = self.text.split("\n", line)[:line]
+        start = sum(len(earlier) + 1 for earlier in lines[:-1])
+        return Span(self, start, start + len(lines[-1]))
+
+
+class Span(NamedTuple):
+    """A stretch of a source file. It prints as `file:line`."""
+
+    source: SourceFile
+    start: int
+    end: int
+
+    @property
+    def file(self) -> str:
+        return self.source.name
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """One error or warning. `label` stands beside the marked source text."""
+
+    title: str
+    span: Span | None = None
+    label: str = ""
+    hint: str = ""
+    severity: Literal["error", "warning"] = "error"
+
+    def __str__(self) -> str:
+        lines = [f"{self.severity}: {self.title}"]
+        if self.span is not None:
+            lines += _excerpt(self.span, self.label)
+        if self.hint:
+            lines.append(f"hint: {self.hint}")
+        return "\n".join(lines)
+
+
+class InputError(ValueError):
+    """Bad input, with every problem that was found. The command line exits with status 2."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.diagnostics))
+
+
+def bad_input(title: str, span: Span | None = None, label: str = "", hint: str = "") -> InputError:
+    return InputError(Diagnostic(title, span, label, hint))
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A hint that names the closest choice, or nothing if none is close."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    closest = get_close_matches(word.lower()[:_EXCERPT_WIDTH], by_lower_case, n=1)
+    return f"did you mean `{by_lower_case[closest[0]]}`?" if closest else ""
+
+
+def _excerpt(span: Span, label: str) -> list[str]:
+    offset = span.column - 1
+    skipped = offset - _EXCERPT_WIDTH // 2 if offset > _EXCERPT_WIDTH - 20 else 0
+    first = span.start - offset + skipped
+    line = span.source.text[first : first + _EXCERPT_WIDTH].partition("\n")[0]
+    shown = "".join(character if character.isprintable() else " " for character in line)
+    indent = offset - skipped
+    carets = "^" * max(1, min(span.end - span.start, len(shown) - indent))
+    gutter = " " * len(str(span.line))
+    return [
+        f"{gutter}--> {span}:{span.column}",
+        f"{gutter} |",
+        f"{span.line} | {shown}".rstrip(),
+        f"{gutter} | {' ' * indent}{carets} {label}".rstrip(),
+        f"{gutter} |",
+    ]

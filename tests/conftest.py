@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from gw.cli.main import app
+
+
+@pytest.fixture
+def gw(tmp_path, monkeypatch):
+    """Run a command in an empty folder, check its exit status, and return the result."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(
+            app, list(map(str, arguments)), input=stdin, catch_exceptions=False
+        )
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """The folder of other people's puzzles, which the repository does not hold."""
+    if not os.environ.get("GW_CASES"):
+        pytest.skip("GW_CASES does not name a folder of published puzzles")
+    return Path(os.environ["GW_CASES"])

@@ -1,0 +1,1 @@
+"""Bundled worlds, datasets, pictures and the formats of other tools."""
