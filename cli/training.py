@@ -1,3 +1,191 @@
+"""`gw train`, `gw eval` and `gw predict`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from gw.cli import options
+from gw.cli.display import note, print_json, show_progress
+from gw.dsl.diagnostics import bad_input
+
 commands = typer.Typer()
+
+_RunArgument = Annotated[
+    str, typer.Argument(metavar="RUN", help="A run folder, or `pretrained` for the shipped one.")
+]
+_Sets = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
+]
+_Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+_Depth = Annotated[int | None, typer.Option(help="The most steps of thought for a puzzle.")]
+_Restarts = Annotated[
+    int | None, typer.Option(help="Try again this often while the evaluator rejects an answer.")
+]
+_BREAKDOWNS = ("world", "rule", "clues")
+
+
+def _settings(sets: list[str] | None, **flags: object) -> dict[str, object]:
+    settings: dict[str, object] = {**options.assignments("--set", sets)}
+    for name, value in flags.items():
+        if value is not None and str(settings.setdefault(name, value)) != str(value):
+            raise bad_input(f"--{name} and --set {name}= disagree")
+    return settings
+
+
+@commands.command()
+def train(
+    setup: Annotated[
+        str | None,
+        typer.Option(help="What the model is told: none, description, examples or compiled."),
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="graph, recurrent or initializer.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(help="A dataset. Without one, a small one is built.")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="default, or the recurrent model's paper, screening or fast.")
+    ] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Fit the whole schedule into this time.")
+    ] = None,
+    sets: _Sets = None,
+    output: options.Output = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the run in -o, or the latest in runs/.")
+    ] = False,
+    world: Annotated[
+        str | None, typer.Option(metavar="FAMILY", help="The family, when there is no dataset.")
+    ] = None,
+    initializer: Annotated[str | None, typer.Option(help="Which slot initializer.")] = None,
+    lets: options.Lets = None,
+    seed: options.Seed = None,
+    device: _Device = "auto",
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model, and score it beside its controls."""
+    from gw.learn import training
+    from gw.learn.config import PuzzleConfig
+    from gw.learn.models import chosen_model, model_kind
+
+    flags = {"setup": setup, "model": model, "preset": preset, "initializer": initializer}
+    settings = _settings(sets, **flags, minutes=minutes, seed=seed)
+    if lets and world is None:
+        world = model_kind(chosen_model(settings)).default_family
+    family = None if world is None else options.open_world(world, None, None, lets)
+    with show_progress("training") as progress:
+        run = training.train(
+            settings,
+            data=data,
+            world=family,
+            output=output,
+            resume=resume,
+            force=force,
+            device=device,
+            progress=progress,
+            notify=note,
+        )
+    config = run.config
+    if as_json:
+        facts = {"run": str(run.path), "model": config.model, "parameters": run.parameters}
+        facts |= {"steps": run.steps, "seconds": run.seconds, "hardware": run.hardware}
+        print_json(facts | (run.scores.model_dump(mode="json") if run.scores else {}))
+    else:
+        print(run)
+    if isinstance(config, PuzzleConfig) and not {"model", "preset"} & settings.keys():
+        told = "description" if config.setup == "compiled" else config.setup
+        if config.model != "recurrent":
+            note(f"The published model, which wants a GPU: gw train --setup {told} --preset paper")
+
+
+@commands.command("eval")
+def evaluate(
+    run: _RunArgument,
+    data: Annotated[Path | None, typer.Option(help="A dataset other than the run's own.")] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(help="Add a table by world, rule or clues. May repeat.")
+    ] = None,
+    depth: _Depth = None,
+    restarts: _Restarts = None,
+    sets: _Sets = None,
+    device: _Device = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Score a run at each test level, beside its controls and the dataset's baselines."""
+    if unknown := set(by or ()).difference(_BREAKDOWNS):
+        raise bad_input(f"--by takes {', '.join(_BREAKDOWNS)}, not `{min(unknown)}`")
+    from gw.learn import evaluation
+    from gw.learn.runs import open_run
+    from gw.learn.scores import Evaluation
+
+    opened, settings = open_run(run), _settings(sets, depth=depth, restarts=restarts)
+    if not opened.finished:
+        note(f"{run} is unfinished, so this scores its best checkpoint so far.")
+    with show_progress("evaluating") as progress:
+        scores = evaluation.evaluate(
+            opened, data, settings=settings, device=device, progress=progress, notify=note
+        )
+    if as_json:
+        print_json({"run": run, "model": opened.config.model, **scores.model_dump(mode="json")})
+        return
+    print(opened.heading, scores, sep="\n")
+    if isinstance(scores, Evaluation):
+        for breakdown in ("world", "rule", "clues"):
+            if breakdown in (by or ()):
+                print("", scores.breakdown(breakdown), sep="\n")
+
+
+@commands.command()
+def predict(
+    run: _RunArgument,
+    world: options.WorldArgument,
+    puzzles: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="PUZZLES", help="A typed puzzle, a file or -. Else the world's own."
+        ),
+    ] = None,
+    examples: Annotated[
+        str | None, typer.Option(metavar="GRIDS", help="Solved grids to show, not sampled ones.")
+    ] = None,
+    depth: _Depth = None,
+    restarts: _Restarts = None,
+    sets: _Sets = None,
+    rules: options.Rules = None,
+    uses: options.Uses = None,
+    lets: options.Lets = None,
+    chars: options.Chars = None,
+    device: _Device = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
+    from gw.compiler.reading import open_grids
+    from gw.learn import prediction
+    from gw.learn.runs import open_run
+
+    opened, loaded = open_run(run), options.open_world(world, rules, uses, lets)
+    if puzzles is not None:
+        grids = open_grids(loaded.board, puzzles, chars)
+    elif loaded.givens is not None:
+        grids = [loaded.givens]
+    else:
+        raise bad_input(f"{loaded.name} has no `given` puzzle", hint="type one, or name a file")
+    with show_progress("predicting") as progress:
+        answers = prediction.predict(
+            opened,
+            loaded,
+            grids,
+            examples=None if examples is None else open_grids(loaded.board, examples, chars),
+            settings=_settings(sets, depth=depth, restarts=restarts),
+            device=device,
+            progress=progress,
+        )
+    model = opened.config.model
+    if as_json:
+        for answer in answers:
+            print_json(asdict(answer) | {"solution": answer.solution.rows(), "model": model})
+    else:
+        note(opened.heading)
+        print(*answers, sep="\n\n")

@@ -1,0 +1,97 @@
+"""The settings of a run. Each model extends them, and `--set` reaches every field."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from gw.dsl.diagnostics import Diagnostic, InputError, bad_input, did_you_mean
+
+Setup: TypeAlias = Literal["none", "description", "examples", "compiled"]
+Settings: TypeAlias = Mapping[str, object]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+
+class Config(BaseModel):
+    """What the training loop reads. A run ends after `steps` or `minutes`, whichever is first."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
+    )
+
+    # The fields that may differ between training a model and using it.
+    test_time: ClassVar[frozenset[str]] = frozenset({"checkpoint"})
+
+    model: str
+    preset: str = "default"
+    seed: int = Field(0, ge=0)
+    steps: int | None = Field(None, ge=0)
+    minutes: float | None = Field(None, gt=0)
+    batch: int = Field(64, ge=1, le=65_536)
+    optimizer: Literal["adamw", "muon"] = "adamw"
+    lr: float = Field(1e-3, gt=0, le=1e30)
+    muon_lr: float = Field(1.5e-2, gt=0, le=1e30)
+    beta1: float = Field(0.9, ge=0, lt=1)
+    beta2: float = Field(0.999, ge=0, lt=1)
+    weight_decay: float = Field(0.0, ge=0)
+    clip: float | None = Field(None, gt=0)
+    warmup: int = Field(0, ge=0)
+    schedule: Literal["constant", "linear", "cosine"] = "constant"
+    decay_share: float = Field(1.0, gt=0, le=1)
+    validations: int = Field(8, ge=1, le=10_000)
+    checkpoint: Literal["best", "last"] = "best"
+
+    @model_validator(mode="after")
+    def _has_an_end(self) -> Self:
+        if self.steps is None and self.minutes is None:
+            raise ValueError("a run needs `steps` or `minutes`")
+        return self
+
+    @classmethod
+    def checked(cls, settings: Settings) -> Self:
+        """These settings as a config, or an `InputError` that names each bad one."""
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            problems = []
+            for problem in error.errors():
+                key, reason = ".".join(map(str, problem["loc"])), problem["msg"]
+                if problem["type"] == "extra_forbidden":
+                    hint = did_you_mean(key, cls.model_fields)
+                    hint = hint or f"the settings are {', '.join(cls.model_fields)}"
+                    problems.append(Diagnostic(f"unknown setting `{key}`", hint=hint))
+                else:
+                    reason = reason.removeprefix("Value error, ")
+                    title = f"{key}={problem['input']}: {reason}" if key else reason
+                    problems.append(Diagnostic(title))
+            raise InputError(*problems) from None
+
+    def at_test_time(self, settings: Settings) -> Self:
+        """This config with settings changed that leave the trained weights meaningful."""
+        changed = self.checked({**self.model_dump(), **settings})
+        for key in settings.keys() - self.test_time:
+            if getattr(changed, key) != getattr(self, key):
+                free = ", ".join(sorted(self.test_time))
+                raise bad_input(f"`{key}` was fixed in training", hint=f"these may change: {free}")
+        return changed
+
+
+class PuzzleConfig(Config):
+    """The settings that all models that solve puzzles share."""
+
+    test_time: ClassVar[frozenset[str]] = Config.test_time | {"depth", "restarts", "eval_batch"}
+
+    setup: Setup = "examples"
+    examples: int = Field(2, ge=1, le=64)
+    group: int = Field(1, ge=1)
+    depth: int = Field(32, ge=1, le=100_000)
+    restarts: int = Field(0, ge=0, le=10_000)
+    eval_batch: int = Field(512, ge=1, le=65_536)
+    validate_on: Literal["validation", "L0"] = "validation"
+    validation_puzzles: int = Field(1000, ge=1)
+
+    @model_validator(mode="after")
+    def _groups_fill_a_batch(self) -> Self:
+        if self.batch % self.group:
+            raise ValueError(f"batch={self.batch} is not a multiple of group={self.group}")
+        return self

@@ -1,0 +1,57 @@
+"""Choosing a device, naming it, and seeding what runs on it."""
+
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import torch
+
+from gw.compiler.jobs import JobError, derive_seed
+from gw.dsl.diagnostics import bad_input
+
+
+def pick_device(name: str) -> torch.device:
+    """`auto` is the current CUDA device where there is one, and else the CPU."""
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not re.fullmatch(r"auto|cuda(:\d+)?", name):
+        raise bad_input(f"unknown device `{name}`", hint="use auto, cpu, cuda or cuda:N")
+    if not torch.cuda.is_available():
+        raise bad_input(f"the device {name} was asked for, but torch sees no GPU")
+    index = int(name.partition(":")[2] or torch.cuda.current_device())
+    if index >= torch.cuda.device_count():
+        raise bad_input(f"there is no {name}: torch sees {torch.cuda.device_count()} GPUs")
+    return torch.device("cuda", index)
+
+
+def hardware_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    name, threads = platform.processor() or platform.machine(), torch.get_num_threads()
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            name = found[1]
+    return f"{name}, {threads} thread{'s' * (threads > 1)}"
+
+
+def reseed(device: torch.device, *parts: int | str) -> None:
+    """Make torch's next draws depend on `parts` alone. Cheaper than `torch.manual_seed`."""
+    seed = derive_seed(*parts)
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.default_generators[device.index].manual_seed(seed)
+
+
+@contextmanager
+def working_on(device: torch.device) -> Iterator[None]:
+    """Make `device` current, and leave the caller's random state as it was."""
+    gpus = [device] if device.type == "cuda" else []
+    try:
+        with torch.random.fork_rng(gpus), torch.cuda.device(device.index if gpus else -1):
+            yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            raise JobError("out of memory; set a smaller batch, eval_batch or model") from None
+        raise
