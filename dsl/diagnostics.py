@@ -1,25 +1,32 @@
 """Problems in what a user wrote, held as data and rendered in one place."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 _EXCERPT_WIDTH = 100
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SourceFile:
     """A user's text, under the name by which messages call it."""
 
     name: str
     text: str = field(repr=False)
 
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]
+
     def line_span(self, line: int) -> "Span":
         """The whole of a line, counted from 1."""
-        lines = self.text.split("\n", line)[:line]
-        start = sum(len(earlier) + 1 for earlier in lines[:-1])
-        return Span(self, start, start + len(lines[-1]))
+        starts = self.line_starts
+        stop = starts[line] - 1 if line < len(starts) else len(self.text)
+        return Span(self, starts[min(line, len(starts)) - 1], stop)
 
 
 class Span(NamedTuple):
@@ -35,11 +42,11 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect_right(self.source.line_starts, self.start)
 
     @property
     def column(self) -> int:
-        return self.start - self.source.text.rfind("\n", 0, self.start)
+        return self.start - self.source.line_starts[self.line - 1] + 1
 
     @property
     def text(self) -> str:

@@ -1,0 +1,145 @@
+"""Grounds a whole program into a `World`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+from textwrap import shorten
+from typing import Any
+
+from gw.compiler import ir
+from gw.compiler.grid import Board, Grid
+from gw.compiler.grounding.builtins import CONSTANTS, PARAMETERS
+from gw.compiler.grounding.declarations import declare_board, read_givens
+from gw.compiler.grounding.expressions import Evaluator
+from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
+from gw.compiler.grounding.values import Scope, as_integer
+from gw.compiler.world import Pool, Rule, World, in_slot_order
+from gw.dsl import syntax
+from gw.dsl.diagnostics import InputError, Span, bad_input
+from gw.dsl.names import NameChecker
+from gw.dsl.program import Program
+
+_LONGEST_STATEMENT_NAME = 100
+
+
+def ground(program: Program, library: Mapping[str, str]) -> World:
+    """The program's world, or an `InputError` with all its faults.
+
+    `library` names the bundled file of each bundled rule, for hints.
+    """
+    checker = NameChecker(program, CONSTANTS, PARAMETERS, library)
+    checker.check()
+    evaluator = Evaluator(program, checker.faulty)
+    errors = Errors(evaluator)
+    world = None
+    with suppress(GiveUp):
+        declarations = [s.span for s in program.statements if isinstance(s, syntax.Symbols)]
+        with errors.at(declarations[0] if declarations else program.entry.line_span(1)):
+            world = _Assembly(evaluator, errors, declare_board(evaluator)).world()
+    problems = [*program.errors, *checker.problems, *errors.found.values()]
+    if world is None or errors.failures or any(problem.severity == "error" for problem in problems):
+        problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
+        raise InputError(*problems)
+    return replace(world, warnings=tuple(problems))
+
+
+class _Assembly:
+    def __init__(self, evaluator: Evaluator, errors: Errors, board: Board) -> None:
+        self.evaluator, self.errors, self.board = evaluator, errors, board
+        self.grounder = RuleGrounder(evaluator, errors)
+        # In the order of the source: an instance by its key, a bare statement by its node.
+        self.base: dict[Any, Rule | dict[ir.Constraint, None]] = {}
+        self.pool: tuple[Pool, Span] | None = None
+        self.givens: tuple[Grid, Span] | None = None
+
+    def world(self) -> World:
+        program = self.evaluator.program
+        for statement in program.statements:
+            if isinstance(statement, syntax.Let):
+                with self.errors.at(statement.span):
+                    self.evaluator.top_level(statement)
+            elif not isinstance(
+                statement, syntax.GridSize | syntax.Symbols | syntax.RuleDefinition
+            ):
+                self.grounder.run([statement], {}, self._visit)
+        added = [
+            rule
+            for rule in self._instances(program.added)
+            if self.pool or rule._key not in self.base
+        ]
+        return World(
+            PurePath(program.sources.entry).stem,
+            self.board,
+            self._base_rules(),
+            tuple(added),
+            self.pool[0] if self.pool else None,
+            self.givens[0] if self.givens else None,
+            _givens_span=self.givens[1] if self.givens else None,
+            _sources=program.sources,
+        )
+
+    def _visit(self, statement: syntax.Statement, scope: Scope) -> None:
+        if isinstance(statement, syntax.Instance):
+            rule = self.grounder.instance(statement, scope)
+            self.base.setdefault(rule._key, replace(rule, span=statement.span))
+        elif isinstance(statement, syntax.Pool):
+            if self.pool:
+                raise bad_input(
+                    "a family has one pool", statement.span, f"the first is at {self.pool[1]}"
+                )
+            self.pool = self._pool(statement), statement.span
+        elif isinstance(statement, syntax.Given):
+            # A file may replace the puzzle of a world that it extends.
+            if self.givens and self.givens[1].file == statement.span.file:
+                raise bad_input(
+                    "a world has one `given`", statement.span, f"the first is at {self.givens[1]}"
+                )
+            self.givens = read_givens(self.board, statement), statement.span
+        else:
+            constraints = self.base.setdefault(statement, {})
+            assert isinstance(constraints, dict)
+            constraints.update(dict.fromkeys(self.grounder.constrainer.ground(statement, scope)))
+
+    def _instances(
+        self, block: tuple[syntax.Statement, ...] | list[syntax.Instance]
+    ) -> tuple[Rule, ...]:
+        found: dict[Any, Rule] = {}
+
+        def visit(statement: syntax.Statement, scope: Scope) -> None:
+            assert isinstance(statement, syntax.Instance)
+            rule = self.grounder.instance(statement, scope)
+            found[rule._key] = rule
+
+        self.grounder.run(block, {}, visit)
+        return in_slot_order(found.values())
+
+    def _pool(self, statement: syntax.Pool) -> Pool:
+        failures = self.errors.failures
+        instances = self._instances(statement.body)
+        size = self.evaluator.value(statement.size, {})
+        sizes = size if isinstance(size, range) else range(as_integer(size), as_integer(size) + 1)
+        if not sizes or sizes[0] < 0 or sizes[-1] < 1:
+            hint = "write how many rules each world adds, as in `pool 2..4`"
+            raise bad_input("this is no size for a pool", statement.size.span, hint=hint)
+        if max(1, sizes[0]) > len(instances) and self.errors.failures == failures:
+            title = f"each world adds at least {max(1, sizes[0])} rules, and the pool has {len(instances)}"
+            raise bad_input(title, statement.span)
+        return Pool(instances, sizes[0], sizes[-1])
+
+    def _base_rules(self) -> tuple[Rule, ...]:
+        rules: dict[object, Rule] = {}
+        for key, part in self.base.items():
+            if isinstance(part, Rule):
+                rules[key] = part
+                continue
+            name = shorten(
+                key.span.text[: 10 * _LONGEST_STATEMENT_NAME],
+                _LONGEST_STATEMENT_NAME,
+                placeholder=" …",
+            )
+            name = f"{name} ({key.span})" if name in rules else name
+            rules[name if name not in rules else key] = Rule(
+                name, tuple(part), (), key.span, (key.span,) * len(part)
+            )
+        return tuple(rules.values())

@@ -1,0 +1,36 @@
+"""Counts grounding steps, and the errors that a value raises before its line is known."""
+
+from gw.compiler import ir, limits
+from gw.dsl.syntax import NESTING_LIMIT
+
+# A level of nesting in the source is about two in the IR.
+_DEEPEST_NODE = 2 * NESTING_LIMIT
+
+
+class Misuse(Exception):
+    """A wrong value. The innermost expression or statement that sees it adds the place."""
+
+    def __init__(self, title: str, hint: str = "") -> None:
+        self.title, self.hint = title, hint
+
+
+class Budget:
+    def __init__(self) -> None:
+        self.left = limits.GROUNDING_STEPS
+
+    def spend(self, steps: int) -> None:
+        self.left -= steps
+        if self.left < 0:
+            raise Misuse(
+                f"this takes more than the limit of {limits.GROUNDING_STEPS:,} grounding steps"
+            )
+
+    def admit(self, node: ir.Node) -> None:
+        """Pay for the node as a tree, so that sharing cannot hide one of exponential size."""
+        level = [node]
+        for _ in range(_DEEPEST_NODE):
+            self.spend(sum(len(n.lookups) + 1 if isinstance(n, ir.Sum) else 1 for n in level))
+            level = [child for parent in level for child in ir.children(parent)]
+            if not level:
+                return
+        raise Misuse(f"this condition nests past the limit of {NESTING_LIMIT}")

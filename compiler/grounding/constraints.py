@@ -1,0 +1,182 @@
+"""The statements that constrain cells, each turned into its ground constraints."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from gw.compiler import ir
+from gw.compiler.grounding.arithmetic import as_formula
+from gw.compiler.grounding.budget import Misuse
+from gw.compiler.grounding.expressions import Evaluator
+from gw.compiler.grounding.patterns import entries_of, placements
+from gw.compiler.grounding.values import (
+    Condition,
+    Place,
+    Scope,
+    Value,
+    as_condition,
+    as_integer,
+    as_region,
+    as_regions,
+    spell,
+    wrong,
+)
+from gw.dsl import syntax
+
+
+class Constrainer:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator, self.budget = evaluator, evaluator.budget
+        self.grid, self.maths = evaluator.context.grid, evaluator.context.maths
+        self.logic = self.maths.logic
+        self._placeless: dict[syntax.Expression, list[syntax.Name] | None] = {}
+        self._tables: dict[object, tuple[ir.Mask, ...]] = {}
+
+    def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
+        formulas: Iterable[ir.Formula]
+        match statement:
+            case syntax.Distinct(_, region):
+                for group in self._regions(region, scope):
+                    if len(cells := {place.cell for place in group}) > 1:
+                        yield ir.Distinct(tuple(sorted(cells)))
+                return
+            case syntax.Require(_, condition):
+                formulas = [self._require(condition, scope)]
+            case syntax.Restrict(_, region, symbols):
+                mask = self.evaluator.read(self._mask, symbols, scope)
+                formulas = [self.logic.domain(p.cell, mask) for p in self._cells(region, scope)]
+            case syntax.Link(_, source, target, step):
+                sources, targets = (
+                    self.evaluator.read(as_region, e, scope) for e in (source, target)
+                )
+                formulas = self._link(sources, targets, step, scope)
+            case syntax.Shift(_, region, down, right, step):
+                sources = self._cells(region, scope)
+                dr, dc = (self.evaluator.read(as_integer, e, scope) for e in (down, right))
+                targets = [self.grid.cell(place.row + dr, place.col + dc) for place in sources]
+                formulas = self._link(sources, targets, step, scope)
+            case syntax.Forbid():
+                formulas = self._forbid(statement, scope)
+            case _:
+                raise Misuse("this statement cannot stand here")
+        for formula in formulas:
+            yield from self.logic.conjuncts(formula)
+
+    def _regions(self, node: syntax.Expression, scope: Scope) -> list[Sequence[Place]]:
+        return self.evaluator.read(partial(as_regions, budget=self.budget), node, scope)
+
+    def _cells(self, node: syntax.Expression, scope: Scope) -> list[Place]:
+        return [place for region in self._regions(node, scope) for place in region]
+
+    def _symbol(self, value: Value) -> int:
+        if not isinstance(value, int):
+            raise wrong("a symbol", value)
+        if value not in self.maths.values:
+            hint = f"the alphabet is {spell(self.evaluator.context.alphabet or (), self.budget)}"
+            raise Misuse(f"{int(value)} is not in the alphabet", hint)
+        return self.maths.values.index(value)
+
+    def _mask(self, value: Value) -> ir.Mask:
+        items = (value,) if isinstance(value, int) else self.evaluator.context.items(value)
+        return sum({1 << self._symbol(item) for item in items})
+
+    def _link(
+        self,
+        sources: Sequence[Place],
+        targets: Sequence[Place],
+        step: syntax.Expression | None,
+        scope: Scope,
+    ) -> Iterator[ir.Formula]:
+        if len(sources) != len(targets):
+            raise Misuse(
+                f"`link` needs regions of one length, not {len(sources)} and {len(targets)}"
+            )
+        places, count = (
+            self.evaluator.read(as_integer, step, scope) if step else 0,
+            self.logic.symbols,
+        )
+        self.budget.spend(len(sources) + count // 4)
+        forward = tuple([1 << (symbol + places) % count for symbol in range(count)])
+        backward = tuple([1 << (symbol - places) % count for symbol in range(count)])
+        for source, target in zip(sources, targets, strict=True):
+            if source is target:
+                yield as_formula(places % count == 0)
+            elif source.cell < target.cell:
+                yield self.logic.pair(source.cell, target.cell, forward)
+            else:
+                yield self.logic.pair(target.cell, source.cell, backward)
+
+    def _require(self, condition: syntax.Expression, scope: Scope) -> ir.Formula:
+        build = partial(self.evaluator.read, as_condition, condition, scope)
+        if (names := self._names_if_placeless(condition)) is None:
+            return as_formula(build())
+        return self._shared(condition, [self.evaluator.lookup(n, scope) for n in names], build)
+
+    def _names_if_placeless(self, condition: syntax.Expression) -> list[syntax.Name] | None:
+        """Its names, if the condition can tell nothing of a cell but what it holds."""
+        if condition not in self._placeless:
+            nodes = list(syntax.walk(condition))
+            called = [node.function for node in nodes if isinstance(node, syntax.Call)]
+            placeless = all(function.word == "abs" for function in called) and all(
+                isinstance(node, syntax.Name | syntax.Integer | syntax.Prefix | syntax.Call)
+                or (isinstance(node, syntax.Chain) and not node.operators[0].endswith("in"))
+                for node in nodes
+            )
+            functions = set(called)
+            names = {n.word: n for n in nodes if isinstance(n, syntax.Name) and n not in functions}
+            self._placeless[condition] = list(names.values()) if placeless else None
+        return self._placeless[condition]
+
+    def _shared(
+        self, node: syntax.Node, inputs: Sequence[Value | None], build: Callable[[], Condition]
+    ) -> ir.Formula:
+        """`build()`, or the table that it gave for two other cells in the same roles.
+
+        Requires that the formula depends on nothing but `node` and what the inputs hold.
+        """
+        cells = sorted({item.cell for item in inputs if isinstance(item, Place)})
+        if len(cells) != 2 or not all(isinstance(item, int | Place) for item in inputs):
+            return as_formula(build())
+        roles = [(cells.index(i.cell),) if isinstance(i, Place) else (type(i), i) for i in inputs]
+        if (table := self._tables.get(key := (node, *roles))) is not None:
+            self.budget.spend(4)
+            return ir.Pair(cells[0], cells[1], table)
+        formula = as_formula(build())
+        if isinstance(formula, ir.Pair):
+            self._tables[key] = formula.allowed
+        return formula
+
+    def _forbid(self, pattern: syntax.Forbid, scope: Scope) -> Iterator[ir.Formula]:
+        evaluator, maths = self.evaluator, self.maths
+        wanted: list[int | str] = []  # A symbol, or the name of a variable.
+        for entry in entries_of(pattern).values():
+            if isinstance(entry, syntax.Name) and evaluator.lookup(entry, scope) is None:
+                wanted.append(entry.word)
+            else:
+                wanted.append(evaluator.read(self._symbol, entry, scope))
+
+        def absent(cells: list[Place]) -> Condition:
+            variables: Scope = {}
+            matches: list[Condition] = []
+            for want, place in zip(wanted, cells, strict=True):
+                if isinstance(want, int):
+                    matches.append(self.logic.domain(place.cell, 1 << want))
+                elif want in variables:
+                    matches.append(maths.compare("==", variables[want], place))
+                else:
+                    variables[want] = maths.number(place)
+            if pattern.condition:
+                matches.append(evaluator.read(as_condition, pattern.condition, scope | variables))
+            return maths.negate(maths.all_of(matches))
+
+        names = self._names_if_placeless(pattern.condition) if pattern.condition else []
+        outer = [evaluator.lookup(name, scope) for name in names or () if name.word not in wanted]
+        sharable = names is not None and not any(isinstance(item, Place) for item in outer)
+        inputs = [*outer, *(want if isinstance(want, int) else -1 for want in wanted)]
+        for region in self._regions(pattern.region, scope) if pattern.region else [self.grid.cells]:
+            for cells in placements(pattern, self.grid, region):
+                build = partial(absent, cells)
+                yield (
+                    self._shared(pattern, inputs + cells, build)
+                    if sharable
+                    else as_formula(build())
+                )

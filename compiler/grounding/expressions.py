@@ -1,0 +1,233 @@
+"""Evaluates expressions, and unrolls the headers of loops."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from gw.compiler.grounding.arithmetic import Arithmetic
+from gw.compiler.grounding.budget import Budget, Misuse
+from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, PARAMETERS, Context
+from gw.compiler.grounding.logic import Logic
+from gw.compiler.grounding.values import (
+    LISTS,
+    Condition,
+    Place,
+    Scope,
+    Value,
+    as_condition,
+    as_integer,
+    as_list,
+    wrong,
+)
+from gw.dsl import syntax
+from gw.dsl.diagnostics import InputError, bad_input
+from gw.dsl.program import Program, is_bundled
+
+_T = TypeVar("_T")
+
+
+class AlreadyReported(Exception):
+    """This needs a value whose own error has been reported."""
+
+
+def _fixed_condition(value: Value) -> bool:
+    if not isinstance(condition := as_condition(value), bool):
+        hint = (
+            "move it into the rule, as in `require a == b implies …`; to compare the places of "
+            "cells, write `a in [b]`, or use `.row` and `.col`"
+        )
+        raise Misuse("a loop's condition may not depend on what cells hold", hint)
+    return condition
+
+
+class Evaluator:
+    def __init__(self, program: Program, faulty: set[syntax.Statement]) -> None:
+        self.program, self.faulty = program, faulty
+        self.budget = Budget()
+        self.context = Context(self.budget, Arithmetic((), Logic(0, self.budget)))
+        self.symbols: Scope = {}
+        self._lets: dict[syntax.Let, Value] = {}
+        self._started: set[syntax.Let] = set()
+        self._by_kind: dict[type, Callable[[Any, Scope], Value]] = {
+            syntax.Integer: lambda node, _: node.value,
+            syntax.String: lambda node, _: node.value,
+            syntax.CellName: lambda node, _: self.context.grid.named(node.row, node.column),
+            syntax.Name: self._name,
+            syntax.Sequence: self._sequence,
+            syntax.Comprehension: self._comprehension,
+            syntax.Prefix: self._prefix,
+            syntax.Chain: self._chain,
+            syntax.Call: self._call,
+            syntax.Index: self._index,
+            syntax.Attribute: self._attribute,
+        }
+
+    def value(self, node: syntax.Expression, scope: Scope) -> Value:
+        self.budget.left -= 1
+        try:
+            return self._by_kind[type(node)](node, scope)
+        except Misuse as misuse:
+            raise bad_input(misuse.title, node.span, hint=misuse.hint) from None
+
+    def read(self, kind: Callable[[Value], _T], node: syntax.Expression, scope: Scope) -> _T:
+        """The value, converted by `kind`, whose complaint points at the expression."""
+        try:
+            return kind(self.value(node, scope))
+        except Misuse as misuse:
+            raise bad_input(misuse.title, node.span, hint=misuse.hint) from None
+
+    def top_level(self, let: syntax.Let) -> Value:
+        """A top-level value is worked out on first use, since it may stand above `grid`."""
+        if let in self.faulty:
+            raise AlreadyReported
+        if let in self._started and let not in self._lets:
+            raise Misuse(f"`{let.name.word}` depends on itself")
+        if let not in self._lets:
+            self._started.add(let)
+            try:
+                self._lets[let] = self.value(let.value, {})
+            finally:
+                self._started.remove(let)
+        return self._lets[let]
+
+    def lookup(self, name: syntax.Name, scope: Scope) -> Value | None:
+        word = name.word
+        if word in scope:
+            return scope[word]
+        if (let := self.program.let_for(name)) is not None:
+            return self.top_level(let)
+        # A symbol called `x` must not turn the variable of a library pattern into a constant.
+        if word in self.symbols and not is_bundled(name.span):
+            return self.symbols[word]
+        return CONSTANTS[word](self.context) if word in CONSTANTS else None
+
+    def _name(self, name: syntax.Name, scope: Scope) -> Value:
+        if (found := self.lookup(name, scope)) is None:
+            raise Misuse(f"`{name.word}` has no value here")
+        return found
+
+    def _sequence(self, node: syntax.Sequence, scope: Scope) -> Value:
+        return tuple([self.value(item, scope) for item in node.items])
+
+    def _comprehension(self, node: syntax.Comprehension, scope: Scope) -> Value:
+        self.refuse_endless(node.header, (), scope)
+        return tuple([self.value(node.item, inner) for inner in self.unroll(node.header, scope)])
+
+    def _prefix(self, node: syntax.Prefix, scope: Scope) -> Value:
+        maths = self.context.maths
+        if node.operator == "not":
+            return maths.negate(self.read(as_condition, node.operand, scope))
+        return maths.add([(-1, self.read(maths.number, node.operand, scope))])
+
+    def _chain(self, node: syntax.Chain, scope: Scope) -> Value:
+        maths, operator, operands = self.context.maths, node.operators[0], node.operands
+        if operator in ("and", "or", "implies"):
+            return self._logical(operator, operands, scope)
+        if operator in ("+", "-"):
+            return self._additive(node, scope)
+        if operator in ("*", "/", "%"):
+            result = self.read(maths.number, operands[0], scope)
+            for symbol, operand in zip(node.operators, operands[1:], strict=True):
+                other = self.read(maths.number, operand, scope)
+                result = (
+                    maths.multiply(result, other)
+                    if symbol == "*"
+                    else maths.divide(symbol, result, other)
+                )
+            return result
+        if operator == "..":
+            first, last = (self.read(as_integer, operand, scope) for operand in operands)
+            return range(first, last + 1)
+        left, right = self.value(operands[0], scope), self.value(operands[1], scope)
+        if operator in ("in", "not in"):
+            found = maths.contains(right, left)
+            return found if operator == "in" else maths.negate(found)
+        return maths.compare(operator, left, right)
+
+    def _logical(self, operator: str, operands: Sequence[syntax.Expression], scope: Scope) -> Value:
+        """A side that is known and decides ends it, so `i > 1 and line[i - 1] == 2` is safe."""
+        maths, decisive = self.context.maths, operator != "and"
+        conditions: list[Condition] = []
+        for operand in operands:
+            condition = self.read(as_condition, operand, scope)
+            if operator == "implies" and not conditions:
+                condition = maths.negate(condition)
+            conditions.append(condition)
+            if condition is decisive:
+                break
+        return maths.any_of(conditions) if decisive else maths.all_of(conditions)
+
+    def _additive(self, node: syntax.Chain, scope: Scope) -> Value:
+        values = [self.value(operand, scope) for operand in node.operands]
+        if any(isinstance(value, LISTS) for value in values):
+            if "-" in node.operators:
+                raise Misuse("lists cannot be subtracted", "`without(list, other)` removes items")
+            if not all(isinstance(value, (*LISTS, Place)) for value in values):
+                hint = "write `sum(list) + n` to add, or `list + [n]` to join"
+                raise Misuse("`+` joins two lists or adds two numbers", hint)
+            return tuple([item for value in values for item in self.context.items(value)])
+        maths = self.context.maths
+        signs = [1, *[1 if operator == "+" else -1 for operator in node.operators]]
+        return maths.add(zip(signs, map(maths.number, values), strict=True))
+
+    def _call(self, node: syntax.Call, scope: Scope) -> Value:
+        name, context = node.function.word, self.context
+        if name not in FUNCTIONS or len(node.arguments) != len(PARAMETERS[name]):
+            raise Misuse(f"`{name}` cannot be called like this")
+        arguments = [
+            context.argument(parameter, self.value(argument, scope))
+            for parameter, argument in zip(PARAMETERS[name], node.arguments, strict=True)
+        ]
+        return FUNCTIONS[name](context, *arguments)
+
+    def _index(self, node: syntax.Index, scope: Scope) -> Value:
+        items = self.read(as_list, node.sequence, scope)
+        position = self.read(as_integer, node.position, scope)
+        if not 1 <= position <= len(items):
+            raise Misuse(f"a list of {len(items)} has no item {position}", "items count from 1")
+        return items[position - 1]
+
+    def _attribute(self, node: syntax.Attribute, scope: Scope) -> Value:
+        cell = self.value(node.cell, scope)
+        if not isinstance(cell, Place):
+            raise wrong(f"a cell before `.{node.name.word}`", cell)
+        return cell.row if node.name.word == "row" else cell.col
+
+    def unroll(self, header: syntax.Header, outer: Scope, level: int = 0) -> Iterator[Scope]:
+        """The scope of each round. One dictionary is reused, so keep none of them."""
+        names, source = header.clauses[level]
+        scope, innermost = dict(outer), level + 1 == len(header.clauses)
+        for item in self.read(self.context.items, source, outer):
+            if len(names) == 1:
+                scope[names[0].word] = item
+            elif isinstance(item, LISTS) and len(item) == len(names):
+                scope.update(zip([name.word for name in names], item, strict=True))
+            else:
+                title = f"each item must be a list of {len(names)}, one for each name"
+                raise bad_input(title, source.span)
+            if not innermost:
+                yield from self.unroll(header, scope, level + 1)
+            elif not header.condition or self.read(_fixed_condition, header.condition, scope):
+                yield scope
+
+    def refuse_endless(
+        self, header: syntax.Header, body: Sequence[syntax.Statement], scope: Scope
+    ) -> None:
+        """Refuse nested loops that must pass the limit, without running them until they do."""
+        clauses = list(header.clauses)
+        while not header.condition and body and isinstance(body[0], syntax.Loop):
+            header, body = body[0].header, body[0].body
+            clauses += header.clauses
+        if len(clauses) < 2:
+            return
+        rounds, bound = 1, set[str]()
+        with suppress(InputError, AlreadyReported):
+            for names, source in clauses:
+                if any(isinstance(n, syntax.Name) and n.word in bound for n in syntax.walk(source)):
+                    break
+                rounds *= len(self.read(as_list, source, scope))
+                bound.update(name.word for name in names)
+                if not 0 < rounds <= self.budget.left:
+                    break
+        if rounds > self.budget.left:
+            self.budget.spend(rounds)

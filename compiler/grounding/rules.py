@@ -1,0 +1,200 @@
+"""Runs blocks of statements, and grounds each instance of a rule once."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gw.compiler import ir
+from gw.compiler.grounding.budget import Misuse
+from gw.compiler.grounding.constraints import Constrainer
+from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
+from gw.compiler.grounding.values import Scope, Value, sort_key, spell
+from gw.compiler.world import Description, Rule
+from gw.dsl import syntax
+from gw.dsl.diagnostics import Diagnostic, InputError, Span, bad_input
+from gw.dsl.names import PLACEHOLDER
+from gw.dsl.parser import MOST_ERRORS
+from gw.dsl.program import is_bundled
+
+_LONGEST_NAME_IN_A_HINT = 60
+
+
+class GiveUp(Exception):
+    """Nothing more can be checked. The errors so far are the whole report."""
+
+
+class Errors:
+    """Collects one error for each place, so that a run reports all that it can."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.budget = evaluator.budget
+        self.found: dict[Span | None, Diagnostic] = {}
+        self.failures = 0
+        self.applying: list[tuple[str, Span]] = []
+
+    def record(self, error: Exception, span: Span) -> None:
+        self.failures += 1
+        if isinstance(error, Misuse):
+            error = bad_input(error.title, span, hint=error.hint)
+        elif isinstance(error, RecursionError):
+            error = bad_input(f"this nests past the limit of {syntax.NESTING_LIMIT}", span)
+        for problem in map(self._for_the_user, getattr(error, "diagnostics", ())):
+            self.found.setdefault(problem.span, problem)
+        if self.budget.left < 0 or len(self.found) >= MOST_ERRORS:
+            raise GiveUp
+
+    def _for_the_user(self, problem: Diagnostic) -> Diagnostic:
+        own = [(name, span) for name, span in self.applying if not is_bundled(span)]
+        if not own or problem.span is None:
+            return problem
+        name, span = own[-1]
+        if is_bundled(problem.span):
+            return replace(problem, span=span, label=f"in this rule, at {problem.span}")
+        if len(name) > _LONGEST_NAME_IN_A_HINT:
+            name = name.partition("(")[0]
+        return replace(problem, label=f"in `{name}`, applied at {span}")
+
+    @contextmanager
+    def at(self, span: Span) -> Iterator[None]:
+        try:
+            yield
+        except _FAULTS as error:
+            self.record(error, span)
+
+
+_FAULTS = (InputError, Misuse, AlreadyReported, RecursionError)
+
+
+@dataclass
+class _Body:
+    constraints: dict[ir.Constraint, Span] = field(default_factory=dict)
+    description: Description | None = None
+    inherited: dict[Any, Description] = field(default_factory=dict)  # By the key of its instance.
+
+
+class RuleGrounder:
+    def __init__(self, evaluator: Evaluator, errors: Errors) -> None:
+        self.evaluator, self.errors, self.budget = evaluator, errors, evaluator.budget
+        self.constrainer = Constrainer(evaluator)
+        self._instances: dict[Any, tuple[Rule, dict[Any, Description]]] = {}
+
+    def run(
+        self,
+        block: Iterable[syntax.Statement],
+        outer: Scope,
+        visit: Callable[[syntax.Statement, Scope], None],
+    ) -> None:
+        """Unroll `let`, `for` and `apply`, and visit each statement that is left."""
+        scope = outer
+        for statement in block:
+            try:
+                self.budget.spend(1)
+                if statement in self.evaluator.faulty or isinstance(statement, syntax.Broken):
+                    raise AlreadyReported
+                if isinstance(statement, syntax.Let):
+                    scope = dict(outer) if scope is outer else scope
+                    scope[statement.name.word] = self.evaluator.value(statement.value, scope)
+                elif isinstance(statement, syntax.Loop):
+                    self._loop(statement, scope, visit)
+                elif isinstance(statement, syntax.Apply):
+                    self.run(statement.instances, scope, visit)
+                else:
+                    visit(statement, scope)
+            except _FAULTS as error:
+                self.errors.record(error, statement.span)
+                if isinstance(statement, syntax.Let | syntax.Broken):
+                    return  # What follows may need the name.
+
+    def _loop(
+        self, loop: syntax.Loop, scope: Scope, visit: Callable[[syntax.Statement, Scope], None]
+    ) -> None:
+        self.evaluator.refuse_endless(loop.header, loop.body, scope)
+        failures = self.errors.failures
+        for inner in self.evaluator.unroll(loop.header, scope):
+            self.run(loop.body, inner, visit)
+            if self.errors.failures > failures:
+                return
+
+    def instance(self, instance: syntax.Instance, scope: Scope) -> Rule:
+        """The grounded instance, spelt as it was when first met."""
+        if (definition := self.evaluator.program.rules.get(instance.rule.word)) is None:
+            raise Misuse(f"unknown rule `{instance.rule.word}`")
+        parameters = [parameter.word for parameter in definition.parameters]
+        words = [
+            a.keyword.word if a.keyword else p
+            for a, p in zip(instance.arguments, parameters, strict=False)
+        ]
+        if len(instance.arguments) != len(parameters) or set(words) != set(parameters):
+            raise Misuse(f"`{instance.rule.word}` cannot be applied like this")
+        values = [self.evaluator.value(argument.value, scope) for argument in instance.arguments]
+        arguments = dict(zip(words, values, strict=True))
+        key = (definition.name.word, *[sort_key(arguments[p], self.budget) for p in parameters])
+        if key not in self._instances:
+            name = self._spell(instance, values)
+            body = self._body(definition, arguments, name, instance.span)
+            described = {key: body.description} if body.description else body.inherited
+            descriptions = tuple(described[inner] for inner in sorted(described))
+            origins = tuple(body.constraints.values())
+            rule = Rule(name, tuple(body.constraints), descriptions, instance.span, origins, key)
+            self._instances[key] = rule, described
+        return self._instances[key][0]
+
+    def _spell(self, instance: syntax.Instance, values: list[Value]) -> str:
+        spelt = []
+        for (keyword, node), value in zip(instance.arguments, values, strict=True):
+            text = spell(value, self.budget)
+            text = "".join(node.span.text.split()) if text == "…" else text
+            spelt.append(f"{keyword.word}={text}" if keyword else text)
+        return instance.rule.word + (f"({','.join(spelt)})" if spelt else "")
+
+    def _body(
+        self, definition: syntax.RuleDefinition, scope: Scope, name: str, span: Span
+    ) -> _Body:
+        if len(self.errors.applying) >= syntax.NESTING_LIMIT:
+            raise Misuse(
+                f"rules apply one another past the nesting limit of {syntax.NESTING_LIMIT}"
+            )
+        body = _Body()
+
+        def visit(statement: syntax.Statement, scope: Scope) -> None:
+            if isinstance(statement, syntax.Instance):
+                inner = self.instance(statement, scope)
+                described = self._instances[inner._key][1]
+                self.budget.spend(len(inner.constraints) + len(described))
+                body.constraints.update(zip(inner.constraints, inner.origins, strict=True))
+                body.inherited.update(described)
+            elif isinstance(statement, syntax.Describe):
+                if body.description:
+                    raise Misuse("a rule describes itself only once")
+                kind, axis, position, parameter = (self._token(s, scope) for s in statement.slots)
+                body.description = kind, axis, position, parameter
+            else:
+                for constraint in self.constrainer.ground(statement, scope):
+                    body.constraints.setdefault(constraint, statement.span)
+
+        self.errors.applying.append((name, span))
+        try:
+            self.run(definition.body, scope, visit)
+        finally:
+            self.errors.applying.pop()
+        return body
+
+    def _token(self, slot: syntax.Expression, scope: Scope) -> str:
+        def text(value: Value) -> str:
+            spelt = value if isinstance(value, str) else spell(value, self.budget)
+            if "…" in spelt and not isinstance(value, str):
+                raise Misuse("a description may not depend on what cells hold")
+            return spelt
+
+        match slot:
+            case syntax.Name(_, word):
+                return text(scope[word]) if word in scope and word != syntax.WILDCARD else word
+            case syntax.Sequence(_, items):
+                return f"({','.join([self._token(item, scope) for item in items])})"
+            case syntax.String(span, template):
+                value = self.evaluator.value
+                return PLACEHOLDER.sub(
+                    lambda m: text(value(syntax.Name(span, m[1]), scope)), template
+                )
+        return text(self.evaluator.value(slot, scope))

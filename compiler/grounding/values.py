@@ -1,0 +1,137 @@
+"""The values of the language.
+
+A Python `int` or `bool` is known while grounding. A `Sum` or a formula depends on what cells hold,
+even where it has been folded to a constant.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+from gw.compiler import ir
+from gw.compiler.grounding.budget import Budget, Misuse
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Place:
+    """A cell. Each grid makes its own once, so they compare by identity."""
+
+    cell: ir.Cell
+    row: int
+    col: int
+
+
+class NamedSymbol(int):
+    name: str
+
+    def __new__(cls, value: int, name: str) -> Self:
+        symbol = super().__new__(cls, value)
+        symbol.name = name
+        return symbol
+
+
+Number: TypeAlias = int | ir.Sum
+Condition: TypeAlias = bool | ir.Formula
+Value: TypeAlias = int | str | Place | range | tuple["Value", ...] | ir.Sum | ir.Formula
+Scope: TypeAlias = dict[str, Value]
+
+LISTS = (tuple, range)
+FORMULAS = (ir.Domain, ir.Pair, ir.Linear, ir.AllOf, ir.AnyOf)
+_UNKNOWN = (ir.Sum, *FORMULAS)
+INSTEAD_OF_CONTENTS = (
+    "loop over every possibility instead, and put the test in the rule, as in "
+    "`for v in alphabet { require r1c1 == v implies … }`"
+)
+
+
+def kind_of(value: Value) -> str:
+    if isinstance(value, (bool, *FORMULAS)):
+        return "a condition"
+    if isinstance(value, LISTS):
+        return "a list"
+    if isinstance(value, Place):
+        return "a cell"
+    return "a string" if isinstance(value, str) else "a number"
+
+
+def wrong(wanted: str, value: Value, hint: str = "") -> Misuse:
+    return Misuse(f"expected {wanted}, found {kind_of(value)}", hint)
+
+
+def as_integer(value: Value) -> int:
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, (Place, *_UNKNOWN)):
+        hint = "for a cell's place, write `.row` or `.col`; otherwise " * isinstance(value, Place)
+        raise Misuse("this number may not depend on what cells hold", hint + INSTEAD_OF_CONTENTS)
+    raise wrong("a number", value)
+
+
+def as_condition(value: Value) -> Condition:
+    if isinstance(value, (bool, *FORMULAS)):
+        return value
+    if isinstance(value, LISTS):
+        raise wrong("a condition", value, "put `all(…)` or `any(…)` round a list of conditions")
+    raise wrong("a condition", value, "compare it with something, as in `… != 0`")
+
+
+def as_list(value: Value) -> Sequence[Value]:
+    if isinstance(value, LISTS):
+        return value
+    if isinstance(value, Place):
+        return (value,)
+    raise wrong("a list", value)
+
+
+def as_region(value: Value) -> Sequence[Place]:
+    items: Sequence[Any] = as_list(value) if isinstance(value, (*LISTS, Place)) else (value,)
+    for item in items:
+        if not isinstance(item, Place):
+            hint = "`flatten(…)` joins a list of regions" if isinstance(item, tuple) else ""
+            where = "" if item is value else " in the list"
+            raise Misuse(f"expected a region of cells, found {kind_of(item)}{where}", hint)
+    return items
+
+
+def as_regions(value: Value, budget: Budget) -> list[Sequence[Place]]:
+    """One region, or each of a list of regions."""
+    if isinstance(value, tuple):
+        budget.spend(len(value))
+        if any(isinstance(item, tuple) for item in value):
+            return [region for item in value for region in as_regions(item, budget)]
+    return [as_region(value)]
+
+
+def spell(value: Value, budget: Budget) -> str:
+    """The value as it would be typed, without spaces."""
+    budget.spend(1)
+    match value:
+        case Place():
+            return f"r{value.row}c{value.col}"
+        case NamedSymbol():
+            return value.name
+        case int():
+            return str(int(value))
+        case str():
+            budget.spend(len(value) // 100)
+            return f'"{value}"'
+        case range():
+            return f"{value.start}..{value.stop - 1}"
+        case tuple():
+            return f"[{','.join([spell(item, budget) for item in value])}]"
+    return "…"
+
+
+def sort_key(value: Value, budget: Budget) -> tuple[Any, ...]:
+    """Equal for equal values, with cells taken by place, and ordered whatever their kinds."""
+    if isinstance(value, Place):
+        return (1, value.cell)
+    if isinstance(value, int):
+        return (0, int(value), isinstance(value, bool))
+    if isinstance(value, str):
+        return (2, value)
+    if isinstance(value, LISTS):
+        budget.spend(len(value))
+        return (3, *[sort_key(item, budget) for item in value])
+    budget.admit(value)
+    return (4, repr(value))

@@ -1,0 +1,252 @@
+"""Checks what needs no grid: names, arguments, recursion and where each statement may stand.
+
+It reads every rule, applied or not. A statement that it faults is never grounded.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from gw.dsl import syntax
+from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
+from gw.dsl.parser import MOST_ERRORS
+from gw.dsl.program import Program, is_bundled
+from gw.dsl.syntax import NESTING_LIMIT, WILDCARD, Name
+
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_TOP_LEVEL_ONLY = (
+    syntax.GridSize,
+    syntax.Symbols,
+    syntax.Use,
+    syntax.Given,
+    syntax.RuleDefinition,
+    syntax.Pool,
+)
+
+
+@dataclass
+class NameChecker:
+    """`functions` gives the parameters of each built-in, and `library` the file of a bundled rule."""
+
+    program: Program
+    constants: Collection[str]
+    functions: Mapping[str, tuple[str, ...]]
+    library: Mapping[str, str]
+    problems: list[Diagnostic] = field(default_factory=list)
+    faulty: set[syntax.Statement] = field(default_factory=set)
+    _symbols: set[str] = field(default_factory=set)
+    _unreadable: set[str] = field(default_factory=set)  # Defined by a line with a syntax error.
+    _applied: dict[str, dict[str, syntax.Instance]] = field(default_factory=dict)
+    _rule: str | None = None
+    _statement: syntax.Statement | None = None
+
+    def check(self) -> None:
+        for statement in self.program.statements:
+            if isinstance(statement, syntax.Symbols):
+                self._symbols.update(name.word for name in statement.names)
+            elif isinstance(statement, syntax.Broken):
+                self._unreadable.update(statement.words[1:])
+        for statement in (*self.program.statements, *self.program.added):
+            if not is_bundled(statement.span) or isinstance(statement, syntax.Let):
+                self._check(statement, set(), top=True)
+        try:
+            TopologicalSorter(self._applied).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            self._statement = instance = self._applied[cycle[-2]][cycle[-1]]
+            self._fault(f"a rule applies itself: {' -> '.join(cycle)}", instance.span)
+            raise InputError(*self.program.errors, *self.problems) from None
+
+    def _fault(self, title: str, span: Span, label: str = "", hint: str = "") -> None:
+        self.problems.append(Diagnostic(title, span, label, hint))
+        self._skip()
+        if sum(problem.severity == "error" for problem in self.problems) >= MOST_ERRORS:
+            raise InputError(*self.program.errors, *self.problems)
+
+    def _skip(self) -> None:
+        if self._statement is not None:
+            self.faulty.add(self._statement)
+
+    def _block(self, body: Iterable[syntax.Statement], outer: set[str]) -> None:
+        scope, own = set(outer), list[Name]()
+        for statement in body:
+            self._check(statement, scope, top=False)
+            if isinstance(statement, syntax.Let):
+                own.append(statement.name)
+                scope.add(statement.name.word)
+            elif isinstance(statement, syntax.Broken):
+                self._unreadable.update(statement.words[1:])
+        self._statement = None
+        self._unique(own)
+
+    def _unique(self, names: Iterable[Name]) -> set[str]:
+        seen: dict[str, Name] = {}
+        for name in names:
+            if seen.setdefault(name.word, name) is not name and name.word != WILDCARD:
+                label = f"also defined at {seen[name.word].span}"
+                self._fault(f"`{name.word}` is defined twice", name.span, label)
+        return set(seen)
+
+    def _check(self, statement: syntax.Statement, scope: set[str], top: bool) -> None:
+        self._statement = statement
+        if not top and isinstance(statement, _TOP_LEVEL_ONLY):
+            return self._fault("this statement belongs at the top level of a file", statement.span)
+        match statement:
+            case syntax.RuleDefinition(_, name, parameters, body):
+                self._rule = name.word
+                self._block(body, self._unique(parameters))
+                self._rule = None
+            case syntax.Loop(_, header, body):
+                self._block(body, self._header(header, scope, 0))
+            case syntax.Pool(_, size, body):
+                self._expression(size, scope, 0)
+                self._block(body, scope)
+            case syntax.Apply(_, instances):
+                for instance in instances:
+                    self._check(instance, scope, top)
+            case syntax.Instance():
+                self._instance(statement, scope)
+            case syntax.Describe():
+                self._describe(statement, scope)
+            case syntax.Forbid():
+                self._forbid(statement, scope)
+            case syntax.Let(_, name, value):
+                if top and name.word in self._symbols and not is_bundled(name.span):
+                    self._fault(f"`{name.word}` is already the name of a symbol", name.span)
+                self._expression(value, scope, 0)
+            case syntax.Symbols() if statement.names:
+                self._unique(statement.names)
+            case _:
+                for part in syntax.parts(statement):
+                    self._expression(part, scope, 0)
+
+    def _header(self, header: syntax.Header, scope: set[str], depth: int) -> set[str]:
+        for extra, (names, source) in enumerate(header.clauses):
+            self._expression(source, scope, depth + extra)
+            scope = scope | self._unique(names)
+        if header.condition:
+            self._expression(header.condition, scope, depth)
+        return scope
+
+    def _known(self, name: Name, scope: set[str]) -> bool:
+        word = name.word
+        return (
+            word in scope
+            or word in self.constants
+            or word in self._symbols
+            or self.program.let_for(name) is not None
+        )
+
+    def _expression(self, node: syntax.Node, scope: set[str], depth: int) -> None:
+        if depth > NESTING_LIMIT:
+            title = f"an expression nests past the limit of {NESTING_LIMIT}"
+            raise InputError(Diagnostic(title, node.span))
+        match node:
+            case syntax.CellName() | syntax.Integer():
+                pass
+            case Name():
+                if not self._known(node, scope):
+                    self._unknown_name(node, scope)
+            case syntax.Attribute(_, cell):
+                self._expression(cell, scope, depth + 1)
+            case syntax.Comprehension(_, item, header):
+                self._expression(item, self._header(header, scope, depth + 1), depth + 1)
+            case syntax.Call(_, _, arguments):
+                self._call(node)
+                for argument in arguments:
+                    self._expression(argument, scope, depth + 1)
+            case _:
+                for part in syntax.parts(node):
+                    self._expression(part, scope, depth + 1)
+
+    def _unknown_name(self, name: Name, scope: set[str]) -> None:
+        word, lets = name.word, self.program.scopes.get(name.span.file, {})
+        if word in self._unreadable:
+            return self._skip()
+        if word in lets:
+            hint = f"it is defined at {lets[word].let.span}; move that `let` up"
+        elif word in self.functions:
+            hint = f"it is a function: write `{self._signature(word)}`"
+        elif word in self.program.rules:
+            hint = f"it is a rule: write `apply {word}`"
+        else:
+            hint = did_you_mean(word, [*scope, *lets, *self._symbols, *self.constants])
+        self._fault(f"unknown name `{word}`", name.span, "not defined here", hint)
+
+    def _signature(self, function: str) -> str:
+        return f"{function}({', '.join(self.functions[function])})"
+
+    def _call(self, call: syntax.Call) -> None:
+        word = call.function.word
+        if word not in self.functions:
+            hint = did_you_mean(word, self.functions)
+            if word in self.program.rules:
+                hint = f"it is a rule: write `apply {word}(…)`"
+            self._fault(f"unknown function `{word}`", call.function.span, "not built in", hint)
+        elif (wanted := len(self.functions[word])) != len(call.arguments):
+            title = (
+                f"`{word}` takes {wanted} argument{'s' * (wanted != 1)}, not {len(call.arguments)}"
+            )
+            self._fault(title, call.span, hint=f"write `{self._signature(word)}`")
+
+    def _instance(self, instance: syntax.Instance, scope: set[str]) -> None:
+        for argument in instance.arguments:
+            self._expression(argument.value, scope, 0)
+        word = instance.rule.word
+        if (rule := self.program.rules.get(word)) is None:
+            return self._unknown_rule(instance.rule)
+        if self._rule is not None:
+            self._applied.setdefault(self._rule, {})[word] = instance
+        parameters = [parameter.word for parameter in rule.parameters]
+        hint = f"write `{word}({', '.join(parameters)})`" if parameters else f"write `{word}`"
+        missing, named = list(parameters), False
+        for keyword, value in instance.arguments:
+            if keyword is None and (named or not missing):
+                title = "a plain argument follows a named one" if named else "too many arguments"
+                return self._fault(f"{title} for `{word}`", value.span, hint=hint)
+            if keyword is not None and keyword.word not in missing:
+                fault = "already has its" if keyword.word in parameters else "has no parameter"
+                return self._fault(f"`{word}` {fault} `{keyword.word}`", keyword.span, hint=hint)
+            named = keyword is not None
+            missing.remove(keyword.word if keyword else missing[0])
+        if missing:
+            self._fault(f"`{word}` needs a value for `{missing[0]}`", instance.span, hint=hint)
+
+    def _unknown_rule(self, name: Name) -> None:
+        if name.word in self._unreadable:
+            return self._skip()
+        if name.word in self.library:
+            use = "--use" if name.span.file == "--rule" else "use"
+            hint = f"it is bundled: add `{use} {self.library[name.word]}`"
+        else:
+            hint = did_you_mean(name.word, self.program.rules) or did_you_mean(
+                name.word, self.library
+            )
+        self._fault(f"unknown rule `{name.word}`", name.span, "not defined here", hint)
+
+    def _describe(self, statement: syntax.Describe, scope: set[str]) -> None:
+        if self._rule is None:
+            return self._fault("`describe` belongs inside a rule", statement.span)
+        for node in syntax.walk(statement):
+            for word in PLACEHOLDER.findall(node.value) if isinstance(node, syntax.String) else ():
+                if not self._known(Name(node.span, word), scope):
+                    self._unknown_name(Name(node.span, word), scope)
+
+    def _forbid(self, statement: syntax.Forbid, scope: set[str]) -> None:
+        entries = [e for row in statement.rows for e in row if getattr(e, "word", "") != WILDCARD]
+        if not entries:
+            return self._fault("a pattern needs an entry other than `_`", statement.span)
+        new = [e for e in entries if isinstance(e, Name) and not self._known(e, scope)]
+        uses = Counter(name.word for name in new)
+        if statement.region:
+            self._expression(statement.region, scope, 0)
+        if statement.condition:
+            self._expression(statement.condition, scope | set(uses), 0)
+            uses.update(n.word for n in syntax.walk(statement.condition) if isinstance(n, Name))
+        for name in new:
+            if uses[name.word] == 1 and len(self.problems) < MOST_ERRORS:
+                hint = did_you_mean(name.word, [*self._symbols, *scope]) or "write `_` for anything"
+                title = f"`{name.word}` is used only once, so it matches any symbol"
+                self.problems.append(Diagnostic(title, name.span, "", hint, "warning"))

@@ -1,0 +1,181 @@
+"""From text to statements. A statement with a syntax error is reported and then stepped over."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from lark import Lark, Token, UnexpectedToken
+from lark.lark import PostLex
+
+from gw.dsl import syntax
+from gw.dsl.builder import Builder, current_source
+from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, did_you_mean
+from gw.dsl.layout import NEWLINE, STATEMENT_WORDS, span_of, top_level_statements, unclosed_bracket
+
+MOST_ERRORS = 50
+GRAMMAR = files("gw.dsl").joinpath("grammar.lark").read_text(encoding="utf-8")
+
+_IN_WORDS = {
+    "NAME": "a name",
+    "INT": "a number",
+    "STRING": "a string",
+    "SIZE": "a size such as `9x9`",
+    NEWLINE: "the end of the line",
+    "$END": "the end of the line",
+}
+_OPERATORS = frozenset(
+    [
+        "AND",
+        "OR",
+        "IMPLIES",
+        "NOT",
+        "IN",
+        "COMPARATOR",
+        "DOTS",
+        "PLUS",
+        "MINUS",
+        "FACTOR",
+        "DOT",
+        "LSQB",
+        "LPAR",
+    ]
+)
+_HABITS = {
+    "=": "compare with `==`",
+    "&": "write `and`",
+    "|": "write `or`",
+    "!": "write `not`",
+    "^": "there are no powers; multiply instead",
+    ";": "put each statement on its own line",
+    ":": "a block stands between `{` and `}`",
+    '"': "this string is never closed",
+    **dict.fromkeys("'“”‘’", 'strings stand between plain double quotes: "…"'),
+}
+
+
+class Parsed(NamedTuple):
+    statements: tuple[syntax.Statement, ...]
+    errors: tuple[Diagnostic, ...]
+
+
+class _KeepStrays(PostLex):
+    """Lets a stray character reach the parser, which knows what it expected instead."""
+
+    always_accept = ("STRAY",)
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
+@cache
+def _lark() -> Lark:
+    return Lark(GRAMMAR, parser="lalr", lexer="basic", postlex=_KeepStrays(), transformer=Builder())
+
+
+def parse(source: SourceFile) -> Parsed:
+    current_source.set(source)
+    statements: list[syntax.Statement] = []
+    errors: list[Diagnostic] = []
+    lexed = _lark().parse_interactive(source.text).lexer_thread.lex(None)
+    for tokens in top_level_statements(source, lexed):
+        while not isinstance(outcome := _attempt(source, tokens), syntax.Statement):
+            error, place = outcome
+            errors.append(error)
+            if len(errors) >= MOST_ERRORS:
+                raise InputError(*errors)
+            tokens = _without_line(tokens, place)
+        statements.append(outcome)
+    return Parsed(tuple(statements), tuple(errors))
+
+
+parse_library = lru_cache(maxsize=64)(parse)
+
+
+def _attempt(source: SourceFile, tokens: list[Token]) -> syntax.Statement | tuple[Diagnostic, int]:
+    """The statement, or an error with the place of the token at fault."""
+    parser = _lark().parse_interactive()
+    place = 0
+    try:
+        for place, token in enumerate(tokens):  # noqa: B007
+            parser.feed_token(token)
+        place += 1
+        statement: syntax.Statement = parser.feed_eof(tokens[-1])
+        return statement
+    except UnexpectedToken:
+        return _unexpected(source, tokens, place), place
+    except InputError as error:
+        return error.diagnostics[0], place - 1
+
+
+def _line_around(tokens: list[Token], place: int) -> tuple[int, int]:
+    """Where the innermost statement at `place` starts and stops, its blocks included."""
+    start, depth = place, 0
+    while start and (depth or tokens[start - 1].type not in (NEWLINE, "LBRACE")):
+        start -= 1
+        depth += (tokens[start].type == "RBRACE") - (tokens[start].type == "LBRACE")
+    stop, depth = start, 0
+    while stop < len(tokens) and (depth or tokens[stop].type not in (NEWLINE, "RBRACE")):
+        depth += (tokens[stop].type == "LBRACE") - (tokens[stop].type == "RBRACE")
+        stop += 1
+    return start, stop
+
+
+def _without_line(tokens: list[Token], place: int) -> list[Token]:
+    start, stop = _line_around(tokens, place)
+    if place >= len(tokens) or stop == start or tokens[start].type == "BROKEN":
+        start, stop = 0, len(tokens)
+    words = " ".join(tokens[start:stop][:2])
+    return [*tokens[:start], Token.new_borrow_pos("BROKEN", words, tokens[start]), *tokens[stop:]]
+
+
+def _unexpected(source: SourceFile, tokens: list[Token], place: int) -> Diagnostic:
+    start, _ = _line_around(tokens, place)
+    token = tokens[place] if place < len(tokens) else None
+    at_end = token is None or token.type == NEWLINE
+    if token is None or token.type in (NEWLINE, "LBRACE", "RBRACE"):
+        opener = unclosed_bracket(tokens[start:place])
+        if opener is None and token is None and tokens.count("{") > tokens.count("}"):  # type: ignore[arg-type]
+            opener = next(token for token in tokens if token.type == "LBRACE")
+        if opener is not None:
+            return Diagnostic(f"`{opener}` is never closed", span_of(source, opener))
+    accepted = _accepted(tokens[:place])
+    label = f"expected {_in_words(accepted)}"
+    if token is None or at_end:
+        last = span_of(source, tokens[place - 1])
+        span = last._replace(start=last.end)
+        hint = "a line break ends a statement, except inside ( ) and [ ]"
+        return Diagnostic("the statement ends too early", span, label, hint)
+    hint = _HABITS.get(token, "")
+    if token.type == "NAME":
+        words = [_text(kind) for kind in accepted if kind not in _IN_WORDS]
+        hint = did_you_mean(token, [word for word in words if word.isalpha()])
+    elif token.isidentifier() and "NAME" in accepted:
+        hint = f"`{token}` is reserved, and cannot be a name"
+    return Diagnostic(f"unexpected `{token[:40]}`", span_of(source, token), label, hint)
+
+
+def _accepted(tokens: list[Token]) -> set[str]:
+    """The kinds of token that could follow. The failed parse has reduced too far to tell."""
+    parser = _lark().parse_interactive()
+    for token in tokens:
+        parser.feed_token(token)
+    accepted: set[str] = parser.accepts()
+    return accepted - {"BROKEN"}
+
+
+def _text(kind: str) -> str:
+    return _lark().get_terminal(kind).pattern.value
+
+
+def _in_words(accepted: set[str]) -> str:
+    if accepted >= STATEMENT_WORDS:
+        return "a statement"
+    if accepted >= {"CELL", "LSQB"}:
+        return "a size such as `9x9`" if "SIZE" in accepted else "a value"
+    words = set()
+    if "FACTOR" in accepted:
+        accepted, words = accepted - _OPERATORS, {"an operator"}
+    words |= {_IN_WORDS.get(kind) or f"`{_text(kind)}`" for kind in accepted - {"CELL"}}
+    *others, last = sorted(words)
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,0 +1,237 @@
+"""The syntax tree. Nodes compare by identity, so they can key a cache."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gw.dsl.diagnostics import Span
+
+NESTING_LIMIT = 100
+WILDCARD = "_"
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    span: Span
+
+
+class Expression(Node):
+    pass
+
+
+class Statement(Node):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class Integer(Expression):
+    value: int
+
+
+@dataclass(eq=False, repr=False)
+class String(Expression):
+    value: str
+
+
+@dataclass(eq=False, repr=False)
+class Name(Expression):
+    word: str
+
+
+@dataclass(eq=False, repr=False)
+class CellName(Expression):
+    row: int
+    column: int
+
+
+@dataclass(eq=False, repr=False)
+class Sequence(Expression):
+    items: tuple[Expression, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Prefix(Expression):
+    operator: str
+    operand: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Chain(Expression):
+    """Operands of one precedence, with an operator between each two, so long sums stay flat."""
+
+    operands: tuple[Expression, ...]
+    operators: tuple[str, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Call(Expression):
+    function: Name
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Index(Expression):
+    sequence: Expression
+    position: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Attribute(Expression):
+    cell: Expression
+    name: Name
+
+
+class Clause(NamedTuple):
+    names: tuple[Name, ...]
+    source: Expression
+
+
+class Header(NamedTuple):
+    """What follows `for`."""
+
+    clauses: tuple[Clause, ...]
+    condition: Expression | None
+
+
+@dataclass(eq=False, repr=False)
+class Comprehension(Expression):
+    item: Expression
+    header: Header
+
+
+@dataclass(eq=False, repr=False)
+class GridSize(Statement):
+    height: Expression
+    width: Expression
+    wrap_rows: bool
+    wrap_cols: bool
+
+
+@dataclass(eq=False, repr=False)
+class Symbols(Statement):
+    items: tuple[Expression, ...]
+
+    @property
+    def names(self) -> list[Name]:
+        """The named symbols, if every item is a name."""
+        names = [item for item in self.items if isinstance(item, Name)]
+        return names if len(names) == len(self.items) else []
+
+
+@dataclass(eq=False, repr=False)
+class Use(Statement):
+    target: str  # As written: a path keeps its quotes.
+
+
+@dataclass(eq=False, repr=False)
+class Given(Statement):
+    puzzle: String
+
+
+@dataclass(eq=False, repr=False)
+class Let(Statement):
+    name: Name
+    value: Expression
+
+
+@dataclass(eq=False, repr=False)
+class RuleDefinition(Statement):
+    name: Name
+    parameters: tuple[Name, ...]
+    body: tuple[Statement, ...]
+
+
+class Argument(NamedTuple):
+    keyword: Name | None
+    value: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Instance(Statement):
+    rule: Name
+    arguments: tuple[Argument, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Apply(Statement):
+    instances: tuple[Instance, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Pool(Statement):
+    size: Expression
+    body: tuple[Statement, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Loop(Statement):
+    header: Header
+    body: tuple[Statement, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Describe(Statement):
+    slots: tuple[Expression, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Distinct(Statement):
+    region: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Restrict(Statement):
+    region: Expression
+    symbols: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Link(Statement):
+    source: Expression
+    target: Expression
+    step: Expression | None
+
+
+@dataclass(eq=False, repr=False)
+class Shift(Statement):
+    region: Expression
+    down: Expression
+    right: Expression
+    step: Expression | None
+
+
+@dataclass(eq=False, repr=False)
+class Forbid(Statement):
+    rows: tuple[tuple[Name | Integer, ...], ...]
+    rotated: bool
+    mirrored: bool
+    region: Expression | None
+    condition: Expression | None
+
+
+@dataclass(eq=False, repr=False)
+class Require(Statement):
+    condition: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Broken(Statement):
+    """Stands for a statement with a syntax error, so that the rest can still be checked."""
+
+    words: tuple[str, ...]  # Its first two.
+
+
+def parts(node: object) -> Iterator[Node]:
+    """The nodes directly inside a node."""
+    for part in node if isinstance(node, tuple) else vars(node).values():
+        if isinstance(part, Node):
+            yield part
+        elif isinstance(part, tuple) and not isinstance(part, Span):
+            yield from parts(part)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    pending = [node]
+    while pending:
+        yield (current := pending.pop())
+        pending += parts(current)

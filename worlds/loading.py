@@ -1,0 +1,140 @@
+"""Finds a world's files, on disk, in the bundle or in a manifest, and grounds them."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePath
+
+from gw.compiler.files import read_text
+from gw.compiler.grounding.assembly import ground
+from gw.compiler.world import World
+from gw.dsl.diagnostics import SourceFile, bad_input, did_you_mean
+from gw.dsl.program import BUNDLED, link
+from gw.dsl.sources import Sources
+from gw.worlds.library import FOLDER, bundled_source, file_names, library_of_rule
+
+_LARGEST_SOURCE = 4 * 2**20
+
+
+def load(
+    world: str | os.PathLike[str],
+    *,
+    rules: Iterable[str] = (),
+    use: Iterable[str | os.PathLike[str]] = (),
+    let: Mapping[str, int | str] | None = None,
+) -> World:
+    """Load a `.gw` file, or a bundled world by name.
+
+    `rules` adds instances such as `"RowLink(1,6,k=3)"`, `use` makes the rules of other files
+    visible to them, and `let` overrides top-level values. Faults raise one `InputError`.
+    """
+    files = _Files()
+    return _load(files.find(os.fspath(world), (".gw",), "world"), files, rules, use, let)
+
+
+def loads(
+    text: str,
+    *,
+    name: str = "world.gw",
+    rules: Iterable[str] = (),
+    use: Iterable[str | os.PathLike[str]] = (),
+    let: Mapping[str, int | str] | None = None,
+) -> World:
+    """As `load`, for source text that stands in for a file called `name`."""
+    _check_size(name, len(text))
+    source = SourceFile(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    return _load(source, _Files(), rules, use, let)
+
+
+def restore(sources: Sources) -> World:
+    """The world that these sources gave. It reads no file, not even a bundled one."""
+
+    def stored(name: str | None) -> SourceFile:
+        if name is None or name not in sources.files:
+            raise bad_input(f"the stored rules of {sources.entry} are incomplete")
+        _check_size(name, len(sources.files[name]))
+        return SourceFile(name, sources.files[name])
+
+    def loader(importer: str, target: str) -> SourceFile:
+        return stored(sources.imports.get(importer, {}).get(target))
+
+    return ground(
+        link(stored(sources.entry), loader, sources.uses, sources.lets, sources.rules), {}
+    )
+
+
+def _load(
+    entry: SourceFile,
+    files: "_Files",
+    rules: Iterable[str],
+    use: Iterable[str | os.PathLike[str]],
+    let: Mapping[str, int | str] | None,
+) -> World:
+    uses = [os.fspath(target) for target in ([use] if isinstance(use, str) else use)]
+    lets = {name: str(value) for name, value in (let or {}).items()}
+    added = [rules] if isinstance(rules, str) else list(rules)
+    return ground(link(entry, files.used, uses, lets, added), library_of_rule())
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > _LARGEST_SOURCE:
+        raise bad_input(f"{name}:1: the file is past the limit of {_LARGEST_SOURCE // 2**20} MB")
+
+
+class _Files:
+    """Reads each file once, under the first name by which it was reached."""
+
+    def __init__(self) -> None:
+        self._read: dict[Path, SourceFile] = {}
+
+    def used(self, importer: str, target: str) -> SourceFile:
+        if not importer:
+            return self.find(target, (".rule", ".gw"), "file")
+        if not target.startswith('"'):
+            return self._bundled(
+                target, (".rule", ".gw"), "bundled file", PurePath(importer).parent
+            )
+        folder = FOLDER if importer.startswith(BUNDLED) else Path(importer).parent
+        path = folder / target[1:-1]
+        if not os.path.lexists(path) and (bundled := _bundled_name(target[1:-1], ())):
+            return bundled_source(bundled)
+        return self._local(path)
+
+    def find(self, name: str, suffixes: tuple[str, ...], noun: str) -> SourceFile:
+        """What the command line means by `name`: a file if there is one, else a bundled one."""
+        if os.path.isfile(name):
+            return self._local(Path(name))
+        return self._bundled(name, suffixes, noun, PurePath())
+
+    def _bundled(
+        self, name: str, suffixes: tuple[str, ...], noun: str, folder: PurePath
+    ) -> SourceFile:
+        if bundled := _bundled_name(name, suffixes):
+            return bundled_source(bundled)
+        stems = [PurePath(file).stem for file in file_names() if file.endswith(suffixes)]
+        hint = (
+            did_you_mean(PurePath(name).stem, stems)
+            or "`gw worlds` and `gw rules` list what is bundled"
+        )
+        for suffix in suffixes:
+            if os.path.isfile(folder / f"{name}{suffix}"):
+                hint = f'for your own file, write "{name}{suffix}"'
+        raise bad_input(f"there is no {noun} `{name}`", hint=hint)
+
+    def _local(self, path: Path) -> SourceFile:
+        if not os.path.isfile(path):
+            siblings = (
+                [file.name for file in path.parent.glob("*")] if os.path.isdir(path.parent) else []
+            )
+            raise bad_input(f"there is no file {path}", hint=did_you_mean(path.name, siblings))
+        real = path.resolve()
+        if real.parent == FOLDER and real.name in file_names():
+            return bundled_source(real.name)
+        if real not in self._read:
+            _check_size(str(path), real.stat().st_size)
+            self._read[real] = SourceFile(str(path), read_text(path))
+        return self._read[real]
+
+
+def _bundled_name(name: str, suffixes: tuple[str, ...]) -> str | None:
+    bare = name.removeprefix("./").removeprefix("worlds/")
+    return next((bare + end for end in ("", *suffixes) if bare + end in file_names()), None)
