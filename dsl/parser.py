@@ -123,7 +123,7 @@ def _line_around(tokens: list[Token], place: int) -> tuple[int, int]:
 
 def _without_line(tokens: list[Token], place: int) -> list[Token]:
     start, stop = _line_around(tokens, place)
-    if place >= len(tokens) or stop == start or tokens[start].type == "BROKEN":
+    if not start or stop == start or place >= len(tokens) or tokens[start].type == "BROKEN":
         start, stop = 0, len(tokens)
     words = " ".join(tokens[start:stop][:2])
     return [*tokens[:start], Token.new_borrow_pos("BROKEN", words, tokens[start]), *tokens[stop:]]

@@ -27,10 +27,13 @@ class Budget:
 
     def admit(self, node: ir.Node) -> None:
         """Pay for the node as a tree, so that sharing cannot hide one of exponential size."""
-        level = [node]
+        level: list[tuple[ir.Node, int]] = [(node, 1)]  # With how often each occurs.
         for _ in range(_DEEPEST_NODE):
-            self.spend(sum(len(n.lookups) + 1 if isinstance(n, ir.Sum) else 1 for n in level))
-            level = [child for parent in level for child in ir.children(parent)]
-            if not level:
+            below: dict[int, tuple[ir.Node, int]] = {}
+            for parent, times in level:
+                self.spend(times * (1 + len(getattr(parent, "lookups", ()))))
+                for child in ir.children(parent):
+                    below[id(child)] = child, times + below.get(id(child), (child, 0))[1]
+            if not (level := list(below.values())):
                 return
         raise Misuse(f"this condition nests past the limit of {NESTING_LIMIT}")

@@ -1,0 +1,82 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from pygments import token
+from pygments.lexers import get_lexer_by_name
+
+from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, PARAMETERS
+from gw.dsl.diagnostics import SourceFile
+from gw.dsl.names import NameChecker
+from gw.dsl.parser import GRAMMAR
+from gw.dsl.program import link
+from gw.worlds.library import bundled_source, file_names
+from gw.worlds.loading import load
+
+
+def records(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_every_bundled_world_is_listed_and_loads_cleanly(gw):
+    listed = records(gw("worlds", "--json"))
+    assert {"windoku", "paper", "registers"} <= {world["name"] for world in listed}
+    for world in listed:
+        assert world["summary"].endswith(".")
+        assert load(f"worlds/{world['name']}.gw") == load(world["name"])
+
+
+@pytest.mark.parametrize("name", file_names())
+def test_a_bundled_file_passes_the_checks_that_loading_skips(name):
+    def as_a_users_file(importer, target):
+        found = next(f for f in (f"{target}.rule", f"{target}.gw") if f in file_names())
+        return SourceFile(found, bundled_source(found).text)
+
+    program = link(SourceFile(name, bundled_source(name).text), as_a_users_file)
+    checker = NameChecker(program, CONSTANTS, PARAMETERS, {})
+    checker.check()
+    assert program.errors + checker.problems == []
+
+
+def test_every_bundled_rule_has_a_meaning(gw):
+    listed = records(gw("rules", "--json"))
+    assert all(rule["meaning"] for rule in listed)
+    assert len({rule["name"] for rule in listed}) == len(listed)
+    assert re.search(r"^Boxes\(h, w\) +sudoku +No symbol", gw("rules").stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("size", [4, 5])
+def test_a_new_world_digs_and_is_never_replaced_unasked(gw, size):
+    assert gw("new", "mine", "--size", size).stdout == "mine.gw\n"
+    solution = records(gw("dig", "mine.gw", "--json"))[0]["solution"]
+    assert solution[0][0] < solution[-1][-1]
+    assert "already exists" in gw("new", "mine.gw", status=2).stderr
+    assert load("mine.gw").board.width == size
+
+
+def test_highlighting_knows_every_word():
+    def kind(text):
+        return next(get_lexer_by_name("gw").get_tokens(text))[0]
+
+    assert {kind(word) for word in re.findall(r'"([a-z]+)"', GRAMMAR)} == {token.Keyword}
+    assert {kind(f"{word}(") for word in [*FUNCTIONS, *CONSTANTS]} == {token.Name.Builtin}
+    assert (kind('"a\n#b"'), kind("bye")) == (token.String, token.Text)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"torch", "numba", "pysat", "ortools", "numpy", "lark"}),
+        (["compile", "worlds/windoku.gw"], {"torch", "numba", "matplotlib", "scipy"}),
+        (["dig", "--unique"], {"torch", "numba", "matplotlib", "ortools"}),
+    ],
+)
+def test_heavy_imports_are_late(tmp_path, arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-c", "from gw.cli.main import app; app()"]
+    run = subprocess.run(command + arguments, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    imported = set(re.findall(r"\| +(\w+)", run.stderr))
+    assert "typer" in imported
+    assert not imported & unwanted

@@ -1,0 +1,36 @@
+"""The first draft of a user's own world."""
+
+import os
+from math import isqrt
+from pathlib import Path
+
+from gw.compiler import limits
+from gw.compiler.files import refuse_existing, write_atomically
+from gw.dsl.diagnostics import bad_input
+
+_WORLD = """\
+# `gw rules` lists the rules that come with gw.
+grid {size}x{size}
+symbols 1..{size}
+use sudoku
+
+# A rule of your own. Its four description tokens are what a model is told of it.
+rule CornersRise {{
+  describe corners, _, _, rise
+  require r1c1 < cell(height, width)
+}}
+
+apply Latin, {boxes}CornersRise
+"""
+
+
+def new_world(path: str | os.PathLike[str], *, size: int = 9, force: bool = False) -> Path:
+    """Write a Sudoku with one more rule to `path`, which gains `.gw` if it lacks it."""
+    if not 2 <= size <= limits.SYMBOLS:
+        raise bad_input(f"a size runs from 2 to {limits.SYMBOLS}, not {size}")
+    file = Path(os.fspath(path).removesuffix(".gw") + ".gw")
+    refuse_existing(file, force)
+    tall = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
+    boxes = f"Boxes({tall}, {size // tall}), " if tall > 1 else ""
+    write_atomically(file, _WORLD.format(size=size, boxes=boxes))
+    return file
