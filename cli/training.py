@@ -143,9 +143,7 @@ def predict(
     world: options.WorldArgument,
     puzzles: Annotated[
         str | None,
-        typer.Argument(
-            metavar="PUZZLES", help="A typed puzzle, a file or -. Else the world's own."
-        ),
+        typer.Argument(metavar="PUZZLES", help="A typed puzzle, a file or -."),
     ] = None,
     examples: Annotated[
         str | None, typer.Option(metavar="GRIDS", help="Solved grids to show, not sampled ones.")

@@ -1,5 +1,6 @@
 """Choosing a device, naming it, and seeding what runs on it."""
 
+import ctypes
 import platform
 import re
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ import torch
 
 from gw.compiler.jobs import JobError, derive_seed
 from gw.dsl.diagnostics import bad_input
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def pick_device(name: str) -> torch.device:
@@ -44,10 +47,19 @@ def reseed(device: torch.device, *parts: int | str) -> None:
         torch.cuda.default_generators[device.index].manual_seed(seed)
 
 
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each freed tensor to the kernel, and faulting it back in."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+
+
 @contextmanager
 def working_on(device: torch.device) -> Iterator[None]:
     """Make `device` current, and leave the caller's random state as it was."""
     gpus = [device] if device.type == "cuda" else []
+    _keep_freed_memory()
     try:
         with torch.random.fork_rng(gpus), torch.cuda.device(device.index if gpus else -1):
             yield

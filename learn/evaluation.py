@@ -64,7 +64,7 @@ def score(
     device: str = "cpu",
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """Score any function from a batch to its grids as `evaluate` scores a run, controls included."""
+    """Score any function from a batch to its grids as a run is scored, controls included."""
     settings = {"model": "own", "steps": 0, "setup": setup, "examples": examples}
     dataset, place = as_dataset(data), pick_device(device)
     batches = Batches(PuzzleConfig.checked(settings), source_of(dataset), dataset, place)

@@ -94,7 +94,7 @@ class Solver(nn.Module, ABC):
 
     @abstractmethod
     def answer(self, batch: Batch, attempt: int) -> Answers:
-        """Answer within the config's `depth`. An `attempt` above 0 is a restart, and should vary."""
+        """Answer within the config's `depth`. An `attempt` above 0 is a restart, and varies."""
 
     def matrices(self) -> list[nn.Parameter]:
         """The parameters that Muon trains, when it is the optimizer."""

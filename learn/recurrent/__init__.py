@@ -1,0 +1,1 @@
+"""The recurrent model of Gangloff and Hůla, with its variants."""
