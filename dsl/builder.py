@@ -79,7 +79,7 @@ class Builder(Transformer[Token, Any]):
     def chain(self, *parts: Any) -> syntax.Chain:
         return syntax.Chain(_span(parts[0], parts[-1]), parts[::2], tuple(map(str, parts[1::2])))
 
-    def comparison_chain(self, *parts: Any) -> syntax.Chain:
+    def comparison(self, *parts: Any) -> syntax.Chain:
         if len(parts) > 3:
             hint = "join them with `and`, as in `a < b and b < c`"
             raise bad_input("comparisons do not chain", _span(parts[0], parts[-1]), hint=hint)

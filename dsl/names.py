@@ -28,7 +28,7 @@ _TOP_LEVEL_ONLY = (
 
 @dataclass
 class NameChecker:
-    """`functions` gives the parameters of each built-in, and `library` the file of a bundled rule."""
+    """`functions` has each built-in's parameters, and `library` each bundled rule's file."""
 
     program: Program
     constants: Collection[str]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, UnexpectedToken
 from lark.lark import PostLex
@@ -69,7 +69,7 @@ class _KeepStrays(PostLex):
 
 
 @cache
-def _lark() -> Lark:
+def _lark() -> Any:
     return Lark(GRAMMAR, parser="lalr", lexer="basic", postlex=_KeepStrays(), transformer=Builder())
 
 
@@ -165,7 +165,7 @@ def _accepted(tokens: list[Token]) -> set[str]:
 
 
 def _text(kind: str) -> str:
-    return _lark().get_terminal(kind).pattern.value
+    return str(_lark().get_terminal(kind).pattern.value)
 
 
 def _in_words(accepted: set[str]) -> str:

@@ -25,7 +25,7 @@ class Global(NamedTuple):
 
 @dataclass
 class Program:
-    """`statements` are the top-level ones of all files, each file standing where it is first used."""
+    """`statements` are the top-level ones of all files, each file's where it is first used."""
 
     sources: Sources
     statements: list[syntax.Statement] = field(default_factory=list)

@@ -123,7 +123,7 @@ class _Assembly:
             hint = "write how many rules each world adds, as in `pool 2..4`"
             raise bad_input("this is no size for a pool", statement.size.span, hint=hint)
         if max(1, sizes[0]) > len(instances) and self.errors.failures == failures:
-            title = f"each world adds at least {max(1, sizes[0])} rules, and the pool has {len(instances)}"
+            title = f"a world needs {max(1, sizes[0])} rules, and the pool has {len(instances)}"
             raise bad_input(title, statement.span)
         return Pool(instances, sizes[0], sizes[-1])
 

@@ -176,7 +176,7 @@ class Constrainer:
             for cells in placements(pattern, self.grid, region):
                 build = partial(absent, cells)
                 yield (
-                    self._shared(pattern, inputs + cells, build)
+                    self._shared(pattern, [*inputs, *cells], build)
                     if sharable
                     else as_formula(build())
                 )

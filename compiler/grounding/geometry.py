@@ -99,9 +99,7 @@ class Geometry:
         lines = drawing.split()
         labels = "".join(lines)
         if len(labels) != len(self.cells):
-            raise Misuse(
-                f"the drawing has {len(labels)} cells, and the {self._size} grid has {len(self.cells)}"
-            )
+            raise Misuse(f"the drawing has {len(labels)} cells, and the grid {len(self.cells)}")
         if len(lines) not in (1, len(labels)) and {len(line) for line in lines} != {self.width}:
             odd = next(line for line in lines if len(line) != self.width)
             raise Misuse(f"the row `{odd}` has {len(odd)} cells, and the grid is {self.width} wide")

@@ -92,7 +92,7 @@ class Logic:
         local: dict[tuple[ir.Cell, ...], list[ir.Domain | ir.Pair]] = {}
         wide: list[ir.Formula] = []
         for formula in formulas:
-            for part in formula.parts if type(formula) is kind else (formula,):  # type: ignore[union-attr]
+            for part in formula.parts if type(formula) is kind else (formula,):
                 if isinstance(part, ir.Domain):
                     local.setdefault((part.cell,), []).append(part)
                 elif isinstance(part, ir.Pair):

@@ -205,7 +205,8 @@ def test_a_family_describes_only_what_is_added():
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_world_is_extended_stored_and_restored(tmp_path, newline):
     files = {
-        "sub/base.gw": 'let p = 2\ngrid 1x2\nsymbols 0..p\nuse "../my.rule"\ngiven "1."\npool 1 { Up }',
+        "sub/base.gw": 'let p = 2\ngrid 1x2\nsymbols 0..p\nuse "../my.rule"\n'
+        'given "1."\npool 1 { Up }',
         "my.rule": "let first = r1c1\nrule Up { require first < r1c2 }",
         "more.rule": "rule Even { require sum(cells) % 2 == 0 }",
         "top.gw": 'use "sub/base.gw"\nuse "my.rule"\t# twice\n\nrequire first != p - 3\n',
