@@ -33,6 +33,7 @@ class Logic:
 
     def within(self, total: ir.Sum, low: int | None, high: int | None) -> ir.Formula:
         """`low <= total <= high`, where None leaves a side open."""
+        self.budget.spend(1 + len(total.lookups))
         least, most = ir.bounds(total)
         low = least if low is None else max(low, least)
         high = most if high is None else min(high, most)
@@ -60,7 +61,7 @@ class Logic:
         shape = (total.constant, *(w for _, w in total.lookups), linear.low, linear.high)
         key = linear if total.terms else shape
         if key not in self._tables:
-            self.budget.spend(30 + count * count // 50)
+            self.budget.spend(100 + count * count // 50)
             held = {first: np.arange(count)[:, None], second: np.arange(count)[None, :]}
             truth = np.broadcast_to(evaluator.value(linear, held, count), (count, count))
             rows = np.packbits(truth, axis=1, bitorder="little")
