@@ -1,3 +1,180 @@
+"""Pictures, and other tools' formats: `gw show`, `gw import` and `gw export`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from gw.cli.display import note, print_json, show_progress
+from gw.cli.options import Chars, Force, Json, Lets, Output, Rules, Uses, WorldArgument, open_world
+from gw.dsl.diagnostics import bad_input
+
+if TYPE_CHECKING:
+    from gw.compiler.grid import Grid
+    from gw.compiler.world import World
+
 commands = typer.Typer()
+
+Puzzle = Annotated[
+    str | None, typer.Option("--puzzle", help="A typed puzzle, a file or -, in place of `given`.")
+]
+Format = Literal["fpuzzles", "fpuzzles-json", "sudokupad", "line", "jsonl", "csv", "hrm", "prompts"]
+
+
+@commands.command()
+def show(
+    world: WorldArgument,
+    puzzle: Puzzle = None,
+    output: Output = None,
+    legend: Annotated[bool, typer.Option(help="List the rules beside an image.")] = True,
+    chars: Chars = None,
+    rules: Rules = None,
+    uses: Uses = None,
+    lets: Lets = None,
+    force: Force = False,
+) -> None:
+    """Draw the grid, its givens and its rules: as text, or with -o as SVG, PNG or PDF."""
+    from gw.worlds import drawing
+
+    loaded = open_world(world, rules, uses, lets)
+    givens = _one_puzzle(loaded, puzzle, chars)
+    if output is None:
+        print(drawing.show(loaded, givens))
+    else:
+        drawing.save_picture(loaded, output, givens, legend=legend, force=force)
+        note(f"wrote {output}")
+
+
+@commands.command("import")
+def import_(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE_OR_URL", help="An f-puzzles link or JSON, a Sudoku line, or a CSV."
+        ),
+    ],
+    output: Output = None,
+    world: Annotated[
+        str | None, typer.Option(help="For a CSV: its world, if not the Sudoku of its size.")
+    ] = None,
+    chars: Chars = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Turn a puzzle into a .gw file, or a CSV of puzzles into a dataset. Nothing is fetched."""
+    is_table = source.lower().endswith((".csv", ".tsv")) or _is_folder(source)
+    if is_table and (output is None or output.suffix != ".gw"):
+        _import_dataset(Path(source), output, world, force, as_json)
+        return
+    from gw.worlds.exchange import import_puzzle
+
+    _refuse_flags("a puzzle", {"--world": world})
+    imported = import_puzzle(source, chars=chars)
+    for warning in imported.warnings:
+        note(str(warning))
+    if output is not None or not as_json:
+        _emit(imported.text, output, force)
+    if as_json:
+        names = [rule.name for rule in imported.world.rules]
+        titles = [warning.title for warning in imported.warnings]
+        print_json({"text": imported.text, "rules": names, "warnings": titles})
+
+
+@commands.command()
+def export(
+    source: Annotated[str, typer.Argument(metavar="WORLD_OR_DIR", help="A world, or a dataset.")],
+    format: Annotated[
+        Format, typer.Option(help="The first four are for a world, the others for a dataset.")
+    ],
+    output: Output = None,
+    puzzle: Puzzle = None,
+    chars: Chars = None,
+    rules: Rules = None,
+    uses: Uses = None,
+    lets: Lets = None,
+    parts: Annotated[
+        list[str] | None, typer.Option("--part", help="Only this part of a dataset, such as L1.")
+    ] = None,
+    setup: Annotated[
+        Literal["none", "description", "examples"] | None,
+        typer.Option(help="What a prompt says of the rules."),
+    ] = None,
+    examples: Annotated[int, typer.Option(min=1, help="Solved grids in each prompt.")] = 2,
+    force: Force = False,
+) -> None:
+    """Write a puzzle for f-puzzles or SudokuPad, or a dataset for other training code."""
+    match format:
+        case "jsonl" | "csv" | "hrm" | "prompts":
+            from gw.worlds.datasets.exporting import export_dataset
+
+            flags = {
+                "--puzzle": puzzle,
+                "--chars": chars,
+                "--rule": rules,
+                "--use": uses,
+                "--let": lets,
+            }
+            _refuse_flags("a dataset", flags)
+            with show_progress("exporting") as progress:
+                export_dataset(
+                    source,
+                    format,
+                    output,
+                    parts=parts or (),
+                    setup=setup,
+                    examples=examples,
+                    force=force,
+                    progress=progress,
+                )
+        case _:
+            from gw.worlds.exchange import export_puzzle
+
+            _refuse_flags("a puzzle", {"--part": parts, "--setup": setup})
+            if format == "fpuzzles" and output is not None and output.suffix == ".json":
+                format = "fpuzzles-json"
+            world = open_world(source, rules, uses, lets)
+            text = export_puzzle(world, _one_puzzle(world, puzzle, chars), format=format)
+            _emit(text + "\n", output, force)
+
+
+def _import_dataset(
+    source: Path, output: Path | None, world: str | None, force: bool, as_json: bool
+) -> None:
+    from gw.worlds.datasets.importing import import_csv
+
+    if output is None:
+        raise bad_input("a CSV becomes a dataset", hint="name its folder with -o DIR")
+    with show_progress("importing") as progress:
+        dataset = import_csv(source, output, world=world, force=force, progress=progress)
+    if as_json:
+        print_json(dataset.summary())
+    else:
+        print(dataset)
+
+
+def _is_folder(name: str) -> bool:
+    return bool(name.strip(".")) and os.path.isdir(name)
+
+
+def _one_puzzle(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
+    from gw.compiler.reading import only, open_grids
+
+    return None if argument is None else only(open_grids(world.board, argument, chars))
+
+
+def _refuse_flags(subject: str, flags: Mapping[str, object]) -> None:
+    if given := [flag for flag, value in flags.items() if value]:
+        raise bad_input(f"{given[0]} does not apply to {subject}")
+
+
+def _emit(text: str, output: Path | None, force: bool) -> None:
+    from gw.compiler.files import refuse_existing, write_atomically
+
+    if output is None:
+        print(text, end="")
+    else:
+        refuse_existing(output, force)
+        write_atomically(output, text)
+        note(f"wrote {output}")

@@ -1,0 +1,47 @@
+"""Pictures of a world: its grid, its givens and its rules."""
+
+from pathlib import Path
+
+from gw.compiler.files import refuse_existing, write_atomically
+from gw.compiler.reading import GridLike
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
+from gw.worlds.drawing.scene import scene_of
+from gw.worlds.drawing.terminal import as_text
+
+__all__ = ["save_picture", "show", "svg"]
+
+_FORMATS = ("svg", "png", "pdf")
+
+
+def show(world: World, puzzle: GridLike | None = None) -> str:
+    """The picture as text for a terminal. `puzzle` defaults to the world's own."""
+    return as_text(scene_of(world, puzzle))
+
+
+def svg(world: World, puzzle: GridLike | None = None, *, legend: bool = True) -> str:
+    """The picture as an SVG document."""
+    return _image(world, puzzle, "svg", legend).decode()
+
+
+def save_picture(
+    world: World,
+    path: str | Path,
+    puzzle: GridLike | None = None,
+    *,
+    legend: bool = True,
+    force: bool = False,
+) -> None:
+    """Write the picture as SVG, PNG or PDF, as the name of the file says."""
+    path = Path(path)
+    format = path.suffix.lower().removeprefix(".")
+    if format not in _FORMATS:
+        raise bad_input(f"cannot draw to {path}", hint="end its name with .svg, .png or .pdf")
+    refuse_existing(path, force)
+    write_atomically(path, _image(world, puzzle, format, legend))
+
+
+def _image(world: World, puzzle: GridLike | None, format: str, legend: bool) -> bytes:
+    from gw.worlds.drawing.figure import as_image
+
+    return as_image(scene_of(world, puzzle), format, legend)

@@ -1,0 +1,133 @@
+"""A scene as an image: the grid, and beside it a legend with a small map of each rule."""
+
+import io
+import textwrap
+import warnings
+from typing import get_args
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from gw.compiler.grid import BLANK
+from gw.worlds.drawing.canvas import INK, POINTS_PER_CELL, Canvas, tint
+from gw.worlds.drawing.marks import Layer, PathShape, PointShape, Sample, Scene
+from gw.worlds.drawing.painter import GRID, SHADES, SIGNS, WALLS, Painter
+
+# Text stays text, and the same scene gives the same bytes.
+_SETTINGS = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gw",
+    "pdf.fonttype": 42,
+}
+_METADATA: dict[str, dict[str, str | None]] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+_MOST_ENTRIES = 20
+_ENTRY_PITCH = 1.2
+_DOTS_PER_INCH = 300
+_MOST_PIXELS_ACROSS = 4_000
+
+
+def as_image(scene: Scene, format: str, legend: bool) -> bytes:
+    board, image = scene.board, io.BytesIO()
+    inches = POINTS_PER_CELL / 72
+    resolution = min(
+        _DOTS_PER_INCH, _MOST_PIXELS_ACROSS / (inches * max(board.height, board.width))
+    )
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=(board.width * inches, board.height * inches))
+        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, board.width), ylim=(board.height, 0))
+        axes.set_axis_off()
+        canvas = Canvas(axes, board)
+        _draw_board(canvas, scene)
+        if legend:
+            _draw_legend(canvas, scene)
+        figure.savefig(
+            image, format=format, dpi=resolution, bbox_inches="tight", metadata=_METADATA[format]
+        )
+    return image.getvalue()
+
+
+def _draw_board(canvas: Canvas, scene: Scene) -> None:
+    board, painter = scene.board, Painter(canvas)
+    _draw_grid(canvas, scene, thin=0.015, thick=0.06)
+    for layer in scene.layers:
+        for mark in layer.marks:
+            painter.paint(mark, layer.colour)
+    if scene.puzzle is not None:
+        size = min(0.58, 1.3 / max(len(str(symbol)) for symbol in board.symbols))
+        for cell, place in enumerate(scene.puzzle.cells):
+            if place != BLANK:
+                canvas.text(canvas.centre(cell), str(board.symbols[place]), size)
+    elif not any(layer.marks for layer in scene.layers):
+        # An empty grid has room to show the last rule at full size.
+        sampled = [layer for layer in scene.layers if layer.sample]
+        if sampled and (sample := sampled[-1].sample) and (len(sampled) > 1 or not scene.regions):
+            _draw_sample(canvas, sample, sampled[-1].colour, labelled=True)
+
+
+def _draw_grid(canvas: Canvas, scene: Scene, thin: float, thick: float) -> None:
+    board = scene.board
+    right, down = complex(board.width), board.height * 1j
+    rules = [(row * 1j, row * 1j + right) for row in range(1, board.height)]
+    rules += [(complex(col), col + down) for col in range(1, board.width)]
+    canvas.strokes(rules, "#9a9a9a", thin, GRID)
+    canvas.strokes((s for area in scene.regions for s in canvas.border(area)), INK, thick, WALLS)
+    canvas.strokes([(0, right), (down, down + right)], INK, thick, WALLS, dashed=board.wrap_rows)
+    canvas.strokes([(0, down), (right, down + right)], INK, thick, WALLS, dashed=board.wrap_cols)
+
+
+def _draw_sample(canvas: Canvas, sample: Sample, colour: str, labelled: bool) -> None:
+    canvas.fill(sample.cells, tint(colour, 0.25 if labelled else 0.45), SHADES)
+    if sample.focus is not None:
+        canvas.fill([sample.focus], colour, SHADES)
+    for cell in sample.cells if labelled and sample.label else ():
+        canvas.text(canvas.centre(cell), sample.label, 0.45, colour)
+
+
+def _draw_legend(canvas: Canvas, scene: Scene) -> None:
+    """Entries run down beside the grid, in as many columns as they need."""
+    board = scene.board
+    longer = max(board.height, board.width)
+    zoom = max(1.0, longer / 10)
+    has_clues = any(mark.shape == "outside" for layer in scene.layers for mark in layer.marks)
+    left = board.width + (1.4 if has_clues else 0.6 * zoom)
+    shown = scene.layers[:_MOST_ENTRIES]
+    per_column = max(5, int((board.height / zoom + 0.2) / _ENTRY_PITCH))
+    for start in range(0, len(shown), per_column):
+        widest = 0
+        for number, layer in enumerate(shown[start : start + per_column]):
+            entry = Canvas(canvas.axes, board, complex(left, _ENTRY_PITCH * zoom * number), zoom)
+            corner = entry.origin + 0.5j * zoom * (1 - board.height / longer)
+            _draw_map(Canvas(canvas.axes, board, corner, zoom / longer), scene, layer)
+            lines = textwrap.wrap(layer.title, 28, max_lines=2, placeholder=" …")
+            entry.text(1.2 + 0.5j, "\n".join(lines), 0.29, ha="left", va="center")
+            widest = max([widest, *map(len, lines)])
+        left += zoom * (1.6 + 0.18 * widest)
+    if hidden := len(scene.layers) - len(shown):
+        canvas.text(complex(left, 0.5 * zoom), f"and {hidden} more", 0.29 * zoom, ha="left")
+
+
+def _draw_map(canvas: Canvas, scene: Scene, layer: Layer) -> None:
+    plain = Scene(scene.board, None, scene.regions if layer.walled else (), ())
+    hair = max(scene.board.height, scene.board.width) / 80
+    _draw_grid(canvas, plain, thin=min(0.04, hair / 2), thick=hair * 1.5)
+    if layer.sample:
+        _draw_sample(canvas, layer.sample, layer.colour, labelled=False)
+    areas = []
+    for mark in layer.marks:
+        points = [canvas.centre(cell) for cell in mark.cells]
+        if mark.shape in get_args(PointShape):
+            canvas.disc(sum(points) / len(points), 0.3, layer.colour, SIGNS)
+        elif mark.shape in (*get_args(PathShape), "outside"):
+            canvas.path(points, layer.colour, 0.5 if len(layer.marks) < 6 else 0.25, SIGNS)
+        elif mark.shape != "note" or mark is layer.marks[0]:
+            areas.append(mark.cells)
+    canvas.fill({cell for area in areas for cell in area}, tint(layer.colour, 0.35), SHADES)
+    canvas.strokes(
+        (side for area in areas for side in canvas.border(area)), layer.colour, hair, SIGNS
+    )

@@ -1,0 +1,98 @@
+"""A world's rules as layers of marks."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from itertools import cycle
+
+from gw.compiler import ir
+from gw.compiler.grid import Board
+from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.world import Rule, World
+from gw.worlds.descriptions import Clue, read_clue
+from gw.worlds.drawing.inferring import Inference
+from gw.worlds.drawing.marks import Layer, Mark, Scene, Shape
+
+# After Okabe and Ito, whose colours stay apart for colour-blind readers.
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f5fbf", "#8a8a2e")
+_GREY = "#606060"
+_DRAWN_ARGUMENT = re.compile(r',?(?:\w+=)?(?:"[^"]*"|\[+r\d[\[\],rc\d]*\]|\[\])')
+_MOST_APART = 3  # More rules of one kind than this share an entry of the legend.
+
+
+@dataclass(frozen=True)
+class _Style:
+    shape: Shape
+    colour: str = ""
+    label: str = ""
+    usual: str = ""  # A label that goes without saying.
+
+    def mark(self, clue: Clue) -> Mark:
+        label = self.label.format(clue.parameter.strip("[]").replace(",", " "))
+        bulb = len(clue.groups[0]) if len(clue.groups) > 1 else 1
+        return Mark(self.shape, clue.cells, "" if label == self.usual else label, bulb)
+
+
+@cache
+def _styles() -> dict[str, _Style]:
+    table = tomllib.loads(files("gw.worlds.drawing").joinpath("styles.toml").read_text("utf-8"))
+    return {kind: _Style(**fields) for kind, fields in table.items()}
+
+
+def scene_of(world: World, puzzle: GridLike | None = None) -> Scene:
+    board = world.board
+    inference = Inference(board, world.constraints)
+    colours = cycle(PALETTE)
+    layers = []
+    for title, rules in _entries(world.rules):
+        constraints = list(dict.fromkeys(c for rule in rules for c in rule.constraints))
+        walled = any(
+            isinstance(c, ir.Distinct) and c.cells in inference.regions for c in constraints
+        )
+        if styled := _styled(board, rules):
+            marks, sample = [style.mark(clue) for style, clue in styled], None
+            colour = styled[0][0].colour or next(colours)
+        else:
+            marks, sample = inference.marks(constraints)
+            background = not marks and all(isinstance(c, ir.Distinct) for c in constraints)
+            colour = _GREY if background else next(colours)
+        layers.append(Layer(title, colour, tuple(marks), sample, walled))
+    givens = world.givens if puzzle is None else as_grid(board, puzzle)
+    return Scene(board, givens, inference.regions, tuple(layers))
+
+
+def _styled(board: Board, rules: Iterable[Rule]) -> list[tuple[_Style, Clue]]:
+    """A style for each description of these rules, or nothing if one of them has none."""
+    styled = []
+    for rule in rules:
+        clues = [read_clue(board, description) for description in rule.descriptions]
+        named = {cell for clue in clues for cell in clue.cells}
+        if not clues or not all(clue.type in _styles() and clue.cells for clue in clues):
+            return []
+        # A rule that passes descriptions on may hold statements of its own.
+        if any(named.isdisjoint(ir.cells_of(c) or named) for c in rule.constraints):
+            return []
+        styled += [(_styles()[clue.type], clue) for clue in clues]
+    return styled
+
+
+def _entries(rules: Iterable[Rule]) -> Iterator[tuple[str, list[Rule]]]:
+    kinds: dict[str, list[Rule]] = {}
+    for rule in rules:
+        kinds.setdefault(re.split(r"[(\s]", rule.name, maxsplit=1)[0], []).append(rule)
+    for kind, alike in kinds.items():
+        has_cells = any(tokens[0] in _styles() for rule in alike for tokens in rule.descriptions)
+        if len(alike) > (1 if has_cells else _MOST_APART):
+            yield f"{kind} × {len(alike)}", alike
+        else:
+            yield from ((_title(rule.name), [rule]) for rule in alike)
+
+
+def _title(name: str) -> str:
+    """An instance's name without its layouts and lists of cells, which the picture shows."""
+    if re.match(r"\w+\(", name):
+        name = _DRAWN_ARGUMENT.sub("", name).replace("(,", "(").removesuffix("()")
+    return " ".join(name.split())

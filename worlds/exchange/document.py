@@ -1,0 +1,153 @@
+"""An f-puzzles document, checked."""
+
+import json
+import re
+from math import isqrt
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from gw.dsl.diagnostics import SourceFile, Span, bad_input
+
+LARGEST_SIZE = 36
+LONGEST_TEXT = 2_000_000
+
+Place: TypeAlias = tuple[int, int]  # Row and column, from 1.
+
+
+def _place(name: object) -> Place:
+    if not (found := re.fullmatch(r"R(\d{1,4})C(\d{1,4})", str(name).strip().upper())):
+        raise ValueError("a cell is written like R1C1")
+    return int(found[1]), int(found[2])
+
+
+def _blank_as_none(value: object) -> object:
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
+_Place = Annotated[Place, BeforeValidator(_place)]
+_Value = Annotated[int | str | None, BeforeValidator(_blank_as_none)]
+
+
+class _Model(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, fields: object) -> object:
+        """Except for a region, where null means none."""
+        if not isinstance(fields, dict):
+            return fields
+        return {key: value for key, value in fields.items() if value is not None or key == "region"}
+
+
+class Square(_Model):
+    value: _Value = None
+    given: bool = False
+    candidates: list[int] = Field([], alias="givenPencilMarks")
+    region: int | None = None
+    colour: object = Field(None, alias="c")
+
+
+class Mark(_Model):
+    """One constraint. Its kind says which fields count."""
+
+    cell: _Place | None = None
+    cells: list[_Place] = []
+    copies: list[_Place] = Field([], alias="cloneCells")
+    lines: list[list[_Place]] = []
+    direction: str = ""
+    value: _Value = None
+    values: list[int] = []
+
+
+class Document(_Model, extra="allow"):
+    """The fields that every puzzle has. Constraints are the extra ones."""
+
+    size: int = Field(ge=1, le=LARGEST_SIZE)
+    grid: list[list[Square]]
+    title: str = ""
+    author: str = ""
+    ruleset: str = ""
+    solution: list[_Value] = []
+    negative: list[str] = []
+
+    @model_validator(mode="after")
+    def _square(self) -> "Document":
+        if len(self.grid) != self.size or any(len(row) != self.size for row in self.grid):
+            raise ValueError(f"`grid` must be {self.size} rows of {self.size} cells")
+        return self
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        return {key: value for key, value in (self.model_extra or {}).items() if value}
+
+    def marks(self, key: str) -> list[Mark]:
+        entries = self.extras.get(key, [])
+        if not isinstance(entries, list):
+            raise bad_input(f"`{key}` must be a list")
+        try:
+            return [Mark.model_validate(entry) for entry in entries]
+        except ValidationError as error:
+            raise bad_input(_explained(error, key)) from None
+
+    def flag(self, key: str) -> bool:
+        if self.extras.get(key, True) not in (True, 1):
+            raise bad_input(f"`{key}` must be true or false")
+        return key in self.extras
+
+    def regions(self) -> list[list[Place]]:
+        """The regions in order of first appearance, each in reading order."""
+        usual = self._regions(default_boxes=True)
+        # A prime size has no boxes. Its pieces still omit the region where it is the row's number.
+        jigsaw = usual != usual_boxes(self.size) and all(len(r) == self.size for r in usual)
+        return (
+            usual if jigsaw or box_shape(self.size)[0] > 1 else self._regions(default_boxes=False)
+        )
+
+    def _regions(self, default_boxes: bool) -> list[list[Place]]:
+        height, width = box_shape(self.size)
+        regions: dict[int, list[Place]] = {}
+        for row, squares in enumerate(self.grid):
+            for col, square in enumerate(squares):
+                region = square.region
+                if default_boxes and "region" not in square.model_fields_set:
+                    region = row // height * height + col // width
+                if region is not None:
+                    regions.setdefault(region, []).append((row + 1, col + 1))
+        return list(regions.values())
+
+
+def box_shape(size: int) -> tuple[int, int]:
+    height = max(divisor for divisor in range(1, isqrt(size) + 1) if size % divisor == 0)
+    return height, size // height
+
+
+def usual_boxes(size: int) -> list[list[Place]]:
+    height, width = box_shape(size)
+    return [
+        [(top + row, left + col) for row in range(height) for col in range(width)]
+        for top in range(1, size + 1, height)
+        for left in range(1, size + 1, width)
+    ]
+
+
+def parse_document(source: SourceFile) -> Document:
+    if len(source.text) > LONGEST_TEXT:
+        raise bad_input(f"{source.name} holds more than the limit of {LONGEST_TEXT:,} characters")
+    try:
+        fields = json.loads(source.text)
+    except json.JSONDecodeError as error:
+        raise bad_input(f"broken JSON: {error.msg}", Span(source, error.pos, error.pos)) from None
+    except (ValueError, RecursionError):
+        raise bad_input(f"the JSON in {source.name} is too large or too deep") from None
+    try:
+        return Document.model_validate(fields)
+    except ValidationError as error:
+        raise bad_input(f"{source.name} is no f-puzzles puzzle: {_explained(error)}") from None
+
+
+def _explained(error: ValidationError, *within: str) -> str:
+    first = error.errors()[0]
+    path = ".".join(map(str, (*within, *first["loc"])))
+    message = first["msg"].removeprefix("Value error, ")
+    message = "it must be a JSON object" if first["type"] == "model_type" else message
+    return f"`{path}`: {message[0].lower()}{message[1:]}" if path else message

@@ -1,0 +1,46 @@
+"""What constraints forbid, in a form where two spellings of one rule compare equal."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import combinations
+
+from gw.compiler import ir
+from gw.compiler.grid import Board
+from gw.worlds.shapes import equation
+
+
+class Facts:
+    """For each cell and pair of cells, a bit for each forbidden filling. Wider constraints stay whole.
+
+    What `imply` affirms is true. It may miss a deeper implication, which only costs a refusal.
+    """
+
+    def __init__(self, board: Board, constraints: Iterable[ir.Constraint] = ()) -> None:
+        self._board = board
+        self._forbidden: dict[Hashable, int] = {}
+        self.add(constraints)
+
+    def add(self, constraints: Iterable[ir.Constraint]) -> None:
+        for constraint in constraints:
+            for key, bits in self._atoms(constraint):
+                self._forbidden[key] = self._forbidden.get(key, 0) | bits
+
+    def imply(self, constraints: Iterable[ir.Constraint]) -> bool:
+        atoms = (atom for constraint in constraints for atom in self._atoms(constraint))
+        return not any(bits & ~self._forbidden.get(key, 0) for key, bits in atoms)
+
+    def _atoms(self, constraint: ir.Constraint) -> Iterator[tuple[Hashable, int]]:
+        count = len(self._board.symbols)
+        every = (1 << count) - 1
+        match constraint:
+            case ir.Domain(cell, allowed):
+                yield cell, every & ~allowed
+            case ir.Pair(first, second, table):
+                bits = sum((every & ~mask) << (symbol * count) for symbol, mask in enumerate(table))
+                yield (first, second), bits
+            case ir.Distinct(cells):
+                equal = sum(1 << (symbol * count + symbol) for symbol in range(count))
+                yield from ((pair, equal) for pair in combinations(cells, 2))
+            case _ if found := equation(self._board, constraint):
+                yield (tuple(found[0].items()), found[1]), 1
+            case _:
+                yield constraint, 1

@@ -1,0 +1,136 @@
+"""Guesses at the f-puzzles marks behind a world's rules. The exporter keeps those that it proves."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+from gw.compiler import ir
+from gw.compiler.grid import Board
+from gw.worlds import shapes
+from gw.worlds.descriptions import Clue
+from gw.worlds.exchange.statements import DIRECTIONS, XV_TOTALS
+
+Fragment: TypeAlias = dict[str, Any]  # Some top-level fields of a document.
+
+# The type in each library rule's description, with its f-puzzles key.
+_LINES = {
+    "thermo": "thermometer",
+    "slow_thermo": "slowthermometer",
+    "whisper": "whispers",
+    "palindrome": "palindrome",
+    "renban": "renban",
+    "between": "betweenline",
+    "region_sum": "regionsumline",
+    "entropic": "entropicline",
+    "modular": "modularline",
+    "nabner": "nabner",
+    "double_arrow": "doublearrow",
+    "zipper": "zipperline",
+}
+_OUTSIDE = {"sandwich": "sandwichsum", "x_sum": "xsum", "skyscraper": "skyscraper"}
+_INDEXERS = {"row": "rowindexer", "col": "columnindexer", "box": "boxindexer"}
+_XV_LETTERS = {total: letter for letter, total in XV_TOTALS.items()}
+
+
+def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
+    """What a description suggests."""
+    if not (cells := clue.cells):
+        return
+    names, number = _names(board, cells), next(iter(clue.numbers), None)
+    value = {} if number is None else {"value": str(number)}
+    match clue.type, clue.groups:
+        case kind, _ if kind in _LINES:
+            yield {_LINES[kind]: [{"lines": [names], **value}]}
+        case kind, _ if kind in _OUTSIDE and len(cells) > 1:
+            yield {_OUTSIDE[kind]: [{"cell": _before(board, cells), **value}]}
+        case "cage", _:
+            yield {"killercage": [{"cells": names, **value}]}
+        case "little_killer", _ if number is not None:
+            yield from _little_killer(board, cells, number)
+        case "arrow" | "pill", (bulb, shaft):
+            yield _arrow(board, bulb, shaft)
+        case "clone", (area, copy):
+            yield {"clone": [{"cells": _names(board, area), "cloneCells": _names(board, copy)}]}
+        case "quadruple", _ if len(cells) == 4:
+            yield {"quadruple": [{"cells": names, "values": clue.numbers}]}
+        case "minimum" | "maximum", _:
+            yield {clue.type: [{"cell": name} for name in names]}
+        case "index", _ if clue.axis in _INDEXERS:
+            yield {_INDEXERS[clue.axis]: [{"cells": names}]}
+        case "difference" | "ratio", ((first,), (second,)) if shapes.share_side(
+            board, first, second
+        ):
+            yield {clue.type: [{"cells": names, **value}]}
+        case "pair_sum", ((first,), (second,)) if shapes.share_side(board, first, second):
+            if number in _XV_LETTERS:
+                yield {"xv": [{"cells": names, "value": _XV_LETTERS[number]}]}
+
+
+def from_constraint(board: Board, constraint: ir.Constraint) -> Iterator[Fragment]:
+    """What a ground constraint suggests, best first, however it was written."""
+    cells = ir.cells_of(constraint)
+    names = _names(board, cells)
+    if isinstance(constraint, ir.Domain):
+        yield from ({key: [{"cell": names[0]}]} for key in ("odd", "even"))
+    if isinstance(constraint, ir.Pair):
+        yield from _from_pair(board, constraint)
+    if (total := shapes.plain_total(board, constraint)) is not None:
+        yield {"killercage": [{"cells": names, "value": str(total)}]}
+        yield from _little_killer(board, cells, total)
+    if arrow := shapes.as_arrow(board, constraint):
+        yield _arrow(board, arrow[:1], arrow[1:])
+
+
+def from_distinct(board: Board, distinct: ir.Distinct) -> Fragment:
+    key = "extraregion" if len(distinct.cells) == board.width else "killercage"
+    return {key: [{"cells": _names(board, distinct.cells)}]}
+
+
+def _from_pair(board: Board, pair: ir.Pair) -> Iterator[Fragment]:
+    allowed, names = shapes.allowed_values(board, pair), _names(board, (pair.first, pair.second))
+    gaps = {abs(a - b) for a, b in allowed}
+    if gaps == {0}:
+        yield {"clone": [{"cells": names[:1], "cloneCells": names[1:]}]}
+    if not allowed or not shapes.touch(board, pair.first, pair.second):
+        return
+    a, b = min(allowed)
+    if shapes.share_side(board, pair.first, pair.second):
+        if len(gaps) == 1:
+            yield {"difference": [{"cells": names, "value": str(abs(a - b))}]}
+        yield {"ratio": [{"cells": names, "value": str(max(a, b) // min(a, b))}]}
+        if a + b in _XV_LETTERS:
+            yield {"xv": [{"cells": names, "value": _XV_LETTERS[a + b]}]}
+    if shapes.plain_total(board, pair) is not None:
+        return
+    for key in ("thermometer", "slowthermometer"):
+        yield from ({key: [{"lines": [line]}]} for line in (names, names[::-1]))
+    yield {"whispers": [{"lines": [names], "value": str(min(gaps))}]}
+
+
+def _arrow(board: Board, bulb: shapes.Area, shaft: shapes.Area) -> Fragment:
+    start = shapes.nearest(board, shaft[0], bulb)
+    return {"arrow": [{"cells": _names(board, bulb), "lines": [_names(board, [start, *shaft])]}]}
+
+
+def _little_killer(board: Board, cells: shapes.Area, total: int) -> Iterator[Fragment]:
+    """The clue of a diagonal that runs from edge to edge, if these cells are one."""
+    steps = {shapes.offset(board, a, b) for a, b in pairwise(cells)}
+    (row, col), (last_row, last_col) = (divmod(cells[end], board.width) for end in (0, -1))
+    for direction, (down, right) in DIRECTIONS.items():
+        ends = (row - down, col - right), (last_row + down, last_col + right)
+        if steps <= {(down, right)} and all(
+            min(end) < 0 or max(end) >= board.width for end in ends
+        ):
+            clue = {"cell": f"R{row - down + 1}C{col - right + 1}", "direction": direction}
+            yield {
+                "littlekillersum": [{**clue, "cells": _names(board, cells), "value": str(total)}]
+            }
+
+
+def _before(board: Board, line: shapes.Area) -> str:
+    (row, col), (down, right) = divmod(line[0], board.width), shapes.offset(board, *line[:2])
+    return f"R{row - down + 1}C{col - right + 1}"
+
+
+def _names(board: Board, cells: Iterable[ir.Cell]) -> list[str]:
+    return [board.cell_name(cell).upper() for cell in cells]

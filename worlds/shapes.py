@@ -1,0 +1,124 @@
+"""Familiar shapes among ground constraints, for pictures and for other tools."""
+
+from collections.abc import Iterable, Sequence
+from math import hypot
+from typing import TypeAlias
+
+from gw.compiler import ir
+from gw.compiler.grid import Board
+
+Area: TypeAlias = tuple[ir.Cell, ...]
+
+
+def offset(board: Board, start: ir.Cell, end: ir.Cell) -> tuple[int, int]:
+    """Rows down and columns right, without wrapping."""
+    return end // board.width - start // board.width, end % board.width - start % board.width
+
+
+def share_side(board: Board, first: ir.Cell, second: ir.Cell) -> bool:
+    return sum(map(abs, offset(board, first, second))) == 1
+
+
+def touch(board: Board, first: ir.Cell, second: ir.Cell) -> bool:
+    return max(map(abs, offset(board, first, second))) == 1
+
+
+def rows_and_columns(board: Board) -> set[Area]:
+    rows = (range(start, start + board.width) for start in range(0, board.size, board.width))
+    columns = (range(start, board.size, board.width) for start in range(board.width))
+    return {*map(tuple, rows), *map(tuple, columns)}
+
+
+def is_connected(board: Board, area: Area) -> bool:
+    unseen, pending = set(area[1:]), list(area[:1])
+    while pending:
+        cell = pending.pop()
+        near = {cell - 1, cell + 1, cell - board.width, cell + board.width} & unseen
+        reached = [other for other in near if share_side(board, cell, other)]
+        unseen.difference_update(reached)
+        pending += reached
+    return not unseen
+
+
+def regions_among(board: Board, constraints: Iterable[ir.Constraint]) -> list[Area]:
+    """The boxes or jigsaw pieces: connected, with every symbol once, and filling most of the grid."""
+    lines = rows_and_columns(board)
+    full = [
+        c.cells
+        for c in constraints
+        if isinstance(c, ir.Distinct) and len(c.cells) == len(board.symbols)
+        if c.cells not in lines and is_connected(board, c.cells)
+    ]
+    # Windows may be stated before the boxes that they overlap, so each start is tried.
+    choices = (_disjoint(full[start:]) for start in range(min(len(full), 2 * board.width)))
+    best = max(choices, key=len, default=[])
+    return best if 2 * sum(map(len, best)) > board.size else []
+
+
+def _disjoint(areas: Sequence[Area]) -> list[Area]:
+    taken: set[ir.Cell] = set()
+    chosen = []
+    for area in areas:
+        if taken.isdisjoint(area):
+            taken.update(area)
+            chosen.append(area)
+    return chosen
+
+
+def allowed_values(board: Board, pair: ir.Pair) -> set[tuple[int, int]]:
+    values = board.values
+    return {
+        (values[first], values[second])
+        for first, mask in enumerate(pair.allowed)
+        for second in ir.symbols_of(mask)
+    }
+
+
+def equation(board: Board, constraint: ir.Constraint) -> tuple[dict[ir.Cell, int], int] | None:
+    """The factors and the total, if the constraint is `a + 2 * b - c == total` or the like.
+
+    Most factors are positive.
+    """
+    if not isinstance(constraint, ir.Linear) or len(values := board.values) < 2:
+        return None
+    if constraint.total.terms or constraint.low != constraint.high:
+        return None
+    factors, total = {}, constraint.low - constraint.total.constant
+    for cell, weights in constraint.total.lookups:
+        factors[cell] = (weights[1] - weights[0]) // (values[1] - values[0])
+        rests = {w - factors[cell] * value for w, value in zip(weights, values, strict=True)}
+        if len(rests) > 1:
+            return None
+        total -= rests.pop()
+    sign = -1 if 2 * sum(factor < 0 for factor in factors.values()) > len(factors) else 1
+    return {cell: sign * factor for cell, factor in factors.items()}, sign * total
+
+
+def plain_total(board: Board, constraint: ir.Constraint) -> int | None:
+    """The total, if the constraint says that its cells add up to one."""
+    if isinstance(constraint, ir.Pair):
+        allowed = allowed_values(board, constraint)
+        totals = {a + b for a, b in allowed}
+        if len(totals) != 1:
+            return None
+        total = totals.pop()
+        return (
+            total if len(allowed) == sum(total - a in board.values for a in board.values) else None
+        )
+    factors, total = equation(board, constraint) or ({}, 0)
+    return total if set(factors.values()) == {1} else None
+
+
+def as_arrow(board: Board, constraint: ir.Constraint) -> Area | None:
+    """If one cell is the sum of the others: that cell, then the others, each near the last."""
+    factors, total = equation(board, constraint) or ({}, 1)
+    if total or sorted(factors.values()) != [-1] + [1] * (len(factors) - 1):
+        return None
+    path = [cell for cell, factor in factors.items() if factor < 0]
+    while unseen := [cell for cell in factors if cell not in path]:
+        path.append(nearest(board, path[-1], unseen))
+    return tuple(path)
+
+
+def nearest(board: Board, start: ir.Cell, cells: Iterable[ir.Cell]) -> ir.Cell:
+    return min(cells, key=lambda cell: hypot(*offset(board, start, cell)))
