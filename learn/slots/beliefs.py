@@ -70,11 +70,12 @@ def floored_log(probabilities: Tensor) -> Tensor:
 
 def run(initial: Beliefs, programs: Programs) -> Iterator[Beliefs]:
     """The beliefs after 0, 1, 2 ... instructions, of the programs that have that many."""
-    yield initial
-    # Flooring twice changes nothing, so after this only an instruction's own register needs it.
-    beliefs = Beliefs(_floor(initial.registers), initial.logits) if programs.steps else initial
+    yield (beliefs := initial)
     for step in programs.steps:
         beliefs = _advance(beliefs, step, programs.divisor)
+        # Flooring twice changes nothing, so later steps floor only what they compute.
+        if step is programs.steps[0]:
+            beliefs = Beliefs(_floor(beliefs.registers), beliefs.logits)
         yield beliefs
 
 

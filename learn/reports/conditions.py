@@ -1,0 +1,155 @@
+"""Finding the runs, and grouping those that differ only in their seed."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from gw.learn import runs
+from gw.learn.config import Config, PuzzleConfig
+from gw.learn.interface import Scores
+from gw.learn.models import configure, with_nulls
+from gw.learn.runs import Run, RunLike, open_run
+from gw.learn.slots.config import SlotConfig
+from gw.learn.sweeps import folder as sweeps
+from gw.worlds.datasets import open_dataset
+
+_Scores = TypeVar("_Scores", bound=Scores, covariant=True)
+
+# These are in every label, or change nothing that is reported.
+_UNREMARKABLE = {"seed", "model", "setup", "initializer", "validations", "eval_batch"}
+
+
+@dataclass(frozen=True, slots=True)
+class Condition(Generic[_Scores]):
+    """Runs of one recipe on one dataset or family. `config` is as they were scored."""
+
+    config: Config
+    split: str
+    draw: int
+    variant: str
+    runs: tuple[Run, ...]
+    scores: tuple[_Scores, ...]
+    label: str = ""
+
+
+@dataclass(slots=True)
+class Findings:
+    titles: list[str] = field(default_factory=list)
+    conditions: list[Condition[Scores]] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
+
+
+def find_conditions(sources: Sequence[RunLike]) -> Findings:
+    found = Findings()
+    splits: dict[str | None, tuple[str, int]] = {}
+    for source in sources:
+        path = source.path if isinstance(source, Run) else Path(source)
+        if (path / sweeps.MANIFEST).exists():
+            _add_sweep(found, path)
+            continue
+        for run in map(open_run, _runs_in(source, path)):
+            if run.scores is None:
+                found.unfinished.append(str(run.path))
+                continue
+            if run.dataset_hash not in splits:
+                splits[run.dataset_hash] = _split_of(run)
+            split, draw = splits[run.dataset_hash]
+            found.conditions.append(Condition(run.config, split, draw, "", (run,), (run.scores,)))
+    found.conditions = _labelled(_merged(found.conditions))
+    return found
+
+
+def _runs_in(source: RunLike, path: Path) -> Sequence[RunLike]:
+    within = sorted(manifest.parent for manifest in path.glob(f"*/{runs.MANIFEST}"))
+    return within if within and not (path / runs.MANIFEST).exists() else [source]
+
+
+def _add_sweep(found: Findings, path: Path) -> None:
+    manifest = sweeps.read_manifest(path)
+    found.titles.append(manifest.title)
+    for trial in manifest.trials:
+        folder = sweeps.run_path(path, trial.run)
+        run = open_run(folder) if (folder / runs.MANIFEST).exists() else None
+        if run is None or (scores := sweeps.scores_of(trial, run)) is None:
+            found.unfinished.append(trial.name)
+            continue
+        config = run.config.at_test_time(with_nulls(type(run.config), trial.evaluation))
+        found.conditions.append(
+            Condition(config, trial.split, trial.draw, trial.variant, (run,), (scores,))
+        )
+
+
+def _split_of(run: Run) -> tuple[str, int]:
+    if run.dataset_hash is None:
+        return "", 0
+    dataset = open_dataset(run.dataset_path) if run.dataset_path else None
+    if dataset is None or dataset.content_hash != run.dataset_hash:
+        return f"dataset {run.dataset_hash[:8]}", 0
+    return dataset.split or dataset.path.name, dataset.draw
+
+
+def _merged(singles: list[Condition[Scores]]) -> list[Condition[Scores]]:
+    groups: dict[object, dict[Path, Condition[Scores]]] = defaultdict(dict)
+    for single in singles:
+        (run,) = single.runs
+        recipe = single.config.model_dump_json(exclude={"seed"})
+        groups[recipe, single.variant, _learned_from(run)][run.path.resolve()] = single
+    merged = []
+    for group in groups.values():
+        members = sorted(group.values(), key=lambda member: member.config.seed)
+        all_runs = tuple(member.runs[0] for member in members)
+        all_scores = tuple(member.scores[0] for member in members)
+        merged.append(replace(members[0], runs=all_runs, scores=all_scores))
+    return merged
+
+
+def _learned_from(run: Run) -> Hashable:
+    return run.dataset_hash or (run.family.board, run.family.rules, run.family.pool)
+
+
+def _labelled(conditions: list[Condition[Scores]]) -> list[Condition[Scores]]:
+    """Label each by what it is, and by whatever else tells it from those of the same name."""
+    several_models = len({c.config.model for c in conditions if c.runs[0].dataset_hash}) > 1
+    namesakes = defaultdict(list)
+    for condition in conditions:
+        place = (condition.split, condition.draw, len(condition.runs[0].family.board.symbols))
+        namesakes[place, _name(condition, several_models)].append(condition)
+    return [
+        replace(condition, label=", ".join([name, *_distinctions(condition, group)]))
+        for (_, name), group in namesakes.items()
+        for condition in group
+    ]
+
+
+def _name(condition: Condition[Scores], with_model: bool) -> str:
+    config, variant = condition.config, condition.variant
+    if isinstance(config, SlotConfig):
+        name = config.initializer + "_final_query" * (config.supervision == "final_query")
+        return variant if variant.startswith(name) else ", ".join(filter(None, (name, variant)))
+    setup = config.setup if isinstance(config, PuzzleConfig) else ""
+    return ", ".join(filter(None, (config.model * with_model, setup, variant)))
+
+
+def _distinctions(condition: Condition[Scores], group: list[Condition[Scores]]) -> Iterator[str]:
+    run = condition.runs[0]
+    if len({other.config.preset for other in group}) > 1:
+        yield f"preset={condition.config.preset}"
+    for key, value in changed_settings(condition).items():
+        if any(getattr(other.config, key, None) != value for other in group):
+            yield f"{key}={value}"
+    if len({_learned_from(other.runs[0]) for other in group}) > 1:
+        yield f"dataset {run.dataset_hash[:8]}" if run.dataset_hash else run.family.name
+
+
+def changed_settings(condition: Condition[Scores]) -> dict[str, object]:
+    """Where its settings differ from those of its preset."""
+    config = condition.config
+    identity = config.model_dump(include={"model", "preset", "setup", "initializer"})
+    preset = configure(identity, condition.runs[0].family)
+    return {
+        key: value
+        for key, value in config
+        if key not in _UNREMARKABLE and value is not None and value != getattr(preset, key)
+    }

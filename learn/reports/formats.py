@@ -1,0 +1,132 @@
+"""Tables and plots as HTML, Markdown, CSV and LaTeX. What users named stays text in each."""
+
+import base64
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gw.learn.reports.plots import Plot
+from gw.learn.reports.tables import Table, Value
+
+_LATEX_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "±": r"$\pm$",
+    }
+)
+_CSV_KEYS = ("split", "draw", "modulus", "length", "condition")
+
+
+def as_html(
+    title: str, remarks: Sequence[str], tables: Sequence[Table], plots: Sequence[Plot]
+) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    images = [(plot, base64.b64encode(plot.image("svg")).decode()) for plot in plots]
+    page = templates.get_template("page.html.jinja")
+    return page.render(title=title, remarks=remarks, tables=tables, images=images)
+
+
+def as_markdown(
+    title: str, remarks: Sequence[str], tables: Sequence[Table], images: Mapping[str, Plot]
+) -> str:
+    """`images` are the plots by the names of their files."""
+    blocks = [f"# {_markdown(title)}", *map(_markdown, remarks)]
+    for table in tables:
+        columns = table.columns()
+        lines = [
+            [_markdown(column.title) for column in columns],
+            ["--:" if column.is_number else "---" for column in columns],
+            *zip(*(map(_markdown, column.cells) for column in columns), strict=True),
+        ]
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        blocks += [f"## {table.title}", grid, _markdown(table.note)]
+    for file, plot in images.items():
+        blocks += [f"## {plot.title}", f"![{plot.title}]({quote(file)})", plot.note]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_latex(
+    title: str, remarks: Sequence[str], tables: Sequence[Table], images: Mapping[str, Plot]
+) -> str:
+    lines = [f"% {_one_line(text)}" for text in (title, *remarks)]
+    lines.append("% To \\input in a document that uses booktabs and graphicx.")
+    for table in tables:
+        columns = table.columns()
+        alignment = "".join("r" if column.is_number else "l" for column in columns)
+        cells = ([column.title, *column.cells] for column in columns)
+        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in zip(*cells, strict=True))
+        lines += ["", r"\begin{table}", r"\centering\small", _caption(table)]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+    for file, plot in images.items():
+        lines += ["", r"\begin{figure}", rf"\includegraphics[width=\linewidth]{{{file}}}"]
+        lines += [_caption(plot), r"\end{figure}"]
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(tables: Sequence[Table]) -> str:
+    """One long table, with a line for each value, ours or published."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    numbers = ("mean", "deviation", "low", "high", "seeds")
+    writer.writerow(("table", *_CSV_KEYS, "measure", "source", *numbers))
+    for table in tables:
+        for row in table.rows:
+            keys = [table.title, *(row.keys.get(key, "") for key in _CSV_KEYS)]
+            for measure, value in row.values.items():
+                for figures in _csv_figures(value) if value else ():
+                    writer.writerow([*map(_spreadsheet, (*keys, measure)), *figures])
+    return text.getvalue()
+
+
+def _csv_figures(ours: Value) -> Iterator[list[object]]:
+    for value in (ours, *ours.published):
+        numbers = (value.mean, value.deviation, *(value.interval or (None, None)))
+        rounded = [None if number is None else round(number, 4) for number in numbers]
+        yield ["ours", *rounded, ours.seeds] if value is ours else ["published", *rounded, None]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _markdown(text: str) -> str:
+    # Markdown leaves alone an underscore inside a word, and a bracket that opens no link.
+    return re.sub(r"[\\`*<>|&$~#]|\b_+|_+\b|(?<=\])[(\[:]", _backslashed, _one_line(text))
+
+
+def _backslashed(found: re.Match[str]) -> str:
+    return "".join("\\" + character for character in found[0])
+
+
+def _latex(text: str) -> str:
+    return _one_line(text).translate(_LATEX_ESCAPES)
+
+
+def _caption(item: Table | Plot) -> str:
+    return rf"\caption{{{_latex(f'{item.title}. {item.note}')}}}"
+
+
+def _spreadsheet(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

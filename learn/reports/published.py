@@ -1,0 +1,62 @@
+"""The two studies' own figures, and which of our conditions each stands beside."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gw.learn.interface import Scores
+from gw.learn.models import configure
+from gw.learn.reports.conditions import Condition
+from gw.learn.slots.initializers import misfit
+from gw.learn.slots.metrics import SlotScores
+from gw.learn.slots.supports import enumerate_family
+from gw.worlds.loading import load
+
+# The settings that make one row of the slot study another.
+_SLOT_ROW = {"supervision", "entropy", "coverage", "balance", "relation", "overlap"}
+_SLOT_ROW |= {"final_temperature", "longest", "divisor"}
+
+
+@cache
+def study(name: str) -> dict[str, Any]:
+    text = Path(__file__).with_name("published.toml").read_text(encoding="utf-8")
+    return dict(tomllib.loads(text)[name])
+
+
+def of_puzzles(condition: Condition[Scores]) -> dict[str, Any]:
+    """The paper's row for this split, setup and variant of its model, at whatever scale."""
+    paper, settings = study("worlds"), dict(condition.config)
+    family, theirs = condition.runs[0].family, _family(paper["family"])
+    if settings["model"] != paper["model"] or (family.base, family.pool) != (
+        theirs.base,
+        theirs.pool,
+    ):
+        return {}
+    changes = {
+        key: settings[key] for key, usual in paper["usual"].items() if settings[key] != usual
+    }
+    if settings.get("pad_to") is not None:
+        changes["pad_to"] = settings["pad_to"]
+    variant = condition.variant if condition.variant in paper["named_variants"] else None
+    for row in paper["rows"]:
+        found = (row["split"], row["setup"], row.get("settings", {}), row.get("variant"))
+        if found == (condition.split, settings["setup"], changes, variant):
+            return dict(row)
+    return {}
+
+
+def of_slots(condition: Condition[SlotScores]) -> dict[str, Any]:
+    """The study's row for this initializer, loss and length, if the family is its shifts."""
+    scores, world = condition.scores[0], condition.runs[0].family
+    for row in study("slots")["rows"]:
+        found = (row["modulus"], row["initializer"], row["length"])
+        if found != (scores.modulus, scores.initializer, scores.length):
+            continue
+        theirs = configure({"initializer": scores.initializer, **row.get("settings", {})}, world)
+        if theirs.model_dump(include=_SLOT_ROW) == condition.config.model_dump(include=_SLOT_ROW):
+            return {} if misfit("indexed_cyclic", enumerate_family(world)) else dict(row)
+    return {}
+
+
+_family = cache(load)

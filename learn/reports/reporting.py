@@ -1,0 +1,147 @@
+"""A report: the tables and plots of some runs, in any of four formats."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from os import PathLike
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, TypeAlias, TypeVar, cast, get_args
+
+from matplotlib import rc_context
+
+from gw.compiler.files import refuse_existing, write_atomically
+from gw.dsl.diagnostics import bad_input
+from gw.learn.interface import Scores
+from gw.learn.reports import formats, puzzles, slots
+from gw.learn.reports.conditions import Condition, changed_settings, find_conditions
+from gw.learn.reports.plots import STYLE, Palette, Plot
+from gw.learn.reports.tables import Row, Table
+from gw.learn.runs import RunLike
+from gw.learn.scores import Evaluation
+from gw.learn.slots.metrics import SlotScores
+
+Format: TypeAlias = Literal["html", "md", "csv", "latex"]
+_Scores = TypeVar("_Scores", bound=Scores)
+
+_ENDINGS: dict[str, Format] = {".md": "md", ".csv": "csv", ".tex": "latex"}
+_IMAGES: dict[Format, Literal["svg", "pdf"]] = {"md": "svg", "latex": "pdf"}
+_UNFINISHED_SHOWN = 8
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """It prints as plain tables, and shows as its HTML page in a notebook."""
+
+    title: str
+    remarks: tuple[str, ...]
+    tables: tuple[Table, ...]
+    _conditions: tuple[Condition[Scores], ...]
+
+    @cached_property
+    def plots(self) -> tuple[Plot, ...]:
+        solved, rungs = _among(self._conditions, Evaluation), _among(self._conditions, SlotScores)
+        with rc_context(STYLE):
+            drawn = puzzles.plots(solved, Palette())
+            return (*drawn, *(slots.plots(rungs, Palette()) if rungs else ()))
+
+    def render(self, format: Format = "html") -> str:
+        """Only HTML can hold the plots within its text."""
+        return self._text(format, {})
+
+    def save(
+        self, path: str | PathLike[str], format: Format | None = None, *, force: bool = False
+    ) -> list[Path]:
+        """Write it, by default in the format of the file's ending, and return the files written.
+
+        Markdown and LaTeX get their plots as files beside them.
+        """
+        path = Path(path)
+        if path.is_dir():
+            raise bad_input(f"{path} is a folder", hint=f"name a file, such as {path}/report.html")
+        format = format or _ENDINGS.get(path.suffix.lower(), "html")
+        stem, form = re.sub(r"[^\w-]", "-", path.stem), _IMAGES.get(format)
+        images = {f"{stem}-{plot.name}.{form}": plot for plot in self.plots} if form else {}
+        written = [path, *map(path.with_name, images)]
+        for file in written:
+            refuse_existing(file, force)
+        text = self._text(format, images)
+        for name, plot in images.items():
+            write_atomically(path.with_name(name), plot.image(_IMAGES[format]))
+        write_atomically(path, text)
+        return written
+
+    def _text(self, format: Format, images: dict[str, Plot]) -> str:
+        match format:
+            case "html":
+                return formats.as_html(self.title, self.remarks, self.tables, self.plots)
+            case "md":
+                return formats.as_markdown(self.title, self.remarks, self.tables, images)
+            case "latex":
+                return formats.as_latex(self.title, self.remarks, self.tables, images)
+            case "csv":
+                return formats.as_csv(self.tables)
+        raise bad_input(f"unknown format `{format}`", hint=f"use {', '.join(get_args(Format))}")
+
+    def __str__(self) -> str:
+        tables = (f"{table.title}\n{table}" for table in self.tables)
+        return "\n\n".join((self.title, *self.remarks, *tables))
+
+    def __repr__(self) -> str:
+        return f"<Report {self.title!r}: {len(self.tables)} tables>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles out of the notebook.
+        return f'<iframe srcdoc="{escape(self.render())}" width="100%" height="600"></iframe>'
+
+
+def report(*runs: RunLike) -> Report:
+    """Report on runs, sweep folders or folders of runs. Runs that differ only in seed are averaged."""
+    found = find_conditions(runs)
+    if not found.conditions:
+        hint = "finish them with `gw sweep`, or `gw train --resume`"
+        raise bad_input("there is no finished run to report on", hint=hint)
+    solved, rungs = _among(found.conditions, Evaluation), _among(found.conditions, SlotScores)
+    tables = [
+        table
+        for table in (*puzzles.tables(solved), *slots.tables(rungs))
+        if any(any(row.values.values()) for row in table.rows)
+    ]
+    remarks = []
+    if left_out := found.unfinished:
+        names = ", ".join(left_out[:_UNFINISHED_SHOWN]) + " …" * (len(left_out) > _UNFINISHED_SHOWN)
+        remarks.append(f"{len(left_out)} unfinished, and so left out: {names}")
+    title = "; ".join(dict.fromkeys(found.titles)) or "Report"
+    tables.append(_recipes(found.conditions))
+    return Report(title, tuple(remarks), tuple(tables), tuple(found.conditions))
+
+
+def _among(
+    conditions: Sequence[Condition[Scores]], kind: type[_Scores]
+) -> list[Condition[_Scores]]:
+    return [cast(Condition[_Scores], c) for c in conditions if isinstance(c.scores[0], kind)]
+
+
+def _recipes(conditions: Sequence[Condition[Scores]]) -> Table:
+    rows = []
+    for condition in conditions:
+        runs, config = condition.runs, condition.config
+        changes = (f"{key}={value}" for key, value in changed_settings(condition).items())
+        source = f"{condition.split}, draw {condition.draw}"
+        if not condition.split:
+            source = f"{runs[0].family.name}, modulus {len(runs[0].family.board.symbols)}"
+        keys = {
+            "data": source,
+            "condition": condition.label,
+            "recipe": ", ".join((f"{config.model} {config.preset}", *changes)),
+            "seeds": " ".join(str(run.config.seed) for run in runs),
+            "parameters": f"{runs[0].parameters:,}",
+            "steps": f"{fmean(run.steps for run in runs):,.0f}",
+            "seconds": f"{fmean(run.seconds for run in runs):,.0f}",
+            "hardware": "; ".join(dict.fromkeys(run.hardware for run in runs)),
+        }
+        rows.append(Row(keys, {}))
+    note = "A recipe is a model, its preset and any change. Steps and seconds are means over seeds."
+    return Table("How the runs were made", note, rows)

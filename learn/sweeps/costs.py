@@ -1,0 +1,37 @@
+"""The arithmetic in a training step, counted on one puzzle and with no dataset."""
+
+from functools import cache
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from gw.compiler.grid import BLANK
+from gw.compiler.world import NULL_TOKEN, World
+from gw.learn.config import Config, PuzzleConfig
+from gw.learn.interface import Batch, Source
+from gw.learn.tasks import build_solver
+
+
+def training_flops(config: Config, family: World) -> float | None:
+    """The matrix products of a whole run of a puzzle solver, if its steps are fixed."""
+    if not isinstance(config, PuzzleConfig) or config.steps is None:
+        return None
+    single = config.model_copy(update={"seed": 0, "batch": 1, "group": 1, "steps": 1})
+    return float(_flops_of_step(single, family) * config.batch * config.steps)
+
+
+@cache
+def _flops_of_step(config: PuzzleConfig, family: World) -> int:
+    length = 4 * (family.pool.most if family.pool else len(family.tokens))
+    grids = torch.zeros(1, family.board.size, dtype=torch.int64)
+    told = {
+        "none": {},
+        "description": {"tokens": torch.zeros(1, length, dtype=torch.int64)},
+        "examples": {"examples": grids.repeat(1, config.examples, 1)},
+        "compiled": {"worlds": (family,)},
+    }
+    with torch.random.fork_rng(devices=[]), FlopCounterMode(display=False) as counter:
+        solver = build_solver(config, Source(family, (NULL_TOKEN,), length), torch.device("cpu"))
+        batch = Batch(torch.full_like(grids, BLANK), **told[config.setup])
+        torch.autograd.backward(next(solver.losses(batch, grids, 0.0)))
+    return counter.get_total_flops()

@@ -1,0 +1,142 @@
+"""The experiment file, checked and set to one of its scales."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeAlias, TypeVar
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveInt,
+)
+
+from gw.compiler.tomls import read_toml, validated
+from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.learn.config import Setup
+
+BUNDLED = Path(__file__).parent / "bundled"
+
+_Item = TypeVar("_Item")
+_Several: TypeAlias = Annotated[
+    tuple[_Item, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
+]
+# These end up in folder names and in job scripts.
+_Name: TypeAlias = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,59}$")]
+_OneLine: TypeAlias = Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class DatasetOptions(_Table):
+    """The arguments of `build_dataset`. What is left out keeps its default."""
+
+    worlds: PositiveInt | None = None
+    puzzles: PositiveInt | None = None
+    test_worlds: PositiveInt | None = None
+    test_puzzles: PositiveInt | None = None
+    blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    minimal: bool | None = None
+    strict: bool | None = None
+    uniform: bool | None = None
+    seed: NonNegativeInt | None = None
+
+
+class Selection(_Table):
+    """Part of the grid of runs: those that have one of the values given for every key."""
+
+    splits: _Several[str] = ()
+    setups: _Several[Setup] = ()
+    moduli: _Several[int] = ()
+
+    def holds(self, split: str, setup: str | None, modulus: int) -> bool:
+        wanted = ((split, self.splits), (setup, self.setups), (modulus, self.moduli))
+        return all(value in values for value, values in wanted if values)
+
+
+class Variant(_Table):
+    """A change to the training `settings`, the `dataset` or the `evaluation` alone."""
+
+    settings: dict[str, JsonValue] = {}
+    dataset: DatasetOptions = DatasetOptions()
+    evaluation: dict[str, JsonValue] = {}
+    only: Selection = Selection()
+    unless: Selection | None = None
+
+    def covers(self, split: str, setup: str | None, modulus: int) -> bool:
+        excluded = self.unless is not None and self.unless.holds(split, setup, modulus)
+        return self.only.holds(split, setup, modulus) and not excluded
+
+
+class SlurmOptions(_Table):
+    minutes: PositiveInt = 240
+    cpus: PositiveInt = 1
+    gpus: NonNegativeInt = 0
+    parallel: PositiveInt = 256
+    sbatch: dict[_Name, _OneLine] = {}
+
+
+class Experiment(_Table):
+    """Its runs are every choice of `let` values, split, draw, setup, variant and seed."""
+
+    title: str = ""
+    family: str | None = None
+    let: dict[_Name, _Several[str]] = {}
+    splits: _Several[str] = ()
+    data: _Several[str] = ()
+    draws: _Several[NonNegativeInt] = Field((0,), min_length=1)
+    setups: _Several[Setup] = ()
+    seeds: _Several[NonNegativeInt] = Field((0,), min_length=1)
+    dataset: DatasetOptions = DatasetOptions()
+    settings: dict[str, JsonValue] = {}
+    variants: dict[_Name, Variant] = {}
+    slurm: SlurmOptions = SlurmOptions()
+    scale: _Name | None = None
+    scales: dict[_Name, "Experiment"] = {}
+
+    def at_scale(self, scale: str | None) -> Self:
+        """With the keys of that scale's table laid over its own."""
+        if (scale := scale or self.scale) is None:
+            return self
+        if scale not in self.scales:
+            known = f"it has {', '.join(self.scales)}" if self.scales else "it has no [scales]"
+            hint = did_you_mean(scale, self.scales) or known
+            raise bad_input(f"the experiment has no scale `{scale}`", hint=hint)
+        own, changes = (
+            table.model_dump(exclude_unset=True) for table in (self, self.scales[scale])
+        )
+        return self.model_validate(_overlaid(own, changes) | {"scale": scale})
+
+
+def bundled_experiments() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUNDLED.glob("*.toml"))}
+
+
+def find_experiment(name: str | PathLike[str]) -> Path:
+    """A file, or else the bundled experiment of that name."""
+    if (path := Path(name)).is_file():
+        return path
+    bundled = bundled_experiments()
+    if found := bundled.get(str(name).removesuffix(".toml")):
+        return found
+    hint = did_you_mean(path.stem, bundled) or f"the bundled ones are {', '.join(bundled)}"
+    raise bad_input(f"`{name}` is neither a file nor a bundled experiment", hint=hint)
+
+
+def read_experiment(path: Path) -> Experiment:
+    fields, source = read_toml(path)
+    if not fields:
+        raise bad_input(f"{path} is empty", hint="`gw sweep main --show` prints an experiment")
+    return validated(Experiment, fields, source)
+
+
+def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    return under | {
+        key: _overlaid(under.get(key) or {}, value) if isinstance(value, dict) else value
+        for key, value in over.items()
+    }

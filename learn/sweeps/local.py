@@ -1,0 +1,56 @@
+"""Running a sweep on this machine."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gw.compiler.jobs import Progress
+from gw.learn.sweeps import working
+
+_POLL_SECONDS = 0.1
+
+
+def run_in_turn(
+    folder: Path, names: Sequence[str], device: str, progress: Progress
+) -> Iterator[str]:
+    """Yield each run's name as it ends."""
+    for place, name in enumerate(names):
+
+        def within(done: float, total: float, note: str, place: int = place) -> None:
+            progress(place + done / (total or 1), len(names), f"{names[place]}: {note}")
+
+        working.work(folder, name, device, within)
+        yield name
+
+
+def run_at_once(
+    folder: Path, names: Sequence[str], device: str, jobs: int, progress: Progress
+) -> Iterator[str]:
+    """Likewise, `jobs` at a time, each in a process of one thread."""
+    waiting = list(reversed(names))
+    running: dict[str, subprocess.Popen[bytes]] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                name = waiting.pop()
+                running[name] = _start(folder, name, device)
+            progress(len(names) - len(waiting) - len(running), len(names), ", ".join(running))
+            time.sleep(_POLL_SECONDS)
+            for name in [name for name, process in running.items() if process.poll() is not None]:
+                del running[name]
+                yield name
+    finally:
+        for process in running.values():
+            process.kill()
+            process.wait()
+
+
+def _start(folder: Path, name: str, device: str) -> subprocess.Popen[bytes]:
+    # -P keeps the current folder's files from being imported.
+    command = [sys.executable, "-P", "-m", working.__name__, str(folder), name, device]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+    with (folder / "logs" / f"{name}.log").open("ab") as log:
+        return subprocess.Popen(command, stdout=log, stderr=log, env=environment)

@@ -1,0 +1,182 @@
+"""From an experiment to its trials, with every setting checked before anything runs."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any
+
+from gw.compiler.jobs import derive_seed
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.learn.config import Config, PuzzleConfig, Settings
+from gw.learn.models import chosen_model, configure, model_kind, with_nulls
+from gw.learn.sweeps.experiments import Experiment, Variant
+from gw.learn.sweeps.folder import Trial
+from gw.worlds.datasets import open_dataset
+from gw.worlds.datasets.splits import load_split
+from gw.worlds.loading import load
+
+_MOST_TRIALS = 20_000
+_PLAIN = "plain"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """What runs learn from: a split of a family, a finished dataset, or a family alone."""
+
+    name: str
+    family: World
+    split: str = ""
+    draw: int = 0
+    split_file: str | Path | None = None
+    finished: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedRun:
+    config: Config
+    origin: Origin
+    data: str | None
+    dataset_options: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Plan:
+    trials: list[Trial] = field(default_factory=list)
+    runs: dict[str, PlannedRun] = field(default_factory=dict)
+
+
+def plan(
+    experiment: Experiment, home: Path, overrides: Settings, family: World | None = None
+) -> Plan:
+    """Paths in the experiment count from `home`. A `family` stands in for the experiment's own."""
+    variants = experiment.variants or {_PLAIN: Variant()}
+    setups = experiment.setups or (None,)
+    sources = (experiment.splits + experiment.data, experiment.draws, *experiment.let.values())
+    if (
+        prod(len(axis) or 1 for axis in (*sources, setups, variants, experiment.seeds))
+        > _MOST_TRIALS
+    ):
+        raise bad_input(f"the experiment has over {_MOST_TRIALS:,} runs, which is the limit")
+    _refuse_stray_splits(experiment)
+    planned = Plan()
+    run_names: dict[tuple[str, str], str] = {}
+    origins = _origins(experiment, home, overrides, family)
+    for origin, setup, (label, variant) in product(origins, setups, variants.items()):
+        if not variant.covers(origin.split, setup, len(origin.family.board.symbols)):
+            continue
+        options = {**dict(experiment.dataset), **variant.dataset.model_dump(exclude_none=True)}
+        options = {key: value for key, value in options.items() if value is not None}
+        data = _data_path(origin, options)
+        for seed in experiment.seeds:
+            grid = {"seed": seed} | ({"setup": setup} if setup else {})
+            settings = _layered(experiment.settings, variant.settings, overrides)
+            if clash := sorted(grid.keys() & settings.keys()):
+                raise bad_input(f"`{clash[0]}` is no setting here: list it in `{clash[0]}s`")
+            settings |= grid
+            config = configure(settings, origin.family)
+            config.at_test_time(with_nulls(type(config), variant.evaluation))
+            _refuse_mismatch(config, data)
+            name = _slug(origin.name, setup or "", label, f"seed{seed}")
+            run = run_names.setdefault((data or origin.name, config.model_dump_json()), name)
+            planned.runs[run] = PlannedRun(config, origin, data, options)
+            planned.trials.append(
+                Trial(
+                    name=name,
+                    run=run,
+                    split=origin.split,
+                    draw=origin.draw,
+                    variant="" if label == _PLAIN else label,
+                    settings=settings,
+                    evaluation=variant.evaluation,
+                    data=data,
+                    family=None if data else origin.name,
+                )
+            )
+    _refuse_repeats(planned.trials)
+    return planned
+
+
+def _origins(
+    experiment: Experiment, home: Path, overrides: Settings, family: World | None
+) -> Iterator[Origin]:
+    for path in experiment.data:
+        dataset = open_dataset(home / path)
+        place = dataset.path.resolve()
+        yield Origin(place.name, dataset.family, place.name, dataset.draw, finished=place)
+    if experiment.data and not experiment.splits:
+        return
+    kind = model_kind(chosen_model({**experiment.settings, **overrides}))
+    argument = _beside(home, experiment.family or kind.default_family)
+    for values in product(*experiment.let.values()):
+        lets = dict(zip(experiment.let, values, strict=True))
+        world = family or load(argument, let=lets)
+        label = "-".join(key + value for key, value in lets.items())
+        if not experiment.splits:
+            yield Origin(label, world)
+        for split, draw in product(experiment.splits, experiment.draws):
+            file = _beside(home, split)
+            load_split(file)
+            stem = Path(split).stem
+            yield Origin(_slug(label, stem, f"draw{draw}"), world, stem, draw, file)
+
+
+def _beside(home: Path, name: str) -> str | Path:
+    """The file of this name beside the experiment, if there is one."""
+    return home / name if (home / name).is_file() else name
+
+
+def _data_path(origin: Origin, options: Mapping[str, object]) -> str | None:
+    if origin.finished:
+        return str(origin.finished)
+    if origin.split_file is None:
+        return None
+    # Variants that change the dataset need one each.
+    mark = f"-{derive_seed(repr(sorted(options.items()))):016x}"[:7] if options else ""
+    return f"datasets/{origin.name}{mark}"
+
+
+def _layered(*layers: Settings) -> dict[str, Any]:
+    """Later settings win, and a length in steps or in minutes replaces both."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if layer.keys() & {"steps", "minutes"}:
+            merged = {key: merged[key] for key in merged if key not in ("steps", "minutes")}
+        merged |= layer
+    return merged
+
+
+def _slug(*parts: str) -> str:
+    return re.sub(r"[^\w.+-]", "_", "-".join(filter(None, parts))).lstrip(".+-")
+
+
+def _refuse_mismatch(config: Config, data: str | None) -> None:
+    if isinstance(config, PuzzleConfig) and data is None:
+        hint = 'add a line such as splits = ["mixed"], or data = ["my-dataset"]'
+        raise bad_input(f"the {config.model} model needs puzzles to learn from", hint=hint)
+    if not isinstance(config, PuzzleConfig) and data is not None:
+        raise bad_input(f"the {config.model} model reads no dataset", hint="remove the splits")
+
+
+def _refuse_stray_splits(experiment: Experiment) -> None:
+    """A misspelt one would drop its variant in silence."""
+    known = [Path(split).stem for split in experiment.splits]
+    known += [Path(path).name for path in experiment.data]
+    for label, variant in experiment.variants.items():
+        for split in variant.only.splits + (variant.unless.splits if variant.unless else ()):
+            if split not in known:
+                title = f"the variant `{label}` names `{split}`, which is not among the splits"
+                raise bad_input(title, hint=did_you_mean(split, known))
+
+
+def _refuse_repeats(trials: list[Trial]) -> None:
+    if not trials:
+        raise bad_input("the experiment has no runs", hint="look at each variant's `only`")
+    seen = set()
+    for trial in trials:
+        if (name := trial.name.casefold()) in seen:
+            raise bad_input(f"the experiment lists {trial.name} twice")
+        seen.add(name)

@@ -1,0 +1,94 @@
+"""Running a sweep as a Slurm job array."""
+
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import submitit
+from submitit.core.utils import FailedJobError
+
+from gw.compiler.jobs import JobError, Progress, derive_seed
+from gw.dsl.diagnostics import bad_input
+from gw.learn.sweeps.experiments import SlurmOptions
+from gw.learn.sweeps.working import work
+
+_MOST_TIMEOUTS = 50
+_POLL_SECONDS = (1.0, 30.0)
+_SQUEUE_TRIES = 4
+
+
+class _Job(submitit.helpers.Checkpointable):
+    """Pre-empted or out of time, it is queued again, and goes on from the run's last checkpoint."""
+
+    def __call__(self, folder: str, name: str, device: str) -> None:
+        work(Path(folder), name, device)
+
+
+def require_slurm(folder: Path) -> None:
+    if not all(map(shutil.which, ("sbatch", "srun", "squeue"))):
+        raise JobError("Slurm's commands are not on the PATH; leave out --slurm to run here")
+    if re.search(r"[%\\'\x00-\x1f]", str(folder.resolve())):
+        raise bad_input(f"Slurm cannot keep logs in {str(folder)!r}", hint="choose a plainer -o")
+
+
+def wait_for_earlier(folder: Path, progress: Progress) -> None:
+    """Jobs outlive a command that was killed, and must not be submitted twice."""
+    for queued in _watch(folder):
+        progress(0, 1, f"waiting for {len(queued)} jobs that were submitted earlier")
+
+
+def run_as_array(
+    folder: Path, names: Sequence[str], device: str, options: SlurmOptions, progress: Progress
+) -> Iterator[str]:
+    """Yield each run's name as its job leaves the queue. Ctrl-C cancels the jobs."""
+    executor = submitit.SlurmExecutor(folder.resolve() / "logs", max_num_timeout=_MOST_TIMEOUTS)
+    executor.update_parameters(
+        job_name=_job_name(folder),
+        time=options.minutes,
+        cpus_per_task=options.cpus,
+        gpus_per_node=options.gpus or None,
+        array_parallelism=options.parallel,
+        stderr_to_stdout=True,
+        additional_parameters={"requeue": True, **options.sbatch},
+    )
+    try:
+        count = len(names)
+        jobs = executor.map_array(_Job(), [str(folder.resolve())] * count, names, [device] * count)
+        left = {job.job_id: name for job, name in zip(jobs, names, strict=True)}
+        for queued in _watch(folder):
+            yield from [left.pop(job) for job in list(left) if job not in queued]
+            progress(count - len(left), count, f"{len(left)} jobs queued or running")
+        yield from left.values()
+    except FailedJobError as error:
+        raise JobError(f"Slurm refused the jobs: {error}") from None
+    except KeyboardInterrupt:
+        # submitit's jobs ignore the gentler signal.
+        subprocess.run(["scancel", "--me", "--signal=KILL", "--name", _job_name(folder)])
+        raise
+
+
+def _job_name(folder: Path) -> str:
+    return f"gw-{derive_seed(str(folder.resolve())):016x}"
+
+
+def _watch(folder: Path) -> Iterator[set[str]]:
+    """The ids of this folder's jobs, again and again until there are none.
+
+    This asks `squeue`, since `sacct` needs an accounting database that not every cluster has.
+    """
+    command = ["squeue", "--me", "--noheader", "--array", "--format=%i", "-n", _job_name(folder)]
+    (pause, longest), failures = _POLL_SECONDS, 0
+    while True:
+        answer = subprocess.run(command, capture_output=True, text=True)
+        failures = failures + 1 if answer.returncode else 0
+        if failures == _SQUEUE_TRIES:
+            raise JobError(f"squeue keeps failing: {answer.stderr.strip()}")
+        if not failures:
+            if not answer.stdout.strip():
+                return
+            yield set(answer.stdout.split())
+        time.sleep(pause)
+        pause = min(longest, pause * 1.05)
