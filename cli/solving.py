@@ -1,3 +1,258 @@
+"""The commands that ask about one world: compile, solve, count, check and explain."""
+
+import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from gw.cli import options
+from gw.cli.display import note, print_json, show_progress
+
+if TYPE_CHECKING:
+    from gw.compiler.checking import Violation
+    from gw.compiler.explaining import Premise
+    from gw.compiler.grid import Grid
+    from gw.compiler.solving import Answer
+    from gw.compiler.world import World
+
 commands = typer.Typer()
+
+_Puzzle = Annotated[
+    str | None,
+    typer.Option("--puzzle", help="A typed puzzle, a file or -. By default, the world's givens."),
+]
+
+
+@commands.command("compile")
+def compile_command(
+    world: options.WorldArgument,
+    output: options.Output = None,
+    force: options.Force = False,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    json: options.Json = False,
+) -> None:
+    """Write a world as DIMACS, a CP-SAT model and description tokens."""
+    from gw.compiler.outputs import Compiled, compile_world, remember
+
+    result = compile_world(options.open_world(world, rule, use, let), output, force=force)
+    remember(Compiled(world, rule or [], use or [], options.assignments("--let", let)))
+    if json:
+        print_json(
+            {
+                "variables": result.variables,
+                "clauses": result.clauses,
+                "tokens": result.tokens,
+                "files": [str(path) for path in result.files],
+                "pool": result.pool,
+            }
+        )
+    else:
+        print(result)
+        note("next: `gw dig --unique` digs a puzzle of this world")
+
+
+@commands.command("solve")
+def solve_command(
+    world: options.WorldArgument,
+    puzzles: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PUZZLES]", help="A typed puzzle, a file or -. By default, the world's givens."
+        ),
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, help="List up to this many solutions.")] = 2,
+    candidates: Annotated[
+        bool, typer.Option("--candidates", help="Show what each cell holds in some solution.")
+    ] = False,
+    chars: options.Chars = None,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    engine: options.EngineChoice = "auto",
+    seed: options.Seed = None,
+    timeout: options.Timeout = None,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+) -> None:
+    """Solve puzzles, and say whether each solution is unique."""
+    from gw.compiler.grid import BLANK, Grid
+    from gw.compiler.reading import open_grids
+    from gw.compiler.solving import solve_all
+
+    loaded = options.open_world(world, rule, use, let)
+    board = loaded.board
+    if puzzles is None:
+        grids = [loaded.givens or Grid(board, (BLANK,) * board.size)]
+    else:
+        grids = open_grids(board, puzzles, chars)
+    answers = solve_all(
+        loaded,
+        grids,
+        limit=limit,
+        candidates=candidates,
+        engine=engine,
+        timeout=timeout,
+        seed=seed,
+        jobs=jobs or 1,
+    )
+    with show_progress("solving") as progress:
+        for number, answer in enumerate(answers, 1):
+            if json:
+                print_json(_answer_fields(answer, candidates))
+            elif len(grids) == 1 or candidates or limit > 2:
+                print(f"puzzle {number}: " * (len(grids) > 1) + str(_spelt(loaded, answer, chars)))
+            else:
+                solution = _spelt(loaded, answer, chars).solution
+                print(f"{solution.line()}  # {answer.status}" if solution else f"# {answer.status}")
+            if json or len(grids) > 1:
+                for clash in answer.clashes:
+                    note(f"puzzle {number}: the givens break {clash}")
+            if len(grids) == 1 and answer.status == "none" and not answer.clashes:
+                note("hint: `gw explain` finds the rules and givens that clash")
+            if candidates and answer.candidates is None:
+                note(f"puzzle {number}: the time ran out before the candidates were known")
+            progress(number, len(grids), "")
+
+
+def _spelt(world: "World", answer: "Answer", chars: str | None) -> "Answer":
+    """The answer in the characters that the puzzle was typed in."""
+    if chars is None:
+        return answer
+    from gw.compiler.notation import Notation
+
+    board = replace(world.board, symbols=tuple(Notation(world.board, chars).names))
+    letters = dict(zip(world.board.symbols, board.symbols, strict=True))
+    return replace(
+        answer,
+        solutions=tuple(replace(grid, board=board) for grid in answer.solutions),
+        candidates=answer.candidates
+        and tuple(tuple(tuple(letters[s] for s in cell) for cell in r) for r in answer.candidates),
+    )
+
+
+def _answer_fields(answer: "Answer", candidates: bool) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "status": answer.status,
+        "solution": answer.solution and answer.solution.rows(),
+    }
+    if answer.status == "multiple":
+        fields["solutions"] = [grid.rows() for grid in answer.solutions]
+        fields["complete"] = answer.complete
+        fields["differences"] = answer.differences
+    if answer.clashes:
+        fields["clashes"] = [_violation_fields(clash) for clash in answer.clashes]
+    if candidates:
+        fields["candidates"] = answer.candidates
+    return fields
+
+
+@commands.command("count")
+def count_command(
+    world: options.WorldArgument,
+    puzzle: _Puzzle = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Stop past this many grids.")] = None,
+    chars: options.Chars = None,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    engine: options.EngineChoice = "auto",
+    timeout: options.Timeout = None,
+    json: options.Json = False,
+) -> None:
+    """Count a world's grids, exactly or as a lower bound."""
+    from gw.compiler.counting import count
+
+    loaded = options.open_world(world, rule, use, let)
+    grid = _one_puzzle(loaded, puzzle, chars)
+    with show_progress("counting") as progress:
+        result = count(loaded, grid, limit=limit, engine=engine, timeout=timeout, progress=progress)
+    if json:
+        sys.set_int_max_str_digits(0)  # A count can have thousands of digits.
+        print_json({"count": result.count, "exact": result.exact})
+    else:
+        print(result)
+
+
+@commands.command("check")
+def check_command(
+    world: options.WorldArgument,
+    grid: Annotated[str, typer.Argument(metavar="GRID", help="A typed grid, a file or -.")],
+    chars: options.Chars = None,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    json: options.Json = False,
+) -> None:
+    """Name each rule that a full grid breaks. The exit status is 1 if there is any."""
+    from gw.compiler.checking import check
+    from gw.compiler.reading import open_grids
+
+    loaded = options.open_world(world, rule, use, let)
+    grids = open_grids(loaded.board, grid, chars, solved=True)
+    all_valid = True
+    for number, full in enumerate(grids, 1):
+        result = check(loaded, full)
+        all_valid &= result.valid
+        if json:
+            found = [_violation_fields(violation) for violation in result.violations]
+            print_json({"valid": result.valid, "violations": found})
+        else:
+            print(f"grid {number}: {result}" if len(grids) > 1 else result)
+    if not all_valid:
+        raise typer.Exit(1)
+
+
+def _violation_fields(violation: "Violation") -> dict[str, object]:
+    source, applied = violation.source, violation.applied
+    return {
+        "rule": violation.rule,
+        "file": source and source.file,
+        "line": source and source.line,
+        "applied": applied and str(applied),
+        "cells": violation.cells,
+    }
+
+
+@commands.command("explain")
+def explain_command(
+    world: options.WorldArgument,
+    puzzle: _Puzzle = None,
+    chars: options.Chars = None,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    timeout: options.Timeout = None,
+    json: options.Json = False,
+) -> None:
+    """Show the rules and givens that clash or, if none do, the redundant rules."""
+    from gw.compiler.explaining import explain
+
+    loaded = options.open_world(world, rule, use, let)
+    grid = _one_puzzle(loaded, puzzle, chars)
+    with show_progress("explaining") as progress:
+        result = explain(loaded, grid, timeout=timeout, progress=progress)
+    if json:
+        print_json(
+            {
+                "satisfiable": result.satisfiable,
+                "conflict": [premise.name for premise in result.conflict],
+                "redundant": [premise.name for premise in result.redundant],
+                "sources": _sources(result.conflict + result.redundant),
+                "complete": result.complete,
+            }
+        )
+    else:
+        print(result)
+
+
+def _sources(premises: "tuple[Premise, ...]") -> dict[str, str]:
+    return {premise.name: str(premise.source) for premise in premises if premise.source}
+
+
+def _one_puzzle(world: "World", puzzle: str | None, chars: str | None) -> "Grid | None":
+    from gw.compiler.reading import only, open_grids
+
+    return None if puzzle is None else only(open_grids(world.board, puzzle, chars))

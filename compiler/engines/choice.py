@@ -1,0 +1,101 @@
+"""An engine by name, and `auto`, which shares a question between the kernel and SAT."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar, get_args
+
+from gw.compiler import kernel
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.engines.sat import SatEngine
+from gw.compiler.engines.sliced import SlicedEngine, for_a_while, race
+from gw.compiler.grid import Cells
+from gw.compiler.ir import Mask
+from gw.compiler.jobs import NEVER, Deadline
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input, did_you_mean
+
+_Item = TypeVar("_Item")
+
+# In seconds: the kernel's head start, and the SAT work that pays for loading or compiling it.
+_HEAD_START = 0.01
+_WORTH_LOADING = 1.0
+_WORTH_COMPILING = 60.0
+_QUESTIONS_TO_JUDGE_BY = 8
+
+
+def check_engine(name: str) -> None:
+    if name not in (names := get_args(EngineName)):
+        hint = did_you_mean(name, names) or f"the engines are {', '.join(names)}"
+        raise bad_input(f"there is no engine `{name}`", hint=hint)
+
+
+def open_engine(
+    world: World, name: EngineName = "auto", *, seed: int | None = None, expected: int = 1
+) -> SlicedEngine:
+    """`expected` is how many questions will be asked, which tells `auto` what set-up pays."""
+    check_engine(name)
+    if name == "kernel":
+        return kernel.KernelEngine(world)
+    if name == "cpsat":
+        from gw.compiler.engines.cpsat import CpSatEngine
+
+        return CpSatEngine(world, seed)
+    return SatEngine(world, seed) if name == "sat" else AutoEngine(world, seed, expected)
+
+
+class AutoEngine(SlicedEngine):
+    """Cheap search for a moment, and then search and clause learning in turns.
+
+    Where this process has not loaded the kernel, SAT works alone until loading it pays.
+    """
+
+    def __init__(self, world: World, seed: int | None = None, expected: int = 1) -> None:
+        self._world, self._expected = world, expected
+        self._sat = SatEngine(world, seed)
+        self._asked = 0
+        self._first_asked = 0.0
+        self.used_kernel = False
+
+    @cached_property
+    def _kernel(self) -> SlicedEngine | None:
+        self.used_kernel = kernel.supports(self._world)
+        return kernel.KernelEngine(self._world) if self.used_kernel else None
+
+    def search(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[Cells | None]:
+        seen: set[Cells] = set()
+        for found in self._share(lambda engine: engine.search(domains, deadline)):
+            if found is None or found in seen:
+                yield None
+            else:
+                seen.add(found)
+                yield found
+
+    def tally(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[int]:
+        return self._share(lambda engine: engine.tally(domains, deadline))
+
+    def _share(self, ask: Callable[[SlicedEngine], Iterator[_Item]]) -> Iterator[_Item]:
+        learning = ask(self._sat)
+        if not (self._kernel_pays() or kernel.is_loaded()):
+            if (yield from for_a_while(learning, _WORTH_LOADING)):
+                return
+            if not kernel.is_compiled():
+                yield from learning
+                return
+        if self._kernel is None:
+            yield from learning
+            return
+        searching = ask(self._kernel)
+        if not (yield from for_a_while(searching, _HEAD_START)):
+            yield from race((learning, 1), (searching, 1))
+
+    def _kernel_pays(self) -> bool:
+        """Whether the questions still to come would keep SAT busy for long enough."""
+        answered, self._asked = self._asked, self._asked + 1
+        if answered <= 1:  # The first question pays for the encoding, and so says little.
+            self._first_asked = time.perf_counter()
+        if answered < _QUESTIONS_TO_JUDGE_BY or kernel.is_loaded():
+            return False
+        each = (time.perf_counter() - self._first_asked) / (answered - 1)
+        ahead = each * (self._expected - answered)
+        return ahead > _WORTH_COMPILING or (ahead > _WORTH_LOADING and kernel.is_compiled())

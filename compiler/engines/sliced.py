@@ -1,0 +1,80 @@
+"""Work that pauses often, so that it can be stopped, resumed, or raced against other work."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator, Sequence
+from itertools import accumulate
+from typing import TypeVar
+
+from gw.compiler.grid import Cells
+from gw.compiler.ir import Mask
+from gw.compiler.jobs import NEVER, Deadline
+
+_Result = TypeVar("_Result")
+_Item = TypeVar("_Item")
+
+
+def finish(work: Generator[None, None, _Result], deadline: Deadline) -> _Result:
+    """Run the work to its result, unless the deadline passes first."""
+    while True:
+        deadline.check()
+        try:
+            next(work)
+        except StopIteration as end:
+            result: _Result = end.value
+            return result
+
+
+def for_a_while(work: Iterator[_Item], seconds: float) -> Generator[_Item, None, bool]:
+    """The work's items until it has used up its time, and then whether it came to its end."""
+    while seconds > 0:
+        started = time.perf_counter()
+        try:
+            item = next(work)
+        except StopIteration:
+            return True
+        seconds -= time.perf_counter() - started
+        yield item
+    return False
+
+
+def race(*entrants: tuple[Iterator[_Item], float]) -> Iterator[_Item]:
+    """The items of several ways to do one job, each with its share of time, until one ends."""
+    spent = [0.0] * len(entrants)
+    while True:
+        turn = spent.index(min(spent))
+        work, share = entrants[turn]
+        started = time.perf_counter()
+        try:
+            item = next(work)
+        except StopIteration:
+            return
+        spent[turn] += (time.perf_counter() - started) / share
+        yield item
+
+
+class SlicedEngine(ABC):
+    """An `Engine` made from a search that pauses."""
+
+    @abstractmethod
+    def search(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[Cells | None]:
+        """Every solution, once each, and None at each pause.
+
+        The deadline serves the steps that cannot pause, such as encoding.
+        """
+
+    def tally(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[int]:
+        """Lower bounds on the number of solutions. The largest is exact once they end."""
+        return accumulate(
+            (found is not None for found in self.search(domains, deadline)), initial=0
+        )
+
+    def solutions(self, domains: Sequence[Mask], deadline: Deadline) -> Iterator[Cells]:
+        deadline.check()
+        for found in self.search(domains, deadline):
+            if found is not None:
+                yield found
+            deadline.check()
+
+    def find(self, domains: Sequence[Mask], deadline: Deadline) -> Cells | None:
+        return next(self.solutions(domains, deadline), None)

@@ -1,0 +1,156 @@
+"""Why a world is empty, or which of its rules are not needed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gw.compiler import ir
+from gw.compiler.engines.cadical import Cadical
+from gw.compiler.engines.clauses import Lit, TooManyClauses
+from gw.compiler.engines.cnf import CnfEncoder
+from gw.compiler.engines.logic import too_many_clauses
+from gw.compiler.engines.sliced import finish
+from gw.compiler.grid import BLANK, Grid
+from gw.compiler.jobs import Deadline, OutOfTime, Progress, no_progress
+from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.world import Rule, World
+from gw.dsl.diagnostics import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Premise:
+    """A rule, or a given such as `r1c1=5`, with the line that put it in force."""
+
+    name: str
+    source: Span | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.source})" if self.source else self.name
+
+    def __repr__(self) -> str:
+        return f"<Premise {self}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """If the time ran out, `complete` is false: `satisfiable` may be None, `conflict` may hold
+    more than it needs to, and `redundant` may lack some rules.
+    """
+
+    satisfiable: bool | None
+    conflict: tuple[Premise, ...] = ()
+    redundant: tuple[Premise, ...] = ()
+    complete: bool = True
+
+    def __str__(self) -> str:
+        if self.satisfiable is None:
+            return "unknown: the time ran out"
+        if not self.satisfiable:
+            minimal = "and each is needed for that" if self.complete else "but the time ran out"
+            ending = "" if self.complete else " before the list was minimal"
+            lines = [f"no grid: these cannot all hold, {minimal}{ending}"]
+        elif self.redundant:
+            lines = ["satisfiable; each of these rules follows from the rest"]
+        else:
+            lines = ["satisfiable, and no rule is redundant" if self.complete else "satisfiable"]
+        lines += [f"  {premise}" for premise in self.conflict + self.redundant]
+        if self.satisfiable and not self.complete:
+            lines.append("the time ran out before every rule was tried")
+        return "\n".join(lines)
+
+
+def explain(
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    timeout: float | None = None,
+    progress: Progress = no_progress,
+) -> Explanation:
+    """A minimal set of rules and givens that clash or, if none do, the redundant rules.
+
+    A rule is redundant when the other rules and the givens imply it. The puzzle is by default the
+    world's own.
+    """
+    deadline = Deadline.after(timeout)
+    grid = world.givens if puzzle is None else as_grid(world.board, puzzle)
+    givens = _givens(grid, world._givens_span if puzzle is None else None)
+    try:
+        trial = _Trial(world, [*world.rules, *givens], deadline)
+        core = trial.clash(range(len(trial.rules)))
+    except OutOfTime:
+        return Explanation(None, complete=False)
+    if core is None:
+        return _redundant(trial, len(world.rules), progress)
+    return _minimal_conflict(trial, core, progress)
+
+
+def _givens(puzzle: Grid | None, span: Span | None) -> list[Rule]:
+    if puzzle is None:
+        return []
+    board = puzzle.board
+    return [
+        Rule(f"{board.cell_name(cell)}={board.symbols[s]}", (ir.Domain(cell, 1 << s),), span=span)
+        for cell, s in enumerate(puzzle.cells)
+        if s != BLANK
+    ]
+
+
+class _Trial:
+    """One solver, in which each of `rules` can be assumed, denied or left open."""
+
+    def __init__(self, world: World, rules: Sequence[Rule], deadline: Deadline) -> None:
+        self.rules, self._deadline = rules, deadline
+        encoder, self._solver = CnfEncoder(world, (), deadline), Cadical()
+        self._selectors: list[Lit] = []
+        for rule in rules:
+            literals = []
+            for constraint in rule.constraints:
+                try:
+                    literals.append(encoder.literal(constraint))
+                    if len(literals) == len(rule.constraints):
+                        literals = [encoder.formula.all_of(literals)]
+                except TooManyClauses:
+                    raise too_many_clauses(world, constraint) from None
+            self._selectors.append(literals[0] if literals else encoder.formula.true)
+        finish(self._solver.load(encoder.formula.clauses()), deadline)
+
+    def clash(self, assumed: Sequence[int], denied: int | None = None) -> list[int] | None:
+        """None if a grid obeys the rules assumed and breaks the one denied; else enough of them."""
+        assumptions = [self._selectors[index] for index in assumed]
+        if denied is not None:
+            assumptions.append(-self._selectors[denied])
+        if finish(self._solver.decide(assumptions), self._deadline):
+            return None
+        core = set(self._solver.core(assumptions))
+        return [index for index in assumed if self._selectors[index] in core]
+
+    def premises(self, indexes: Sequence[int]) -> tuple[Premise, ...]:
+        return tuple(Premise(self.rules[i].name, self.rules[i].span) for i in sorted(indexes))
+
+
+def _minimal_conflict(trial: _Trial, untried: list[int], progress: Progress) -> Explanation:
+    needed: list[int] = []
+    total = len(untried)
+    try:
+        while untried:
+            progress(total - len(untried), total, "shrinking the conflict")
+            core = trial.clash([*needed, *untried[:-1]])
+            if core is None:
+                needed.append(untried.pop())
+            else:
+                untried = sorted(set(core).difference(needed))
+    except OutOfTime:
+        pass
+    return Explanation(False, conflict=trial.premises(needed + untried), complete=not untried)
+
+
+def _redundant(trial: _Trial, rules: int, progress: Progress) -> Explanation:
+    redundant: list[int] = []
+    try:
+        for index in range(rules):
+            progress(index, rules, trial.rules[index].name)
+            others = [other for other in range(len(trial.rules)) if other != index]
+            if trial.clash(others, denied=index) is not None:
+                redundant.append(index)
+    except OutOfTime:
+        return Explanation(True, redundant=trial.premises(redundant), complete=False)
+    return Explanation(True, redundant=trial.premises(redundant))

@@ -1,0 +1,87 @@
+"""Seeded small worlds straight in the IR, and their solutions by the plain evaluator."""
+
+from itertools import product
+from random import Random
+
+import numpy as np
+
+from gw.compiler import ir
+from gw.compiler.evaluator import obeyed
+from gw.compiler.grid import Board
+from gw.compiler.world import Rule, World
+
+SHAPES = [(1, 3, 7), (2, 2, 4), (2, 2, 5), (2, 3, 3), (1, 5, 4), (3, 3, 2), (1, 2, 20), (1, 3, 1)]
+
+
+def all_solutions(world):
+    board = world.board
+    grids = np.array(list(product(range(len(board.symbols)), repeat=board.size)))
+    return set(map(tuple, grids[obeyed(world.constraints, grids, len(board.symbols))].tolist()))
+
+
+def random_world(seed):
+    random = Random(seed)
+    height, width, symbols = random.choice(SHAPES)
+    maker = _Maker(random, height * width, symbols)
+    rules = [Rule(f"R{n}", (maker.constraint(),)) for n in range(random.randint(1, 4))]
+    return World("random", Board(height, width, tuple(range(symbols))), tuple(rules))
+
+
+class _Maker:
+    def __init__(self, random, cells, symbols):
+        self.random, self.size, self.symbols = random, cells, symbols
+
+    def cells(self, least, most):
+        count = self.random.randint(least, min(most, self.size))
+        return tuple(sorted(self.random.sample(range(self.size), count)))
+
+    def mask(self):
+        return self.random.getrandbits(self.symbols) | self.random.getrandbits(self.symbols)
+
+    def constraint(self):
+        if self.random.random() < 0.3:
+            return ir.Distinct(self.cells(2, max(2, self.symbols)))
+        formula = self.formula(2)
+        return ir.AnyOf((formula,)) if isinstance(formula, ir.AllOf) else formula
+
+    def formula(self, depth):
+        kind = self.random.randrange(7 if depth else 3)
+        if kind == 0:
+            return ir.Domain(self.random.randrange(self.size), self.mask())
+        if kind == 1:
+            return ir.Pair(*self.cells(2, 2), tuple(self.mask() for _ in range(self.symbols)))
+        if kind in (3, 4):
+            parts = tuple(self.formula(depth - 1) for _ in range(self.random.randint(1, 3)))
+            return (ir.AllOf if kind == 3 else ir.AnyOf)(parts)
+        total = self.sum(depth)
+        least, most = ir.bounds(total)
+        low, high = sorted(self.random.randint(least, most) for _ in range(2))
+        return ir.Linear(
+            total, *self.random.choice([(low, high), (least, high), (low, most)] * 2 + [(low, low)])
+        )
+
+    def weights(self):
+        scale = self.random.choice([1, 1, 3, 40])
+        if self.random.random() < 0.5:
+            return tuple(scale * (s + 1) for s in range(self.symbols))
+        return tuple(self.random.randint(-scale, scale) for _ in range(self.symbols))
+
+    def sum(self, depth):
+        shared = self.weights() if self.random.random() < 0.6 else None
+        lookups = tuple((cell, shared or self.weights()) for cell in self.cells(1, 5))
+        count = self.random.randint(0, 2) if depth else 0
+        terms = tuple(
+            (self.random.choice([-2, -1, 1, 3]), self.term(depth - 1)) for _ in range(count)
+        )
+        return ir.Sum(self.random.randint(-3, 3), lookups, terms)
+
+    def term(self, depth):
+        kind = self.random.randrange(5)
+        if kind == 0:
+            return ir.Product(self.sum(depth), self.sum(0))
+        if kind == 1:
+            return ir.Maximum(tuple(self.sum(depth) for _ in range(self.random.randint(2, 3))))
+        if kind in (2, 3):
+            divisor = self.random.choice([1, 2, 3, 7, 50])
+            return (ir.Quotient if kind == 2 else ir.Remainder)(self.sum(depth), divisor)
+        return self.formula(depth)
