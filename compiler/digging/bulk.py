@@ -1,0 +1,134 @@
+"""The work of `Stepwise`, done many rows at a time by the kernel, with the same results."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import accumulate, chain
+from typing import Any
+
+import numpy as np
+
+from gw.compiler import kernel
+from gw.compiler.digging.stepwise import Counts, Grids, Keys, Stepwise
+from gw.compiler.digging.symmetry import Orbits
+from gw.compiler.engines.choice import check_engine
+from gw.compiler.engines.domains import domains_of
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.grid import BLANK
+from gw.compiler.jobs import Deadline
+from gw.compiler.kernel.cache import load
+from gw.compiler.kernel.layouts import FUEL, Clauses, Tables, new_work
+from gw.compiler.kernel.tables import singles_tables
+from gw.compiler.world import World
+
+# A row that a whole call cannot finish goes to `Stepwise`, where `auto` can hand it over to SAT.
+CALL_FUEL = 100_000_000
+COUNTING_SLICES = 30
+
+# Rough costs in seconds, which only decide whether the kernel is worth waiting for.
+_SAT_PER_CELL_AND_LITERAL = 4e-7
+_LOADING, _COMPILING = 0.4, 15.0
+
+
+def choose_worker(world: World, engine: EngineName, expected: int | None) -> Stepwise:
+    check_engine(engine)
+    if engine == "kernel" or engine == "auto" and _pays(world, expected) and kernel.supports(world):
+        return Bulk(world, engine)
+    return Stepwise(world, engine)
+
+
+def _pays(world: World, expected: int | None) -> bool:
+    if expected is None or kernel.is_loaded():
+        return True
+    by_sat = expected * world.board.size**2 * len(world.board.symbols) * _SAT_PER_CELL_AND_LITERAL
+    return by_sat > _LOADING if kernel.is_compiled() else expected > 1 and by_sat > _COMPILING
+
+
+class Bulk(Stepwise):
+    is_kernel = True
+
+    def __init__(self, world: World, engine: EngineName) -> None:
+        super().__init__(world, engine)
+        self._kernel = kernel.KernelEngine(world)
+
+    def count(self, limit: int, deadline: Deadline) -> int:
+        total, domains = 0, domains_of(self.world.board)
+        for number, (found, _) in enumerate(self._kernel.slices(domains, deadline, limit, False)):
+            total += found
+            if total >= limit:
+                return limit
+            if number == COUNTING_SLICES:
+                return super().count(limit, deadline)
+        return total
+
+    def listing(self, limit: int, deadline: Deadline) -> Grids | None:
+        parts, total, domains = [], 0, domains_of(self.world.board)
+        for found, grids in self._kernel.slices(domains, deadline, first=limit // 10 + 1):
+            parts.append(grids)
+            total += found
+            if total >= limit:
+                return None
+            if len(parts) == COUNTING_SLICES:
+                return super().listing(limit, deadline)
+        return np.concatenate(parts)
+
+    def sample(self, keys: Keys, deadline: Deadline) -> Grids:
+        grids = np.empty((len(keys), self.world.board.size), np.int16)
+        for row in self._run("sample", self._kernel.tables(deadline), deadline, keys, grids):
+            grids[row] = super().sample(keys[row], deadline)
+        return grids
+
+    def carve(
+        self, keys: Keys, grids: Grids, targets: Counts, orbits: Orbits, deadline: Deadline
+    ) -> Grids:
+        members = np.fromiter(chain(*orbits), np.int32)
+        bounds = np.fromiter(accumulate(map(len, orbits), initial=0), np.int32)
+        puzzles, tables = np.empty_like(grids), self._kernel.tables(deadline)
+        arrays = keys, grids, targets, members, bounds, puzzles
+        for row in self._run("carve", tables, deadline, *arrays):
+            puzzles[row] = super().carve(keys[row], grids[row], targets[row], orbits, deadline)
+        return puzzles
+
+    def solve(self, puzzles: Grids, limit: int, deadline: Deadline) -> tuple[Counts, Grids]:
+        counts, solutions = np.zeros(len(puzzles), np.int64), np.full_like(puzzles, BLANK)
+        tables = self._kernel.tables(deadline)
+        for row in self._run("solve", tables, deadline, puzzles, limit, counts, solutions):
+            counts[row], solutions[row] = super().solve(puzzles[row], limit, deadline)
+        return counts, solutions
+
+    def singles(self, puzzles: Grids, deadline: Deadline) -> Grids:
+        filled = puzzles.copy()
+        if self._run_singles(filled, puzzles[:0], deadline) is None:
+            return super().singles(puzzles, deadline)
+        return filled
+
+    def guesses(self, puzzles: Grids, solutions: Grids, deadline: Deadline) -> Counts:
+        guesses = self._run_singles(puzzles, solutions, deadline)
+        return super().guesses(puzzles, solutions, deadline) if guesses is None else guesses
+
+    def _run_singles(self, puzzles: Grids, solutions: Grids, deadline: Deadline) -> Counts | None:
+        if self._singles_tables is None:
+            return None
+        guesses = np.zeros(len(puzzles), np.int64)
+        stuck = list(
+            self._run("singles", self._singles_tables, deadline, puzzles, solutions, guesses)
+        )
+        return None if stuck else guesses
+
+    @cached_property
+    def _singles_tables(self) -> Clauses | None:
+        return singles_tables(self.world)
+
+    def _run(self, name: str, tables: Tables, deadline: Deadline, *arrays: Any) -> Iterator[slice]:
+        """Call a routine until it is through its rows, and yield each row that is too much for it."""
+        load(deadline)
+        from gw.compiler.kernel.native import routines
+
+        routine: Callable[..., int] = getattr(routines, name)
+        work, start = new_work(tables), 0
+        while start < len(arrays[0]):
+            deadline.check()
+            work.registers[FUEL] = CALL_FUEL
+            reached = routine(tables, work, start, *arrays)
+            if reached == start:
+                yield slice(start, start + 1)
+            start = max(reached, start + 1)

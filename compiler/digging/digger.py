@@ -1,0 +1,206 @@
+"""One world's grids and puzzles in bulk, as arrays."""
+
+import time
+from collections.abc import Generator
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gw.compiler.digging.bulk import choose_worker
+from gw.compiler.digging.parallel import Pace, cores, in_batches
+from gw.compiler.digging.sampling import Sampler, Sampling, choose_sampler
+from gw.compiler.digging.stepwise import Counts, Grids, Keys, Stepwise
+from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.grid import BLANK
+from gw.compiler.jobs import NEVER, Deadline, JobError, derive_seed
+from gw.compiler.kernel.draws import draw, scaled
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
+
+# A blank target is given up after this many grids, or this long without any finished puzzle.
+TRIES = 10_000
+PATIENCE_SECONDS = 20.0
+FEWEST_TRIES = 3
+
+BATCH_CELLS = 1 << 19
+
+
+class Dug(NamedTuple):
+    puzzles: Grids
+    solutions: Grids
+
+
+class Digger:
+    """Samples, digs and solves in one world. Grids are rows of int16, with -1 for a blank.
+
+    What is made for an index depends on the seed and the request, never on the engine, the threads
+    or the other indexes. `expected` is the number of puzzles that will be asked for, if it is
+    known: `auto` leaves a few to SAT rather than wait for the kernel. Threads may share a digger.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        *,
+        engine: EngineName = "auto",
+        uniform: bool = False,
+        deadline: Deadline = NEVER,
+        expected: int | None = None,
+    ) -> None:
+        self.world = world
+        self._worker: Stepwise = choose_worker(world, engine, expected)
+        self._uniform, self._deadline = uniform, deadline
+        self._pace = Pace()
+        self._choosing = Lock()
+        self._chosen: Sampler | None = None
+
+    @property
+    def engine(self) -> EngineName:
+        """What does the digging. `auto` is SAT, which the kernel may join."""
+        return "kernel" if self._worker.is_kernel else self._worker.engine
+
+    @property
+    def sampling(self) -> Sampling:
+        """Whether every grid of the world is equally likely to be drawn."""
+        return self._sampler().label
+
+    def count(self, limit: int) -> int:
+        """The number of grids, or `limit` if that is less."""
+        return self._worker.count(limit, self._deadline)
+
+    def sample(self, seed: int, indexes: range) -> Grids:
+        """Solved grids: those that `dig` starts from under the same seed."""
+        keys = _keys_of_tries(_keys_of(seed, indexes), np.zeros(len(indexes), np.int64))
+        return self._sampler().grids(keys, self._deadline).reshape(-1, self.world.board.size)
+
+    def dig(
+        self,
+        seed: int,
+        indexes: range,
+        blanks: range | None = None,
+        symmetry: SymmetryName = "none",
+    ) -> Dug:
+        """Puzzles with one solution each: minimal, or with a number of blanks from the range."""
+        nothing = np.empty((0, self.world.board.size), np.int16)
+        batches = [Dug(nothing, nothing), *self.batches(seed, indexes, blanks, symmetry, jobs=1)]
+        return Dug(*map(np.concatenate, zip(*batches, strict=True)))
+
+    def batches(
+        self,
+        seed: int,
+        indexes: range,
+        blanks: range | None = None,
+        symmetry: SymmetryName = "none",
+        jobs: int | None = None,
+    ) -> Generator[Dug, None, None]:
+        """The puzzles of `dig`, in order, a moment's work at a time. The kernel uses `jobs` cores."""
+        orbits, threads = orbits_of(self.world.board, symmetry), cores(jobs)
+        counts = None if blanks is None else np.array(blank_counts(blanks, orbits))
+        self._sampler()
+
+        def work(part: range, deadline: Deadline) -> Dug:
+            keys = _keys_of(seed, part)
+            if counts is None:
+                tries = np.zeros(len(keys), np.int64)
+                return self._try(keys, tries, tries + self.world.board.size, orbits, deadline)
+            return self._reach(keys, counts[scaled(keys, len(counts))], orbits, deadline)
+
+        largest = BATCH_CELLS // self.world.board.size
+        threads = threads if self._worker.is_kernel else 1
+        return in_batches(work, indexes, largest, threads, self._deadline, self._pace)
+
+    def depths(self, seed: int, indexes: range) -> Counts:
+        """The number of blanks in each minimal puzzle."""
+        return _blanks_in(self.dig(seed, indexes).puzzles)
+
+    def solve(self, puzzles: ArrayLike, limit: int = 2) -> tuple[Counts, Grids]:
+        """How many solutions each puzzle has, up to `limit`, and one of them or a blank grid."""
+        return self._worker.solve(self._checked(puzzles), limit, self._deadline)
+
+    def singles(self, puzzles: ArrayLike) -> Grids:
+        """Each puzzle as far as naked and hidden singles fill it, or unchanged if they clash."""
+        return self._worker.singles(self._checked(puzzles), self._deadline)
+
+    def guesses(self, puzzles: ArrayLike, solutions: ArrayLike) -> Counts:
+        """How many cells of each solution must be shown before singles finish the puzzle."""
+        posed, solved = self._checked(puzzles), self._checked(solutions, least=0)
+        if len(posed) != len(solved):
+            raise bad_input(f"there are {len(posed)} puzzles but {len(solved)} solutions")
+        return self._worker.guesses(posed, solved, self._deadline)
+
+    def _try(
+        self, keys: Keys, tries: Counts, targets: Counts, orbits: Orbits, deadline: Deadline
+    ) -> Dug:
+        keys = _keys_of_tries(keys, tries)
+        grids = self._sampler().grids(keys, deadline)
+        return Dug(self._worker.carve(keys, grids, targets, orbits, deadline), grids)
+
+    def _reach(self, keys: Keys, targets: Counts, orbits: Orbits, deadline: Deadline) -> Dug:
+        """For each key, the first of its tries that reaches its target."""
+        tried = np.zeros(len(keys), np.int64)
+        dug = self._try(keys, tried, targets, orbits, deadline)
+        best, last_success = _blanks_in(dug.puzzles), time.monotonic()
+        tried += 1
+        while (short := np.flatnonzero(best < targets)).size:
+            first, waited = short[0], time.monotonic() - last_success
+            if tried[first] >= (FEWEST_TRIES if waited > PATIENCE_SECONDS else TRIES):
+                raise JobError(
+                    f"{self.world.name} did not reach {targets[first]} blanks in {tried[first]:,}"
+                    f" tries: the best was {best[first]}. Ask for fewer blanks, or use --minimal"
+                )
+            rows, tries = _next_tries(short, tried[short], room=len(keys))
+            again = self._try(keys[rows], tries, targets[rows], orbits, deadline)
+            reached = _blanks_in(again.puzzles)
+            np.maximum.at(best, rows, reached)
+            np.add.at(tried, rows, 1)
+            if (hits := np.flatnonzero(reached == targets[rows])).size:
+                finished, earliest = np.unique(rows[hits], return_index=True)
+                for whole, part in zip(dug, again, strict=True):
+                    whole[finished] = part[hits[earliest]]
+                last_success = time.monotonic()
+        return dug
+
+    def _sampler(self) -> Sampler:
+        with self._choosing:
+            if self._chosen is None:
+                self._chosen = choose_sampler(self._worker, self._uniform, self._deadline)
+            return self._chosen
+
+    def _checked(self, grids: ArrayLike, least: int = BLANK) -> Grids:
+        array, board = np.asarray(grids), self.world.board
+        if array.ndim != 2 or array.shape[1] != board.size or array.dtype.kind not in "iu":
+            raise bad_input(f"grids must be integers shaped (n, {board.size}), not {array.shape}")
+        if array.size and not least <= array.min() <= array.max() < len(board.symbols):
+            raise bad_input(f"cells must hold numbers from {least} to {len(board.symbols) - 1}")
+        return np.array(array, np.int16, order="C")
+
+
+def _keys_of(seed: int, indexes: range) -> Keys:
+    counters = np.arange(indexes.start, indexes.stop, indexes.step).astype(np.uint64)
+    keys: Keys = draw(derive_seed("dig", seed), counters)
+    return keys
+
+
+def _keys_of_tries(keys: Keys, tries: Counts) -> Keys:
+    drawn: Keys = draw(keys, tries.astype(np.uint64))
+    return drawn
+
+
+def _blanks_in(puzzles: Grids) -> Counts:
+    blanks: Counts = (puzzles == BLANK).sum(axis=1, dtype=np.int16).astype(np.int64)
+    return blanks
+
+
+def _next_tries(rows: Counts, tried: Counts, room: int) -> tuple[Counts, Counts]:
+    """Up to `room` tries, as their rows and their numbers.
+
+    A row gets more the more it has had, and early rows go first, so a hopeless one is soon spent.
+    """
+    shares = np.minimum(1 + tried // 2, TRIES - tried)
+    ends = np.cumsum(shares)
+    slots = np.arange(min(room, ends[-1]))
+    owners = np.searchsorted(ends, slots, side="right")
+    return rows[owners], tried[owners] + slots - (ends - shares)[owners]

@@ -1,0 +1,65 @@
+"""Dug puzzles one at a time, each with its measures."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from gw.compiler.digging.digger import Digger
+from gw.compiler.digging.sampling import Sampling
+from gw.compiler.digging.symmetry import SymmetryName
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.grid import Grid
+from gw.compiler.jobs import Deadline
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
+
+
+@dataclass(frozen=True, slots=True)
+class DugPuzzle:
+    """A puzzle with one solution. `guesses` is 0 if naked and hidden singles solve it."""
+
+    puzzle: Grid
+    solution: Grid
+    guesses: int
+    seed: int
+    sampling: Sampling
+
+    @property
+    def clues(self) -> int:
+        return self.puzzle.clues
+
+    def __str__(self) -> str:
+        return f"{self.puzzle}\nclues: {self.clues}, guesses: {self.guesses}"
+
+
+def dig(
+    world: World,
+    n: int = 1,
+    *,
+    blanks: int | range | None = None,
+    symmetry: SymmetryName = "none",
+    seed: int | None = None,
+    uniform: bool = False,
+    engine: EngineName = "auto",
+    jobs: int | None = None,
+    timeout: float | None = None,
+) -> Iterator[DugPuzzle]:
+    """Yield `n` puzzles: minimal ones, or ones with this many blanks, as in `range(14, 25)`.
+
+    Without a seed, a fresh one is drawn and each puzzle carries it.
+    """
+    if n < 0:
+        raise bad_input(f"the number of puzzles must be 0 or more, not {n}")
+    chosen = secrets.randbits(32) if seed is None else seed
+    wanted = blanks if isinstance(blanks, range | None) else range(blanks, blanks + 1)
+    deadline = Deadline.after(timeout)
+    digger = Digger(world, engine=engine, uniform=uniform, deadline=deadline, expected=n)
+    batches = digger.batches(chosen, range(n), wanted, symmetry, jobs)
+    board, sampling = world.board, digger.sampling
+    return (
+        DugPuzzle(Grid(board, tuple(puzzle)), Grid(board, tuple(grid)), guesses, chosen, sampling)
+        for dug in batches
+        for puzzle, grid, guesses in zip(
+            dug.puzzles.tolist(), dug.solutions.tolist(), digger.guesses(*dug).tolist(), strict=True
+        )
+    )

@@ -1,0 +1,194 @@
+"""What follows from a world's constraints. Adding any of it leaves the set of solutions unchanged.
+
+A full group is a `Distinct` with as many cells as there are symbols, so it holds each symbol once.
+Sets of cells are integers here, with a bit for each cell.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, reduce
+from itertools import combinations
+from operator import or_
+from typing import TypeAlias
+
+from gw.compiler import ir
+from gw.compiler.world import World
+
+CellSet: TypeAlias = int
+
+# These bound the work on large worlds. A pass that stops early merely finds less.
+_MOST_GROUPS = 256
+_MOST_CAGES = 256
+_MOST_SUMS = 120
+
+_LONGEST_SUM = 6
+
+
+def implied(world: World) -> tuple[ir.Constraint, ...]:
+    """Hidden groups, and the sums that cages leave over in full groups."""
+    values = world.board.values
+    hidden = hidden_groups(world.constraints, len(values))
+    return (*hidden, *leftover_sums((*world.constraints, *hidden), values))
+
+
+def cell_set(cells: Iterable[ir.Cell]) -> CellSet:
+    return sum(1 << cell for cell in cells)
+
+
+def members(cells: CellSet) -> tuple[ir.Cell, ...]:
+    found = []
+    while cells:
+        found.append((cells & -cells).bit_length() - 1)
+        cells &= cells - 1
+    return tuple(found)
+
+
+def hidden_groups(constraints: Sequence[ir.Constraint], symbols: int) -> list[ir.Distinct]:
+    """Full groups that nobody wrote.
+
+    If n disjoint full groups hold n - 1 other disjoint ones, the remaining cells are a full group.
+    """
+    groups = _full_groups(constraints, symbols)
+    written = len(groups)
+    while len(groups) <= _MOST_GROUPS:
+        layers = _layers(groups)
+        if all(len(layer) == len(layers[0]) for layer in layers):
+            break  # The usual case: no layer has a gap.
+        found = (
+            rest
+            for outer in layers
+            for inner in layers
+            if len(inner) < len(outer)
+            for rest in _remainders(outer, inner)
+            if rest.bit_count() == symbols
+        )
+        if not (new := [group for group in dict.fromkeys(found) if group not in groups]):
+            break
+        groups += new
+    return [ir.Distinct(members(group)) for group in groups[written:]]
+
+
+def _full_groups(constraints: Sequence[ir.Constraint], symbols: int) -> list[CellSet]:
+    distinct = (c.cells for c in constraints if isinstance(c, ir.Distinct))
+    return list(dict.fromkeys(cell_set(cells) for cells in distinct if len(cells) == symbols))
+
+
+def _layers(areas: Iterable[CellSet]) -> list[list[CellSet]]:
+    """The areas in lists of disjoint ones, such as the rows, the columns and the boxes."""
+    layers: list[list[CellSet]] = []
+    covered: list[CellSet] = []
+    for area in areas:
+        place = next((n for n, cells in enumerate(covered) if not cells & area), len(layers))
+        if place == len(layers):
+            layers.append([])
+            covered.append(0)
+        layers[place].append(area)
+        covered[place] |= area
+    return layers
+
+
+def _union(areas: Iterable[CellSet]) -> CellSet:
+    return reduce(or_, areas, 0)
+
+
+def _remainders(outer: list[CellSet], inner: list[CellSet]) -> Iterator[CellSet]:
+    covers = (_union(group for group in outer if group & seed) for seed in inner)
+    for cover in {*covers, _union(outer)}:
+        yield cover & ~_union(group for group in inner if not group & ~cover)
+
+
+def leftover_sums(constraints: Sequence[ir.Constraint], values: Sequence[int]) -> list[ir.Linear]:
+    """Innies and outies: a band of full groups has a known total, and so have the cages on it."""
+    values = tuple(values)
+    totals = dict(filter(None, (_cage(constraint, values) for constraint in constraints)))
+    groups = _full_groups(constraints, len(values))
+    if not totals or len(totals) > _MOST_CAGES or len(groups) > _MOST_GROUPS:
+        return []
+    tilings = _layers(totals)[:2]
+    equations: dict[tuple[CellSet, CellSet], int] = {}
+    for band in dict.fromkeys(_bands(groups, len(values))):
+        for cages in tilings:
+            touching = [cage for cage in cages if cage & band]
+            inside = [cage for cage in touching if not cage & ~band]
+            mostly = [c for c in touching if (c & band).bit_count() > (c & ~band).bit_count()]
+            for chosen in filter(None, (inside, mostly, touching)):
+                covered = _union(chosen)
+                innies, outies = band & ~covered, covered & ~band
+                longest = len(values) - 1 if not outies or not innies else _LONGEST_SUM
+                if 0 < (innies | outies).bit_count() <= longest and innies | outies not in totals:
+                    whole = band.bit_count() // len(values) * sum(values)
+                    total = whole - sum(totals[cage] for cage in chosen)
+                    sides = (innies, outies) if innies > outies else (outies, innies)
+                    equations[sides] = total if innies > outies else -total
+    shortest = sorted(equations, key=lambda sides: _union(sides).bit_count())[:_MOST_SUMS]
+    return [_difference(*sides, equations[sides], values) for sides in shortest]
+
+
+def _bands(groups: list[CellSet], symbols: int) -> Iterator[CellSet]:
+    """Unions of disjoint full groups: runs within a layer, and any two."""
+    for layer in _layers(groups):
+        for start in range(len(layer)):
+            for stop in range(start + 1, min(len(layer), start + symbols) + 1):
+                yield _union(layer[start:stop])
+        if len(layer) <= symbols <= 16:
+            yield from (one | other for one, other in combinations(layer, 2))
+
+
+def _cage(constraint: ir.Constraint, values: tuple[int, ...]) -> tuple[CellSet, int] | None:
+    """The cells and the total, if the constraint fixes what some cells add up to."""
+    match constraint:
+        case ir.Pair(first, second, allowed):
+            if (total := _pair_total(allowed, values)) is not None:
+                return cell_set((first, second)), total
+        case ir.Linear(ir.Sum(constant, lookups, ()), low, high) if low == high and lookups:
+            for sign in (1, -1):
+                shifts = [
+                    {sign * weight - value for weight, value in zip(weights, values, strict=True)}
+                    for _, weights in lookups
+                ]
+                if all(len(shift) == 1 for shift in shifts):
+                    total = sign * (low - constant) - sum(shift.pop() for shift in shifts)
+                    return cell_set(cell for cell, _ in lookups), total
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _pair_total(allowed: tuple[ir.Mask, ...], values: tuple[int, ...]) -> int | None:
+    totals = {values[a] + values[b] for a, mask in enumerate(allowed) for b in members(mask)}
+    return totals.pop() if len(totals) == 1 else None
+
+
+def _difference(plus: CellSet, minus: CellSet, total: int, values: tuple[int, ...]) -> ir.Linear:
+    negated = tuple(-value for value in values)
+    lookups = tuple((c, values if plus >> c & 1 else negated) for c in members(plus | minus))
+    return ir.Linear(ir.Sum(0, lookups), total, total)
+
+
+def linked_literals(constraints: Iterable[ir.Constraint], symbols: int) -> list[list[int]]:
+    """Classes of literals, `cell * symbols + symbol`, that hold all together or not at all.
+
+    A `Pair` that matches symbols one to one, as a link does, merges its two cells in this way.
+    """
+    neighbours: defaultdict[int, list[int]] = defaultdict(list)
+    for constraint in constraints:
+        if isinstance(constraint, ir.Pair) and is_one_to_one(constraint.allowed):
+            for symbol, mask in enumerate(constraint.allowed):
+                if mask:
+                    one = constraint.first * symbols + symbol
+                    other = constraint.second * symbols + mask.bit_length() - 1
+                    neighbours[one].append(other)
+                    neighbours[other].append(one)
+    classes = []
+    while neighbours:
+        linked = [next(iter(neighbours))]
+        for literal in linked:
+            linked += [other for other in neighbours.pop(literal, ()) if other in neighbours]
+        classes.append(sorted(set(linked)))
+    return classes
+
+
+@lru_cache(maxsize=1024)
+def is_one_to_one(allowed: tuple[ir.Mask, ...]) -> bool:
+    return (
+        _union(allowed).bit_count() == sum(map(int.bit_count, allowed)) == sum(map(bool, allowed))
+    )

@@ -1,0 +1,70 @@
+"""Which worlds the kernel takes, and in which layout."""
+
+from gw.compiler import ir
+from gw.compiler.implied import implied, is_one_to_one
+from gw.compiler.jobs import Deadline
+from gw.compiler.kernel.clause_tables import build_clauses, fits_clauses
+from gw.compiler.kernel.forms import TABLE_ROWS, form_of
+from gw.compiler.kernel.layouts import LANE_BITS, Clauses, Tables
+from gw.compiler.kernel.network_tables import build_network
+from gw.compiler.kernel.relations import Relations, relations_of
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
+
+MOST_CELLS = 1_024
+MOST_WIDER_CONSTRAINTS = 4_096
+
+
+def supports(world: World) -> bool:
+    return _obstacle(world) is None
+
+
+def require_support(world: World) -> None:
+    if obstacle := _obstacle(world):
+        raise bad_input(f"the kernel cannot take {obstacle}", hint="use --engine auto or sat")
+
+
+def _obstacle(world: World) -> str | None:
+    board = world.board
+    if len(board.symbols) > LANE_BITS:
+        return f"more than {LANE_BITS} symbols"
+    if board.size > MOST_CELLS:
+        return f"more than {MOST_CELLS:,} cells"
+    if all(isinstance(c, ir.Domain | ir.Pair | ir.Distinct) for c in world.constraints):
+        return None
+    relations = relations_of(world.constraints, board)
+    if len(relations.wider) > MOST_WIDER_CONSTRAINTS:
+        return f"more than {MOST_WIDER_CONSTRAINTS:,} conditions on three cells or more"
+    for formula in relations.wider:
+        if form_of(formula, relations) is None:
+            rule = next(rule for rule in world.rules if formula in rule.constraints)
+            return (
+                f"`{rule.name}`: it is not a sum, and its cells have over {TABLE_ROWS:,} fillings"
+            )
+    return None
+
+
+def search_tables(world: World, deadline: Deadline) -> Tables:
+    """The world and what it implies, in the layout that searches it faster."""
+    relations = relations_of((*world.constraints, *implied(world)), world.board)
+    if fits_clauses(relations) and not _needs_arcs(relations):
+        return build_clauses(relations, merge_links=True)
+    return build_network(relations, deadline)
+
+
+def singles_tables(world: World) -> Clauses | None:
+    """Tables that propagate exactly the singles of `digging.singles`, if the world fits."""
+    relations = relations_of(world.constraints, world.board)
+    return build_clauses(relations, merge_links=False) if fits_clauses(relations) else None
+
+
+def _needs_arcs(relations: Relations) -> bool:
+    """Whether a pair can rule a symbol out while the other cell still has several.
+
+    Clauses react only to placed symbols. They are far quicker, but blind to orderings and the like.
+    """
+    half = relations.symbols / 2
+    return any(
+        not is_one_to_one(table) and any(mask.bit_count() < half for mask in table)
+        for table in set(relations.pairs.values())
+    )
