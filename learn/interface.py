@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -95,6 +95,10 @@ class Solver(nn.Module, ABC):
     @abstractmethod
     def answer(self, batch: Batch, attempt: int) -> Answers:
         """Answer within the config's `depth`. An `attempt` above 0 is a restart, and varies."""
+
+    def ready(self) -> Self:
+        """Called once the weights are on their device. It may still refuse the config."""
+        return self
 
     def matrices(self) -> list[nn.Parameter]:
         """The parameters that Muon trains, when it is the optimizer."""

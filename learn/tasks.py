@@ -40,7 +40,7 @@ def build_solver(config: PuzzleConfig, source: Source, device: torch.device) -> 
     build = model_kind(config.model).solver
     assert build is not None
     reseed(device, config.seed, "weights")
-    return build(config, source).to(device)
+    return build(config, source).to(device).ready()
 
 
 def build_task(config: Config, source: Source, device: torch.device) -> Task:

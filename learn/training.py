@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -39,7 +40,7 @@ from gw.worlds.datasets import Dataset, build_dataset
 from gw.worlds.loading import load
 
 _RUNS = Path("runs")
-_SMALL_WORLDS, _SMALL_PUZZLES, _SMALL_TEST_PUZZLES = 300, 400, 40
+_SMALL: dict[str, Any] = {"worlds": 300, "puzzles": 400, "test_puzzles": 40}
 # Under a time budget, the closing evaluation may take this share of it, or this many seconds.
 _CLOSING_SHARE, _CLOSING_SECONDS = 0.1, 15.0
 
@@ -198,14 +199,12 @@ def _small_dataset(
     path = folder / runs.OWN_DATASET
     notify(
         f"No --data was given, so a small dataset is built from the family {family.name}: "
-        f"{_SMALL_WORLDS} worlds of {_SMALL_PUZZLES} puzzles, in {path}"
+        f"{_SMALL['worlds']} worlds of {_SMALL['puzzles']} puzzles, in {path}"
     )
     return build_dataset(
         family,
         path,
-        worlds=_SMALL_WORLDS,
-        puzzles=_SMALL_PUZZLES,
-        test_puzzles=_SMALL_TEST_PUZZLES,
+        **_SMALL,
         force=force,
         progress=lambda done, total, note: progress(done, total, f"(dataset) {note}"),
     )

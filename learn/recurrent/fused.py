@@ -11,7 +11,6 @@ from torch import Tensor
 from gw.learn.recurrent import layers, triton_kernels
 
 _NARROW = 128  # Up to this many features, the backward pass fits in registers.
-_HIDDEN_MULTIPLE = 32
 _SHARES = 88  # Of the rows, for the weights' gradients.
 _BLEND_BLOCK = 1024
 
@@ -34,7 +33,8 @@ TILES = {
     ("forward", 256): Tiles(128, 32, 8, 3),
     ("backward", 64): Tiles(64, 32, 4, 2),
     ("backward", 128): Tiles(128, 32, 8, 2),
-    ("backward", 256): Tiles(128, 16, 8, 3),
+    ("backward", 256): Tiles(16, 16, 4, 1),
+    ("hidden_gradients", 256): Tiles(64, 64, 4, 3),
     ("weight_gradients", 64): Tiles(64, 64, 4, 3),
     ("weight_gradients", 128): Tiles(64, 64, 8, 2),
 }
@@ -42,8 +42,9 @@ TILES = {
 
 def _prepare(weights: Tensor) -> Tensor:
     size = weights.shape[2]
-    padding = max(64, triton.next_power_of_2(size)) - size
-    return layers.padded(F.pad(weights, (0, padding)), _HIDDEN_MULTIPLE).contiguous()
+    padded = max(64, triton.next_power_of_2(size))
+    multiple = 32 if padded <= _NARROW else 64  # The most units that an unmasked tile has.
+    return layers.padded(F.pad(weights, (0, padded - size)), multiple).contiguous()
 
 
 def _vectors(state: Tensor, transposed: bool) -> Tensor:
@@ -74,26 +75,26 @@ class _Mix(torch.autograd.Function):
     def backward(ctx: Any, d_y: Tensor) -> tuple[Tensor, Tensor, None]:
         x, weights, y, scales = ctx.saved_tensors
         sizes = _sizes(x, weights, ctx.transposed)
-        wide, tiles = sizes["PADDED"] > _NARROW, TILES["backward", sizes["PADDED"]]
-        d_sum = torch.empty_like(x)
-        results = x.new_empty((sizes["rows"], 3 * sizes["HIDDEN"]) if wide else x.shape)
+        tiles, d_sum = TILES["backward", sizes["PADDED"]], torch.empty_like(x)
+        d_x = torch.empty_like(x) if sizes["PADDED"] <= _NARROW else None
         triton_kernels.backward[(triton.cdiv(sizes["rows"], tiles.rows),)](
-            *(x, weights, y, scales, d_y.contiguous(), d_sum, results),
-            **sizes,
-            **tiles.options(),
-            WIDE=wide,
+            x, weights, y, scales, d_y.contiguous(), d_sum, d_x, **sizes, **tiles.options()
         )
-        if wide:
-            return *_by_products(x, weights, d_sum, results, ctx.transposed), None
-        return results, _weight_gradients(x, weights, d_sum, sizes), None
+        if d_x is None:
+            return *_wide_gradients(x, weights, d_sum, sizes), None
+        return d_x, _weight_gradients(x, weights, d_sum, sizes), None
 
 
-def _by_products(
-    x: Tensor, weights: Tensor, d_sum: Tensor, results: Tensor, transposed: bool
+def _wide_gradients(
+    x: Tensor, weights: Tensor, d_sum: Tensor, sizes: dict[str, int]
 ) -> tuple[Tensor, Tensor]:
     """The gradients of x and of the weights. The first takes the place of `d_sum`."""
-    inputs, d_inputs = _vectors(x, transposed), _vectors(d_sum, transposed)
-    size, (_, hidden, padded) = inputs.shape[1], weights.shape
+    inputs, d_inputs = (_vectors(state, bool(sizes["TRANSPOSED"])) for state in (x, d_sum))
+    (rows, size), (_, hidden, padded) = inputs.shape, weights.shape
+    tiles, results = TILES["hidden_gradients", padded], x.new_empty((rows, 3 * hidden))
+    triton_kernels.hidden_gradients[(triton.cdiv(rows, tiles.rows) * hidden // tiles.units,)](
+        x, weights, d_sum, results, **sizes, **tiles.options()
+    )
     d_gate_up, activations = results.split([2 * hidden, hidden], dim=1)
     d_weights = torch.cat([d_gate_up.T @ inputs, activations.T @ d_inputs]).view(3, hidden, size)
     d_inputs.addmm_(d_gate_up, weights[:2].flatten(0, 1)[:, :size])

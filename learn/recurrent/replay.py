@@ -32,7 +32,7 @@ class ReplayedStep:
 
     def __init__(self, step: Step, parameters: Sequence[Tensor], lanes: int) -> None:
         self._step, self._parameters = step, parameters
-        self._streams = [torch.Stream("cuda") for _ in range(lanes)]
+        self._streams = [torch.cuda.Stream() for _ in range(lanes)]  # type: ignore[no-untyped-call]
         self._graph = torch.cuda.CUDAGraph()
         self._inputs: list[Tensor] = []
 
@@ -55,11 +55,11 @@ class ReplayedStep:
                 self._loss, self._gradients = self._run()
 
     def _run(self) -> tuple[Tensor, list[Tensor]]:
-        main, lanes = torch.accelerator.current_stream(), len(self._streams)
+        main, lanes = torch.cuda.current_stream(), len(self._streams)
         outputs = []
         for lane, stream in enumerate(self._streams):
             stream.wait_stream(main)
-            with stream:
+            with torch.cuda.stream(stream):
                 parts = [tensor.tensor_split(lanes, dim=1)[lane] for tensor in self._inputs]
                 outputs.append(self._run_lane(parts, 1 / lanes))
         for stream in self._streams:

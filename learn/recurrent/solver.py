@@ -1,7 +1,7 @@
 """The network as a `Solver`: its input sequence, its training segments and its halting."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from typing import Self
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +12,7 @@ from gw.learn.interface import Answers, Batch, Solver, Source
 from gw.learn.recurrent.config import RecurrentConfig
 from gw.learn.recurrent.injections import Sizes
 from gw.learn.recurrent.network import Network
-from gw.learn.recurrent.steps import Backend, choose_backend
+from gw.learn.recurrent.steps import choose_backend
 
 _MOST_PARAMETERS = 500_000_000
 
@@ -40,9 +40,9 @@ class RecurrentSolver(Solver):
         sizes = Sizes(config.width, config.blocks, source.description_length, positions, board.size)
         self.network = Network(config, sizes, self._first_symbol + len(board.symbols))
 
-    @cached_property
-    def _backend(self) -> Backend:
-        return choose_backend(self.network)
+    def ready(self) -> Self:
+        self._backend = choose_backend(self.network)
+        return self
 
     def matrices(self) -> list[nn.Parameter]:
         return list(self.network.blocks.parameters())

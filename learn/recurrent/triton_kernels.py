@@ -6,8 +6,6 @@ across positions. `weights` is (3, HIDDEN, PADDED): gate, up, and down transpose
 zeros. The hidden activations are the step's largest tensors, and here they stay in registers.
 """
 
-from typing import Any
-
 import triton
 import triton.language as tl
 from triton.language.extra import libdevice
@@ -16,11 +14,12 @@ from gw.learn.recurrent.layers import EPSILON
 
 _EPSILON = tl.constexpr(EPSILON)
 _INTERPRETED = tl.constexpr(triton.knobs.runtime.interpret)
+_FEATURES = tl.constexpr(32)
 _TURN = tl.constexpr(6.283185307179586)
 
 
 @triton.jit
-def _sigmoid(x: Any) -> Any:
+def _sigmoid(x: tl.tensor) -> tl.tensor:
     if _INTERPRETED:
         return tl.sigmoid(x)
     else:
@@ -32,32 +31,41 @@ def _sigmoid(x: Any) -> Any:
 
 
 @triton.jit
-def _tile(row: Any, feature: Any, rows: Any, SIZE: tl.constexpr, TRANSPOSED: tl.constexpr) -> Any:
+def _tile(
+    row: tl.tensor,
+    feature: tl.tensor,
+    rows: tl.tensor,
+    SIZE: tl.constexpr,
+    TRANSPOSED: tl.constexpr,
+) -> tl.tensor:
     """The offsets of these rows and features, and which of them exist."""
     offsets = feature * rows + row if TRANSPOSED else row * SIZE + feature
     return offsets, (row < rows) & (feature < SIZE)
 
 
 @triton.jit
-def _gate_and_up(
-    x: Any,
-    weights: Any,
-    start: Any,
+def _gates_and_ups(
+    weights: tl.tensor,
+    start: tl.tensor,
+    feature: tl.tensor,
     HIDDEN: tl.constexpr,
     PADDED: tl.constexpr,
     UNITS: tl.constexpr,
-) -> Any:
-    """Both products for some hidden units, as one that is twice as wide."""
+) -> tl.tensor:
+    """Both matrices for some hidden units, so that one product twice as wide serves for two."""
     both = tl.arange(0, 2 * UNITS)
     lines = both // UNITS * HIDDEN + both % UNITS + start
-    matrix = tl.load(weights + lines[:, None] * PADDED + tl.arange(0, PADDED)[None, :])
-    product = tl.dot(x, tl.trans(matrix))
-    gate, up = tl.split(tl.permute(tl.reshape(product, (x.shape[0], 2, UNITS)), (0, 2, 1)))
-    return gate, up, matrix
+    return tl.load(weights + lines[:, None] * PADDED + feature[None, :])
 
 
 @triton.jit
-def _through_swiglu(gate: Any, up: Any, d_hidden: Any) -> Any:
+def _halves(both: tl.tensor) -> tl.tensor:
+    split = tl.reshape(both, (both.shape[0], 2, both.shape[1] // 2))
+    return tl.split(tl.permute(split, (0, 2, 1)))
+
+
+@triton.jit
+def _through_swiglu(gate: tl.tensor, up: tl.tensor, d_hidden: tl.tensor) -> tl.tensor:
     """The hidden activations, and the gradients of gate and up."""
     sigmoid = _sigmoid(gate)
     silu = gate * sigmoid
@@ -66,11 +74,11 @@ def _through_swiglu(gate: Any, up: Any, d_hidden: Any) -> Any:
 
 @triton.jit
 def forward(
-    xs: Any,
-    weights: Any,
-    ys: Any,
-    scales: Any,
-    rows: Any,
+    xs: tl.tensor,
+    weights: tl.tensor,
+    ys: tl.tensor,
+    scales: tl.tensor,
+    rows: tl.tensor,
     SIZE: tl.constexpr,
     PADDED: tl.constexpr,
     HIDDEN: tl.constexpr,
@@ -84,7 +92,8 @@ def forward(
     downs = weights + (2 * HIDDEN + tl.arange(0, UNITS))[:, None] * PADDED + feature[None, :]
     total = x.to(tl.float32)
     for start in range(0, HIDDEN, UNITS):
-        gate, up, _ = _gate_and_up(x, weights, start, HIDDEN, PADDED, UNITS)
+        matrix = _gates_and_ups(weights, start, feature, HIDDEN, PADDED, UNITS)
+        gate, up = _halves(tl.dot(x, tl.trans(matrix)))
         hidden = (gate * _sigmoid(gate) * up).to(x.dtype)
         total = tl.dot(hidden, tl.load(downs + start * PADDED), total)
     scale = tl.rsqrt(tl.sum(total * total, 1) / SIZE + _EPSILON)
@@ -94,27 +103,22 @@ def forward(
 
 @triton.jit
 def backward(
-    xs: Any,
-    weights: Any,
-    ys: Any,
-    scales: Any,
-    d_ys: Any,
-    d_sums: Any,
-    results: Any,
-    rows: Any,
+    xs: tl.tensor,
+    weights: tl.tensor,
+    ys: tl.tensor,
+    scales: tl.tensor,
+    d_ys: tl.tensor,
+    d_sums: tl.tensor,
+    d_xs: tl.tensor,
+    rows: tl.tensor,
     SIZE: tl.constexpr,
     PADDED: tl.constexpr,
     HIDDEN: tl.constexpr,
     TRANSPOSED: tl.constexpr,
-    WIDE: tl.constexpr,
     ROWS: tl.constexpr,
     UNITS: tl.constexpr,
 ) -> None:
-    """Write the gradient before the norm to `d_sums`, and that of x to `results`.
-
-    A WIDE MLP has no registers left for that. Its `results` are (rows, 3, HIDDEN): the gradients
-    of gate and up, then the hidden activations, from which plain products give all the rest.
-    """
+    """The gradient of the sum before the norm and, unless `d_xs` is None, that of x."""
     row, feature = tl.program_id(0) * ROWS + tl.arange(0, ROWS), tl.arange(0, PADDED)
     at, exists = _tile(row[:, None], feature[None, :], rows, SIZE, TRANSPOSED)
     y = tl.load(ys + at, exists, 0.0).to(tl.float32)
@@ -123,33 +127,65 @@ def backward(
     d_sum = (d_y - y * (tl.sum(d_y * y, 1) / SIZE)[:, None]) * scale[:, None]
     d_sum = d_sum.to(xs.dtype.element_ty)
     tl.store(d_sums + at, d_sum, exists)
-    x = tl.load(xs + at, exists, 0.0)
-    unit = tl.arange(0, UNITS)
-    downs = weights + (2 * HIDDEN + unit)[:, None] * PADDED + feature[None, :]
-    d_x = d_sum.to(tl.float32)
-    for start in range(0, HIDDEN, UNITS):
-        gate, up, matrix = _gate_and_up(x, weights, start, HIDDEN, PADDED, UNITS)
-        d_hidden = tl.dot(d_sum, tl.trans(tl.load(downs + start * PADDED)))
-        hidden, d_gate, d_up = _through_swiglu(gate, up, d_hidden)
-        if WIDE:
-            out = results + row[:, None].to(tl.int64) * (3 * HIDDEN) + (start + unit)[None, :]
-            tl.store(out, d_gate.to(x.dtype), row[:, None] < rows)
-            tl.store(out + HIDDEN, d_up.to(x.dtype), row[:, None] < rows)
-            tl.store(out + 2 * HIDDEN, hidden.to(x.dtype), row[:, None] < rows)
-        else:
+    if d_xs is not None:
+        x = tl.load(xs + at, exists, 0.0)
+        downs = weights + (2 * HIDDEN + tl.arange(0, UNITS))[:, None] * PADDED + feature[None, :]
+        d_x = d_sum.to(tl.float32)
+        for start in range(0, HIDDEN, UNITS):
+            matrix = _gates_and_ups(weights, start, feature, HIDDEN, PADDED, UNITS)
+            gate, up = _halves(tl.dot(x, tl.trans(matrix)))
+            d_hidden = tl.dot(d_sum, tl.trans(tl.load(downs + start * PADDED)))
+            _, d_gate, d_up = _through_swiglu(gate, up, d_hidden)
             both = tl.reshape(tl.permute(tl.join(d_gate, d_up), (0, 2, 1)), (ROWS, 2 * UNITS))
             d_x = tl.dot(both.to(x.dtype), matrix, d_x)
-    if not WIDE:
-        tl.store(results + at, d_x.to(x.dtype), exists)
+        tl.store(d_xs + at, d_x.to(x.dtype), exists)
+
+
+@triton.jit
+def hidden_gradients(
+    xs: tl.tensor,
+    weights: tl.tensor,
+    d_sums: tl.tensor,
+    results: tl.tensor,
+    rows: tl.tensor,
+    SIZE: tl.constexpr,
+    PADDED: tl.constexpr,
+    HIDDEN: tl.constexpr,
+    TRANSPOSED: tl.constexpr,
+    ROWS: tl.constexpr,
+    UNITS: tl.constexpr,
+) -> None:
+    """For an MLP too wide to go back through in registers. `results` is (rows, 3, HIDDEN).
+
+    It holds the gradients of gate and up, then the activations. Plain products give the rest.
+    """
+    parts: tl.constexpr = HIDDEN // UNITS
+    row = tl.program_id(0) // parts * ROWS + tl.arange(0, ROWS)[:, None]
+    start = tl.program_id(0) % parts * UNITS
+    unit = start + tl.arange(0, UNITS)
+    both, d_hidden = tl.zeros((ROWS, 2 * UNITS), tl.float32), tl.zeros((ROWS, UNITS), tl.float32)
+    for first in range(0, SIZE, _FEATURES):
+        feature = first + tl.arange(0, _FEATURES)
+        at, exists = _tile(row, feature[None, :], rows, SIZE, TRANSPOSED)
+        matrix = _gates_and_ups(weights, start, feature, HIDDEN, PADDED, UNITS)
+        down = tl.load(weights + (2 * HIDDEN + unit)[:, None] * PADDED + feature[None, :])
+        both = tl.dot(tl.load(xs + at, exists, 0.0), tl.trans(matrix), both)
+        d_hidden = tl.dot(tl.load(d_sums + at, exists, 0.0), tl.trans(down), d_hidden)
+    gate, up = _halves(both)
+    hidden, d_gate, d_up = _through_swiglu(gate, up, d_hidden)
+    out = results + row.to(tl.int64) * (3 * HIDDEN) + unit[None, :]
+    tl.store(out, d_gate.to(xs.dtype.element_ty), row < rows)
+    tl.store(out + HIDDEN, d_up.to(xs.dtype.element_ty), row < rows)
+    tl.store(out + 2 * HIDDEN, hidden.to(xs.dtype.element_ty), row < rows)
 
 
 @triton.jit
 def weight_gradients(
-    xs: Any,
-    weights: Any,
-    d_sums: Any,
-    partials: Any,
-    rows: Any,
+    xs: tl.tensor,
+    weights: tl.tensor,
+    d_sums: tl.tensor,
+    partials: tl.tensor,
+    rows: tl.tensor,
     SIZE: tl.constexpr,
     PADDED: tl.constexpr,
     HIDDEN: tl.constexpr,
@@ -183,7 +219,7 @@ def weight_gradients(
 
 
 @triton.jit
-def _two_normals(first: Any, second: Any) -> Any:
+def _two_normals(first: tl.tensor, second: tl.tensor) -> tl.tensor:
     """Box and Muller's transform of two random words, with the hardware's own functions."""
     uniform = tl.maximum(tl.uint_to_uniform_float(first), 1e-10)
     angle = _TURN * (tl.uint_to_uniform_float(second) - 0.5)
@@ -198,13 +234,13 @@ def _two_normals(first: Any, second: Any) -> Any:
 
 @triton.jit
 def blend(
-    olds: Any,
-    news: Any,
-    states: Any,
-    seed: Any,
-    count: Any,
-    damping: Any,
-    noise: Any,
+    olds: tl.tensor,
+    news: tl.tensor,
+    states: tl.tensor,
+    seed: tl.tensor,
+    count: tl.tensor,
+    damping: tl.tensor,
+    noise: tl.tensor,
     BLOCK: tl.constexpr,
 ) -> None:
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
