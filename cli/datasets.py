@@ -1,3 +1,151 @@
+"""The commands that build, audit and use benchmarks."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from gw.cli import options
+from gw.cli.digging import Blanks, Minimal, Uniform, blank_range, show_dataset
+from gw.cli.display import note, print_json, print_table, show_progress
+
 commands = typer.Typer()
+
+_Family = Annotated[str, typer.Argument(metavar="FAMILY", help="A world with a pool of rules.")]
+_Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder.")]
+
+
+@commands.command()
+def dataset(
+    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
+    family: Annotated[
+        str, typer.Argument(metavar="[FAMILY]", help="A world with a pool of rules.")
+    ] = "paper",
+    split: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME|FILE.toml",
+            help="What training may not see: mixed, axis, row-pair, no-mix, l2-dial-N, l3-dial-N.",
+        ),
+    ] = "mixed",
+    draw: Annotated[int, typer.Option(min=0, help="Which independent draw of the split.")] = 0,
+    worlds: Annotated[int, typer.Option(min=1, help="Training worlds.")] = 500,
+    puzzles: Annotated[int, typer.Option(min=1, help="Training puzzles in each.")] = 2000,
+    test_worlds: Annotated[int, typer.Option(min=1, help="Worlds in each of L1 to L3.")] = 30,
+    test_puzzles: Annotated[
+        int | None, typer.Option(min=1, help="Held-out puzzles a world: 200, or --puzzles if less.")
+    ] = None,
+    blanks: Blanks = None,
+    minimal: Minimal = False,
+    min_grids: Annotated[
+        int | None, typer.Option(min=1, help="The fewest grids that make a world.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Allow none of the overlaps that `gw audit` reports.")
+    ] = False,
+    uniform: Uniform = False,
+    lets: options.Lets = None,
+    seed: options.Seed = 0,
+    engine: options.EngineChoice = "auto",
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Build a benchmark from a family: training worlds, and the test levels L0 to L3."""
+    from gw.worlds.datasets import build_dataset
+
+    with show_progress("dataset") as progress:
+        built = build_dataset(
+            options.open_world(family, None, None, lets),
+            output,
+            split=split,
+            draw=draw,
+            worlds=worlds,
+            puzzles=puzzles,
+            test_worlds=test_worlds,
+            test_puzzles=test_puzzles,
+            blanks=blank_range(blanks),
+            minimal=minimal,
+            min_grids=min_grids,
+            strict=strict,
+            uniform=uniform,
+            seed=seed or 0,
+            engine=engine,
+            jobs=jobs,
+            timeout=timeout,
+            force=force,
+            progress=progress,
+        )
+    show_dataset(built, as_json)
+
+
+@commands.command()
+def audit(
+    folder: _Folder,
+    sample: Annotated[int, typer.Option(min=1, help="Puzzles of each part to prove unique.")] = 500,
+    every: Annotated[bool, typer.Option("--all", help="Prove every puzzle unique.")] = False,
+    engine: options.EngineChoice = "auto",
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Re-prove what a dataset claims, and report its overlaps and baselines."""
+    from gw.worlds.datasets import auditing
+
+    with show_progress("audit") as progress:
+        size = None if every else sample
+        report = auditing.audit(
+            folder, sample=size, engine=engine, timeout=timeout, progress=progress
+        )
+    if as_json:
+        print_json(report.fields())
+    else:
+        print(report)
+    if not report.ok:
+        note(f"error: the audit failed: {report.problems[0]}")
+        raise typer.Exit(1)
+
+
+@commands.command()
+def infer(
+    family: _Family,
+    grids: Annotated[
+        list[str], typer.Argument(metavar="GRIDS", help="Solved grids: typed, in files, or -.")
+    ],
+    lets: options.Lets = None,
+    chars: options.Chars = None,
+    as_json: options.Json = False,
+) -> None:
+    """Name the rules of a family's pool that fit these solved grids."""
+    from gw.compiler import inferring
+    from gw.compiler.reading import open_grids
+
+    world = options.open_world(family, None, None, lets)
+    solved = [g for text in grids for g in open_grids(world.board, text, chars, solved=True)]
+    inference = inferring.infer(world, solved)
+    if as_json:
+        print_json(asdict(inference))
+    else:
+        print(inference)
+
+
+@commands.command()
+def grade(
+    folder: _Folder,
+    responses: Annotated[
+        str, typer.Argument(metavar="RESPONSES", help="JSON lines with `id` and `response`, or -.")
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Check a language model's responses to `gw export --format prompts`."""
+    from gw.worlds.datasets import prompts
+
+    grades = prompts.grade(folder, responses)
+    if as_json:
+        print_json(
+            {"parts": {n: {"exact_match": g.exact_match, **asdict(g)} for n, g in grades.items()}}
+        )
+    else:
+        rows = ((n, f"{g.exact_match:.1%}", g.responses, g.unreadable) for n, g in grades.items())
+        print_table(("part", "exact match", "responses", "unreadable"), rows)

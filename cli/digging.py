@@ -1,3 +1,156 @@
+"""`gw dig`, and the flags that it shares with `gw dataset`."""
+
+import re
+import secrets
+import shlex
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from gw.cli import options
+from gw.cli.display import note, print_json, show_progress
+from gw.dsl.diagnostics import bad_input
+
+if TYPE_CHECKING:
+    from gw.compiler.digging import Digger, Dug
+    from gw.compiler.world import World
+    from gw.worlds.datasets import Dataset
+
 commands = typer.Typer()
+
+Blanks = Annotated[
+    str | None,
+    typer.Option("--blanks", metavar="N|LOW..HIGH", help="Blanks in a puzzle, such as 14..24."),
+]
+Minimal = Annotated[bool, typer.Option("--minimal", help="Dig until no clue can go.")]
+Uniform = Annotated[
+    bool, typer.Option("--uniform", help="Count the grids, and draw each equally often.")
+]
+_Symmetry = Literal[
+    "none", "rotate180", "rotate90", "mirror", "flip", "diagonal", "antidiagonal", "full"
+]
+_DEFAULT_WORLD = "sudoku6"
+
+
+@commands.command()
+def dig(
+    world: Annotated[
+        str | None,
+        typer.Argument(metavar="[WORLD]", help="By default, the world last compiled here."),
+    ] = None,
+    unique: Annotated[
+        bool, typer.Option("--unique", help="One solution each, which always holds.")
+    ] = True,
+    count: Annotated[int, typer.Option("-n", min=1, max=2**48, help="How many puzzles.")] = 1,
+    blanks: Blanks = None,
+    minimal: Minimal = False,
+    symmetry: Annotated[_Symmetry, typer.Option(help="The pattern of the clues.")] = "none",
+    uniform: Uniform = False,
+    output: options.Output = None,
+    rules: options.Rules = None,
+    uses: options.Uses = None,
+    lets: options.Lets = None,
+    seed: options.Seed = None,
+    engine: options.EngineChoice = "auto",
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Dig puzzles with one solution: a line each, or with -o a dataset to train on."""
+    if blanks is not None and minimal:
+        raise bad_input("--blanks and --minimal exclude each other")
+    span, chosen = blank_range(blanks), _world_to_dig(world, rules, uses, lets)
+    if output is not None:
+        from gw.worlds.datasets import dig_dataset
+
+        with show_progress("dig") as progress:
+            dataset = dig_dataset(
+                chosen,
+                output,
+                count,
+                blanks=span,
+                symmetry=symmetry,
+                uniform=uniform,
+                seed=seed,
+                engine=engine,
+                jobs=jobs,
+                timeout=timeout,
+                force=force,
+                progress=progress,
+            )
+        show_dataset(dataset, as_json)
+        return
+
+    from gw.compiler.digging import Digger
+    from gw.compiler.jobs import Deadline
+
+    seed = secrets.randbits(32) if seed is None else seed
+    deadline = Deadline.after(timeout)
+    digger = Digger(chosen, engine=engine, uniform=uniform, deadline=deadline, expected=count)
+    batches = digger.batches(seed, range(count), span, symmetry, jobs)
+    note(f"seed {seed}, {digger.sampling} sampling of grids")
+    with show_progress("dig") as progress:
+        done = 0
+        for dug in batches:
+            sys.stdout.write("\n".join(_texts(digger, dug, seed, as_json)) + "\n")
+            sys.stdout.flush()
+            progress(done := done + len(dug.puzzles), count, "")
+
+
+def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[str]:
+    from gw.compiler.grid import BLANK
+    from gw.worlds.grid_text import json_grids, lines
+
+    board = digger.world.board
+    if not as_json:
+        return iter(lines(board, dug.puzzles))
+    measures = (dug.puzzles != BLANK).sum(axis=1).tolist(), digger.guesses(*dug).tolist()
+    grids = json_grids(board, dug.puzzles), json_grids(board, dug.solutions)
+    shared = f'"seed": {seed}, "sampling": "{digger.sampling}"'
+    return (
+        f'{{"puzzle": {puzzle}, "solution": {solution}, '
+        f'"clues": {clues}, "guesses": {guesses}, {shared}}}'
+        for puzzle, solution, clues, guesses in zip(*grids, *measures, strict=True)
+    )
+
+
+def _world_to_dig(
+    world: str | None, rules: list[str] | None, uses: list[str] | None, lets: list[str] | None
+) -> "World":
+    if world is not None:
+        return options.open_world(world, rules, uses, lets)
+    from gw.compiler.outputs import last_compiled
+
+    if (last := last_compiled()) is None:
+        note(f"digging the bundled {_DEFAULT_WORLD}, since no world was compiled in this folder")
+        return options.open_world(_DEFAULT_WORLD, rules, uses, lets)
+    note(f"digging {' + '.join((last.world, *last.rules))}, the world last compiled here")
+    return options.open_world(
+        last.world,
+        [*last.rules, *(rules or ())],
+        [*last.use, *(uses or ())],
+        [*(f"{name}={value}" for name, value in last.let.items()), *(lets or ())],
+    )
+
+
+def blank_range(text: str | None) -> range | None:
+    if text is None:
+        return None
+    if not (found := re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:\.\.|-)\s*(\d{1,9})\s*)?", text)):
+        raise bad_input(f"--blanks takes a number or a range such as 14..24, not `{text}`")
+    low, high = int(found[1]), int(found[2] or found[1])
+    if low > high:
+        raise bad_input(f"--blanks {text} is empty", hint=f"write {high}..{low}")
+    return range(low, high + 1)
+
+
+def show_dataset(dataset: "Dataset", as_json: bool) -> None:
+    if as_json:
+        print_json(dataset.summary())
+    else:
+        print(dataset)
+    sys.stdout.flush()
+    note(f"to train on it: gw train --setup examples --data {shlex.quote(str(dataset.path))}")

@@ -1,0 +1,119 @@
+"""A dataset in other tools' formats."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal, TextIO, TypeAlias, get_args
+
+from gw.compiler.files import refuse_existing, replacing
+from gw.compiler.grid import BLANK
+from gw.compiler.jobs import Progress, no_progress
+from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.worlds.datasets.dataset import Dataset, Part, open_dataset
+from gw.worlds.datasets.hrm import write_hrm
+from gw.worlds.datasets.prompts import write_prompts
+from gw.worlds.datasets.rows import Rows, Setup, in_blocks
+from gw.worlds.grid_text import json_grids, lines
+
+DatasetFormat: TypeAlias = Literal["jsonl", "csv", "hrm", "prompts"]
+
+
+def export_dataset(
+    dataset: Dataset | str | Path,
+    format: DatasetFormat,
+    output: Path | None = None,
+    *,
+    parts: Sequence[str] = (),
+    setup: Setup | None = None,
+    examples: int = 2,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> None:
+    """Write these parts, by default `train` and the levels, to `output` or standard output.
+
+    `setup` says what `hrm` and `prompts` tell a model about each puzzle's rules.
+    """
+    if format not in get_args(DatasetFormat):
+        hint = did_you_mean(format, get_args(DatasetFormat))
+        raise bad_input(f"a dataset has no format `{format}`", hint=hint)
+    if setup not in (None, *get_args(Setup)) or examples < 1:
+        raise bad_input(f"--setup is one of {', '.join(get_args(Setup))}, and --examples from 1")
+    if setup and format not in ("hrm", "prompts"):
+        raise bad_input("--setup belongs to the formats hrm and prompts")
+    data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    chosen = [data[name] for name in dict.fromkeys(parts or ("train", *data.levels))]
+    output = None if output is None else Path(output)
+    total, done = sum(map(len, chosen)), 0
+
+    def blocks(of: Sequence[Part]) -> Iterator[Rows]:
+        nonlocal done
+        for rows in in_blocks(of):
+            yield rows
+            done += len(rows.worlds)
+            progress(done, total, "")
+
+    if format == "hrm":
+        if output is None:
+            raise bad_input("the format hrm is a folder", hint="name it with -o DIR")
+        write_hrm(data, chosen, blocks, output, setup or "none", examples, force)
+    elif format == "csv" and output and output.suffix.lower() != ".csv":
+        _write_csv_folder(data, chosen, blocks, output, force)
+    else:
+        with _text_output(output, force) as stream:
+            if format == "prompts":
+                write_prompts(data, blocks(chosen), stream, setup or "description", examples)
+            else:
+                (_write_csv if format == "csv" else _write_jsonl)(data, blocks(chosen), stream)
+
+
+@contextmanager
+def _text_output(path: Path | None, force: bool) -> Iterator[TextIO]:
+    if path is None:
+        yield sys.stdout
+        return
+    refuse_existing(path, force)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None:
+    rules = [json.dumps(world.rules) for world in dataset.worlds]
+    for rows in blocks:
+        grids = (json_grids(dataset.board, cells) for cells in (rows.puzzles, rows.solutions))
+        stream.writelines(
+            f'{{"part": "{rows.part}", "rules": {rules[world]}, '
+            f'"puzzle": {puzzle}, "solution": {solution}}}\n'
+            for world, puzzle, solution in zip(rows.worlds.tolist(), *grids, strict=True)
+        )
+
+
+def _write_csv(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(("source", "question", "answer", "rating"))
+    for rows in blocks:
+        # The part comes first, so a spreadsheet never takes a user's text for a formula.
+        sources = (" ".join((rows.part, *dataset.worlds[w].rules)) for w in rows.worlds.tolist())
+        texts = lines(dataset.board, rows.puzzles), lines(dataset.board, rows.solutions)
+        blanks = (rows.puzzles == BLANK).sum(axis=1).tolist()
+        writer.writerows(zip(sources, *texts, blanks, strict=True))
+
+
+def _write_csv_folder(
+    dataset: Dataset,
+    parts: list[Part],
+    blocks: Callable[[Sequence[Part]], Iterator[Rows]],
+    folder: Path,
+    force: bool,
+) -> None:
+    files = {
+        folder / "train.csv": [part for part in parts if part.name == "train"],
+        folder / "test.csv": [part for part in parts if part.name != "train"],
+    }
+    for path in filter(files.get, files):
+        refuse_existing(path, force)
+    for path in filter(files.get, files):
+        with _text_output(path, force) as stream:
+            _write_csv(dataset, blocks(files[path]), stream)

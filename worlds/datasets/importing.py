@@ -1,0 +1,174 @@
+"""Reading puzzles in the Sudoku-Extreme CSV layout into a dataset."""
+
+import csv
+from collections.abc import Iterator
+from hashlib import file_digest
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+import numpy as np
+
+from gw.compiler.evaluator import obeyed
+from gw.compiler.grid import BLANK
+from gw.compiler.jobs import Progress, no_progress
+from gw.compiler.notation import Notation, UnknownSymbol
+from gw.compiler.world import World
+from gw.dsl.diagnostics import InputError, bad_input
+from gw.worlds.datasets.arrays import Integers
+from gw.worlds.datasets.building import lone_held_out
+from gw.worlds.datasets.dataset import Dataset
+from gw.worlds.datasets.fingerprints import FingerprintSet, fingerprints, first_occurrences
+from gw.worlds.datasets.manifest import Plan, Recipe, WorldRecord
+from gw.worlds.datasets.staging import Staging, sources_of, write_dataset
+from gw.worlds.loading import load
+
+_WORLD_OF_SIZE = {16: "sudoku4", 36: "sudoku6", 81: "sudoku9"}
+_COLUMNS = (("question", "puzzle", "quizzes"), ("answer", "solution", "solutions"))
+_LINES_ABOVE_HEADER = 20
+_BLOCK = 8_192
+_STOCK = 1_024
+
+
+class _Record(NamedTuple):
+    place: str  # file:line
+    question: str
+    answer: str
+
+
+def import_csv(
+    source: str | Path,
+    output: str | Path,
+    *,
+    world: World | str | Path | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+) -> Dataset:
+    """Import one CSV, whose last tenth becomes L0, or a folder's `train.csv` and `test.csv`.
+
+    `world` defaults to the Sudoku of the questions' size. Every answer must obey it and agree with
+    its question; whether it is the only answer is for the audit to prove.
+    """
+    source = Path(source)
+    paths = [source / "train.csv", source / "test.csv"] if source.is_dir() else [source]
+    rules = world if isinstance(world, World) else load(world or _world_by_size(paths[0]))
+    sizes = [0] * len(paths)
+    for place, path in enumerate(paths):
+        for puzzles, _ in _blocks(path, rules):
+            sizes[place] += len(puzzles)
+            progress(0, 1, f"checked {sum(sizes):,} rows")
+    total = sum(sizes)
+    trained = sizes[0] if source.is_dir() else total - lone_held_out(total)
+    recipe = Recipe(kind="imported", puzzles=total, imported_hash=" ".join(map(_sha256, paths)))
+    record = WorldRecord(rules=tuple(rule.name for rule in rules.added))
+    plan = Plan(recipe=recipe, engine=None, sources=sources_of(rules), worlds=(record,))
+
+    def fill(staging: Staging) -> None:
+        done, written = 0, staging.rows("train") + staging.rows("L0")
+        seen = FingerprintSet()
+        for puzzles, solutions in (block for path in paths for block in _blocks(path, rules)):
+            held_out = np.arange(done, done + len(puzzles)) >= trained
+            if not source.is_dir():
+                hashes = fingerprints(puzzles)
+                seen.add(hashes[~held_out])
+                held_out &= ~seen.holds(hashes)
+            done += len(puzzles)
+            if done > written:
+                train = puzzles[~held_out], solutions[~held_out]
+                staging.add(0, {"train": train, "L0": (puzzles[held_out], solutions[held_out])})
+            progress(done, total, "")
+        if not staging.stocked_worlds():
+            grids = staging.solutions("train")[:: max(1, staging.rows("train") // _STOCK)][:_STOCK]
+            staging.add_stock(0, grids[first_occurrences(fingerprints(grids))])
+
+    return write_dataset(Path(output), rules, recipe, lambda: plan, fill, force)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def _world_by_size(path: Path) -> str:
+    first = next(_records(path))
+    if len(first.question) not in _WORLD_OF_SIZE:
+        title = f"{first.place}: no Sudoku has {len(first.question)} cells"
+        raise bad_input(title, hint="name the puzzles' rules with --world")
+    return _WORLD_OF_SIZE[len(first.question)]
+
+
+def _blocks(path: Path, world: World) -> Iterator[tuple[Integers, Integers]]:
+    notation, records = Notation(world.board), _records(path)
+    while block := list(islice(records, _BLOCK)):
+        puzzles = _grids(notation, block, "question")
+        solutions = _grids(notation, block, "answer")
+        _require((solutions != BLANK).all(axis=1), block, "the answer has a blank")
+        agrees = ((puzzles == BLANK) | (puzzles == solutions)).all(axis=1)
+        _require(agrees, block, "the answer changes a given of the question")
+        for rule in world.rules:
+            verdicts = obeyed(rule.constraints, solutions, len(world.board.symbols))
+            fault = f"the answer breaks `{rule.name}` of {world.name}"
+            _require(
+                verdicts, block, fault, "if the puzzles have other rules, name them with --world"
+            )
+        yield puzzles, solutions
+
+
+def _require(holds: np.ndarray, block: list[_Record], fault: str, hint: str = "") -> None:
+    if not holds.all():
+        raise bad_input(f"{block[holds.argmin()].place}: {fault}", hint=hint)
+
+
+def _grids(notation: Notation, block: list[_Record], column: str) -> Integers:
+    size = notation.board.size
+    grids = np.empty((len(block), size), np.int16)
+    for grid, record in zip(grids, block, strict=True):
+        text = getattr(record, column)
+        try:
+            cells = notation.cells(text)
+        except UnknownSymbol as error:
+            raise _misread(record, column, str(error), error.hint) from None
+        if len(cells) != size:
+            raise _misread(record, column, f"it has {len(cells)} cells, not {size}", "")
+        grid[:] = cells
+    return grids
+
+
+def _misread(record: _Record, column: str, cause: str, hint: str) -> InputError:
+    if "E+" in getattr(record, column).upper():
+        hint = "a spreadsheet has rounded it as a number; load that column as text"
+    return bad_input(f"{record.place}: the {column} is no grid: {cause}", hint=hint)
+
+
+def _records(path: Path) -> Iterator[_Record]:
+    """The rows of a file that may be far larger than memory."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            above, separator, columns = _header(path, file)
+            rows, found = csv.reader(file, delimiter=separator, skipinitialspace=True), False
+            for row in rows:
+                if "".join(row).strip() and not row[0].startswith("#"):
+                    question, answer = (row[c].strip() if c < len(row) else "" for c in columns)
+                    found = True
+                    yield _Record(f"{path}:{above + rows.line_num}", question, answer)
+    except UnicodeDecodeError:
+        raise bad_input(f"{path} is not UTF-8 text", hint="save it as UTF-8") from None
+    except csv.Error as error:
+        raise bad_input(f"{path} is broken CSV: {error}") from None
+    except OSError as error:
+        raise bad_input(f"cannot read {path}: {error.strerror}") from None
+    if not found:
+        raise bad_input(f"{path} has a header and no puzzles")
+
+
+def _header(path: Path, file: TextIO) -> tuple[int, str, list[int]]:
+    """The header's line, its separator and the places of the question and the answer."""
+    for number, line in enumerate(islice(file, _LINES_ABOVE_HEADER), 1):
+        separator = max(",;\t|", key=line.count)
+        titles = next(csv.reader([line.lower()], delimiter=separator, skipinitialspace=True), [])
+        places = {title.strip(): place for place, title in enumerate(titles)}
+        found = [[places[name] for name in names if name in places] for names in _COLUMNS]
+        if all(found):
+            return number, separator, [choices[0] for choices in found]
+    hint = "the layout is source,question,answer,rating"
+    raise bad_input(f"{path}:1: no header names a `question` and an `answer` column", hint=hint)

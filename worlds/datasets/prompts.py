@@ -1,0 +1,158 @@
+"""Puzzles as text for language models, and the checker of their answers."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TextIO
+
+from gw.compiler import ir
+from gw.compiler.grid import BLANK, Board, Cells, Grid
+from gw.compiler.reading import open_source
+from gw.compiler.world import Rule, World
+from gw.dsl.diagnostics import Span, bad_input
+from gw.worlds.datasets.arrays import Integers
+from gw.worlds.datasets.dataset import Dataset, open_dataset
+from gw.worlds.datasets.rows import Rows, Setup
+from gw.worlds.grid_text import lines
+
+_ID = re.compile(r"(\w+)-(\d{1,18})")
+_TAGGED = re.compile(r"<answer>((?:(?!<answer>).)*?)</answer>", re.DOTALL | re.IGNORECASE)
+_WORD = re.compile(r"-?\w+")
+
+
+def write_prompts(
+    dataset: Dataset, blocks: Iterable[Rows], stream: TextIO, setup: Setup, examples: int
+) -> None:
+    board = dataset.board
+
+    @cache
+    def introduction(index: int) -> str:
+        world = dataset.world(index)
+        told = world.rules if setup == "description" else world.base
+        hidden = setup != "description" and (world.added or dataset.split)
+        return (
+            f"Complete this grid of {board.height} rows and {board.width} columns with the symbols "
+            f"{' '.join(map(str, board.symbols))}. r1c2 is the cell in row 1, column 2.\n\nRules:\n"
+            + "".join(_in_words(rule, world) for rule in told)
+            + ("- Further rules hold, which are not stated.\n" if hidden else "")
+        )
+
+    def shown(cells: Integers) -> str:
+        return str(Grid(board, tuple(cells.tolist())))
+
+    for rows in blocks:
+        stock = rows.examples(dataset, examples if setup == "examples" else 0)
+        for place, answer in enumerate(lines(board, rows.solutions)):
+            world = int(rows.worlds[place])
+            prompt = (
+                introduction(world)
+                + "".join(f"\nA grid that obeys every rule:\n{shown(g)}\n" for g in stock[place])
+                + f"\nPuzzle, with . for a blank:\n{shown(rows.puzzles[place])}\n"
+                + "\nGive the whole grid, a row a line, between <answer> and </answer>."
+            )
+            record = {
+                "id": f"{rows.part}-{rows.start + place}",
+                "part": rows.part,
+                "rules": dataset.worlds[world].rules,
+                "prompt": prompt,
+                "answer": answer,
+            }
+            stream.write(json.dumps(record) + "\n")
+
+
+def _in_words(rule: Rule, world: World) -> str:
+    """A rule's ground constraints. One on many cells is quoted from its source."""
+    board = world.board
+    places: defaultdict[str, list[str]] = defaultdict(list)
+    for constraint, origin in zip(rule.constraints, rule.origins, strict=True):
+        cells = " ".join(map(board.cell_name, ir.cells_of(constraint)))
+        places[_claim(constraint, origin, board)].append(f"({cells})")
+    claims = (f"{claim}: {' '.join(groups)}." for claim, groups in places.items())
+    return f"- {rule.name}. {' '.join(claims)}\n"
+
+
+def _claim(constraint: ir.Constraint, origin: Span, board: Board) -> str:
+    def either(mask: ir.Mask) -> str:
+        return " or ".join(str(board.symbols[s]) for s in ir.symbols_of(mask)) or "nothing"
+
+    anything = (1 << len(board.symbols)) - 1
+    differ = tuple(anything ^ 1 << symbol for symbol in range(len(board.symbols)))
+    match constraint:
+        case ir.Distinct():
+            return "No symbol repeats within a group"
+        case ir.Pair(allowed=table) if table == differ:
+            return "No symbol repeats within a group"
+        case ir.Domain(_, allowed):
+            return f"Each of these cells holds {either(allowed)}"
+        case ir.Pair(allowed=table):
+            cases = zip(board.symbols, table, strict=True)
+            limits = ", ".join(f"{s} -> {either(mask)}" for s, mask in cases if mask != anything)
+            return f"In each pair, the first symbol limits the second ({limits})"
+    return f"`{' '.join(origin.text.split())}` holds on each group"
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """The responses to one part's prompts. An `unreadable` one holds no full grid, and is wrong."""
+
+    responses: int
+    correct: int
+    unreadable: int
+
+    @property
+    def exact_match(self) -> float:
+        return self.correct / self.responses
+
+
+def grade(dataset: Dataset | str | Path, responses: str | Path) -> dict[str, Grade]:
+    """Check a file of JSON lines, each with a prompt's `id` and a model's `response`."""
+    data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    tallies: Counter[tuple[str, str]] = Counter()
+    for part, row, response in _responses(data, responses):
+        answer = read_answer(data.board, response)
+        tallies[part, "responses"] += 1
+        tallies[part, "unreadable"] += answer is None
+        tallies[part, "correct"] += answer == tuple(data[part].solutions[row].tolist())
+    if not tallies:
+        raise bad_input(f"{responses} holds no response")
+    return {
+        part: Grade(*(tallies[part, field] for field in ("responses", "correct", "unreadable")))
+        for part in data.parts
+        if tallies[part, "responses"]
+    }
+
+
+def _responses(dataset: Dataset, name: str | Path) -> Iterator[tuple[str, int, str]]:
+    source = open_source(name)
+    for number, line in enumerate(source.text.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            identity, response = _ID.fullmatch(record["id"]), record["response"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            title = "each line must be a JSON object with an `id` and a `response`"
+            raise bad_input(title, source.line_span(number)) from None
+        if not identity or int(identity[2]) >= len(dataset.parts.get(identity[1], ())):
+            raise bad_input(f"{dataset.path} has no prompt with this id", source.line_span(number))
+        yield identity[1], int(identity[2]), str(response)
+
+
+def read_answer(board: Board, response: str) -> Cells | None:
+    """The grid in the last answer tags or, without any, the last lines that hold symbols alone."""
+    places = {str(symbol).lower(): place for place, symbol in enumerate(board.symbols)}
+    compact = all(len(name) == 1 for name in places)
+    tagged = _TAGGED.findall(response)
+    cells: list[int] = []
+    for line in reversed((tagged[-1] if tagged else response).lower().splitlines()):
+        words = _WORD.findall(line.rpartition(":")[2])
+        found = [places.get(word, BLANK) for word in ("".join(words) if compact else words)]
+        if BLANK not in found:
+            cells[:0] = found
+        if cells and (BLANK in found or (len(cells) >= board.size and not tagged)):
+            break
+    return tuple(cells) if len(cells) == board.size else None

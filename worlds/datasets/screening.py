@@ -1,0 +1,108 @@
+"""Which combinations of a pool's rules are worlds, and how many blanks each supports."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import combinations
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from gw.compiler.digging import Digger
+from gw.compiler.grid import Board
+from gw.compiler.inferring import consistent_rules
+from gw.compiler.jobs import derive_seed
+from gw.compiler.world import World
+from gw.worlds.datasets.arrays import Integers
+from gw.worlds.datasets.fingerprints import on_test_side
+from gw.worlds.datasets.manifest import Recipe
+from gw.worlds.datasets.novelty import Combination
+
+Diggers: TypeAlias = Callable[[Combination], Digger]
+
+# The paper's settings, on its grid of 36 cells.
+_PAPER_CELLS = 36
+_PAPER_BLANKS = (14, 24)
+_PAPER_GRIDS = 100
+
+_FEWEST_GRIDS = 3  # A solution, and two others as examples.
+_CALIBRATION_DIGS = 15
+_WITNESS_GRIDS = 64
+
+
+def default_blanks(board: Board) -> tuple[int, int]:
+    low, high = (max(1, round(n * board.size / _PAPER_CELLS)) for n in _PAPER_BLANKS)
+    return low, high
+
+
+def default_min_grids(board: Board) -> int:
+    scaled = round(_PAPER_GRIDS * (board.size / _PAPER_CELLS) ** 3)
+    return max(_FEWEST_GRIDS, min(_PAPER_GRIDS, scaled))
+
+
+class _Measure(NamedTuple):
+    enough_grids: bool
+    depth: int = 0  # The median of the blanks in a minimal puzzle.
+
+
+class Screen:
+    """The filter on worlds. Its verdicts do not depend on the seed, the split or their order."""
+
+    def __init__(self, family: World, recipe: Recipe, diggers: Diggers) -> None:
+        self._family = family
+        self._recipe = recipe
+        self._diggers = diggers
+        self._low, self._high = recipe.blanks or default_blanks(family.board)
+        self._measures: dict[Combination, _Measure] = {}
+        self._witnessed: dict[Combination, frozenset[str]] = {}
+
+    def passes(self, names: Combination) -> bool:
+        measure = self._measure(names)
+        if not measure.enough_grids or measure.depth < self._low:
+            return False
+        return not self._recipe.strict or len(set(on_test_side(self._sample(names)))) == 2
+
+    def has_enough_grids(self, names: Combination) -> bool:
+        if names in self._measures:
+            return self._measures[names].enough_grids
+        subsets = (part for size in range(len(names)) for part in combinations(names, size))
+        if any(self._measures.get(part) == _Measure(False) for part in subsets):
+            return False
+        return self._diggers(names).count(self._recipe.min_grids) >= self._recipe.min_grids
+
+    def blanks(self, names: Combination) -> tuple[int, int] | None:
+        """The calibrated range of a world that passes, or None for minimal puzzles."""
+        if self._recipe.minimal:
+            return None
+        return self._low, min(self._high, self._measure(names).depth)
+
+    def may_imply(self, names: Combination) -> frozenset[str]:
+        """The pool rules that no sampled grid breaks. Any other is certainly not implied."""
+        if names not in self._witnessed:
+            self._witnessed[names] = frozenset(consistent_rules(self._family, self._sample(names)))
+        return self._witnessed[names]
+
+    def failures(self) -> str:
+        """Why the combinations tried so far were turned down, and which flags would admit them."""
+        measures = list(self._measures.values())
+        scarce = Counter(measure.enough_grids for measure in measures)[False]
+        shallow = [m.depth for m in measures if m.enough_grids and m.depth < self._low]
+        causes = []
+        if scarce:
+            causes.append(f"{scarce:,} had under {self._recipe.min_grids:,} grids (--min-grids)")
+        if shallow:
+            best = f"at best {max(shallow)}; --blanks"
+            causes.append(f"{len(shallow):,} dug to a median under {self._low} blanks ({best})")
+        return f"Of {len(measures):,} combinations tried, {' and '.join(causes)}." if causes else ""
+
+    def _measure(self, names: Combination) -> _Measure:
+        if names not in self._measures:
+            measure = _Measure(False)
+            if self.has_enough_grids(names):
+                seed = derive_seed("calibration", *names)
+                depths = self._diggers(names).depths(seed, range(_CALIBRATION_DIGS))
+                measure = _Measure(True, int(np.median(depths)))
+            self._measures[names] = measure
+        return self._measures[names]
+
+    def _sample(self, names: Combination) -> Integers:
+        return self._diggers(names).sample(derive_seed("witness", *names), range(_WITNESS_GRIDS))
