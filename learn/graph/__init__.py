@@ -1,0 +1,1 @@
+"""A recurrent network over a constraint graph, which follows rules that it has never met."""

@@ -1,0 +1,47 @@
+"""Moving values between the nodes of a graph and its edges, in time linear in the edges."""
+
+from typing import Any, cast
+
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+from torch.nn import functional
+
+
+class Incidence:
+    """The node at one end of each edge. Values are matrices with a row for each node or edge.
+
+    `spread` and `collect` are each other's gradient. Saying so spares torch's own scatter, which
+    is slow on a CPU and, on a GPU, adds in no fixed order.
+    """
+
+    def __init__(self, ends: ArrayLike, nodes: int, device: torch.device) -> None:
+        self.ends = torch.as_tensor(ends, dtype=torch.int64, device=device)
+        self.by_node = self.ends.argsort(stable=True)
+        self.degrees = self.ends.bincount(minlength=nodes)
+        self.starts = self.degrees.cumsum(0) - self.degrees
+
+    def spread(self, nodes: Tensor) -> Tensor:
+        """Give each edge the row of its node."""
+        return cast(Tensor, _Move.apply(nodes, self, True))  # type: ignore[no-untyped-call]
+
+    def collect(self, edges: Tensor) -> Tensor:
+        """Give each node the sum of the rows of its edges."""
+        return cast(Tensor, _Move.apply(edges, self, False))  # type: ignore[no-untyped-call]
+
+    def _move(self, rows: Tensor, to_edges: bool) -> Tensor:
+        rows = rows.detach().contiguous()
+        if to_edges:
+            return rows.index_select(0, self.ends)
+        return functional.embedding_bag(self.by_node, rows, self.starts, mode="sum")
+
+
+class _Move(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, incidence: Incidence, to_edges: bool) -> Tensor:
+        context.incidence, context.to_edges = incidence, to_edges
+        return incidence._move(rows, to_edges)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return context.incidence._move(gradient, not context.to_edges), None, None

@@ -1,0 +1,146 @@
+"""The networks that turn what a setup tells of a world into a penalty for each link.
+
+Each adds up penalties that are never negative, so any one cause is enough to forbid a link.
+"""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from gw.learn.graph.incidence import Incidence
+from gw.learn.graph.soft import Links
+from gw.learn.interface import Batch
+
+_UNLIKELY = -6.0  # Where the logit of each penalty starts.
+_TOKENS_PER_RULE = 4
+_RULE_WIDTH = 32
+_RUN_WIDTH = 12
+_SHAPES = 96
+
+
+class Reader(nn.Module, ABC):
+    def __init__(self, links: Links) -> None:
+        super().__init__()
+        self.links = links
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Tensor:
+        """The penalties, shaped (pairs, offsets, lanes)."""
+
+
+class Prior(Reader):
+    """`none`: one graph for all worlds."""
+
+    def __init__(self, links: Links) -> None:
+        super().__init__(links)
+        self.logits = nn.Parameter(torch.zeros(*links.shape, 1))
+
+    def forward(self, batch: Batch) -> Tensor:
+        return softplus(self.logits + _UNLIKELY / 2).expand(-1, -1, len(batch.puzzles))
+
+
+class DescriptionReader(Reader):
+    """`description`: the tokens of each rule generate its penalties, apart from the other rules."""
+
+    def __init__(self, links: Links, vocabulary: int) -> None:
+        super().__init__(links)
+        self.rule = nn.Sequential(
+            nn.Embedding(vocabulary, _RULE_WIDTH),
+            nn.Flatten(-2),
+            nn.Linear(_TOKENS_PER_RULE * _RULE_WIDTH, 4 * _RULE_WIDTH),
+            nn.ReLU(),
+            nn.Linear(4 * _RULE_WIDTH, 2 * _RULE_WIDTH),
+            nn.RMSNorm(2 * _RULE_WIDTH),
+        )
+        self.logits = nn.Linear(2 * _RULE_WIDTH, links.shape[0] * links.shape[1])
+
+    def forward(self, batch: Batch) -> Tensor:
+        assert batch.tokens is not None
+        rules, slots = batch.tokens.reshape(-1, _TOKENS_PER_RULE).unique(dim=0, return_inverse=True)
+        penalties = softplus(self.logits(self.rule(rules)) + _UNLIKELY)
+        in_force = nn.functional.one_hot(slots.view(len(batch.tokens), -1)).sum(1).float()
+        return (penalties.T @ in_force.T).view(*self.links.shape, -1)
+
+
+class ExampleReader(Reader):
+    """`examples`: a link that no example shows may be forbidden, for either of two reasons.
+
+    Its *run*, the same pair moved along the rows, along the columns or anywhere, shows a pattern.
+    Or it is part of a *shape*, learned in training, of cells that are never equal or never hold
+    some symbol. The givens count as one more example, with gaps.
+    """
+
+    _narrow: Tensor
+    _kinds: Tensor
+
+    def __init__(self, links: Links) -> None:
+        super().__init__(links)
+        pairs, symbols = links.shape
+        self._runs, anywhere = _runs_of(links)
+        self._incidences: dict[torch.device, tuple[Incidence, Incidence]] = {}
+        alone = (links.first == links.second).numpy()
+        kinds = np.zeros((3, len(anywhere), symbols, 1), dtype=np.float32)
+        kinds[0, anywhere] = kinds[1, self._runs[:, alone]] = kinds[2, :, 0] = 1
+        narrow = np.flatnonzero(
+            (alone[:, None] | (np.arange(symbols) == 0)) * links.open[..., 0].numpy()
+        )
+        self.register_buffer("_kinds", torch.tensor(kinds), persistent=False)
+        self.register_buffer("_narrow", torch.tensor(narrow), persistent=False)
+        self.run_in = nn.Linear(len(kinds) + 4, _RUN_WIDTH)
+        self.run_out = nn.Linear(_RUN_WIDTH, 1)
+        self.shapes = nn.Parameter(torch.randn(_SHAPES, len(narrow)) * 0.3)
+        self.shape_odds = nn.Parameter(torch.zeros(_SHAPES, 1))
+        self.shape_force = nn.Parameter(torch.zeros(_SHAPES, 1))
+
+    def forward(self, batch: Batch) -> Tensor:
+        assert batch.examples is not None
+        counts = self.links.counts(torch.cat([batch.examples, batch.puzzles[:, None]], 1))
+        by_shapes = self._by_shapes(counts.flatten(0, 1)[self._narrow], batch.examples.shape[1])
+        penalties = self._by_runs(counts).flatten(0, 1).index_add(0, self._narrow, by_shapes)
+        return penalties.view_as(counts) * (counts == 0)
+
+    def _by_runs(self, counts: Tensor) -> Tensor:
+        pairs, runs = self._incidence(counts.device)
+        shown = runs.collect(pairs.spread(counts.flatten(1))).view(-1, *counts.shape[1:])
+        total = shown.sum(1, keepdim=True) + 1
+        features = [
+            2.0 * (shown == 0),
+            torch.log(shown + 1),
+            total.log() - 2,
+            4 * shown.amax(1, keepdim=True) / total - 1,
+            *self._kinds,
+        ]
+        inputs = torch.stack(torch.broadcast_tensors(*features)).flatten(1)
+        hidden = torch.addmm(self.run_in.bias[:, None], self.run_in.weight, inputs).relu_()
+        logits = self.run_out.weight @ hidden + (self.run_out.bias + _UNLIKELY)
+        penalties = softplus(logits).view(len(shown), -1)
+        return pairs.collect(runs.spread(penalties)).view_as(counts)
+
+    def _by_shapes(self, counts: Tensor, examples: int) -> Tensor:
+        members = (4 * self.shapes - 4).sigmoid()
+        # Each link of a shape that stays unseen speaks for it, and each that is seen, against.
+        expected = examples / self.links.shape[1] * members.sum(1, keepdim=True)
+        logits = expected - 4 * members @ counts.clamp(max=1) + 3 * self.shape_odds
+        return (members * self.shape_force.exp()).T @ softplus(logits).clamp(max=6)
+
+    def _incidence(self, device: torch.device) -> tuple[Incidence, Incidence]:
+        if device not in self._incidences:
+            ways, pairs = self._runs.shape
+            self._incidences[device] = (
+                Incidence(np.tile(np.arange(pairs), ways), pairs, device),
+                Incidence(self._runs.ravel(), self._kinds.shape[1], device),
+            )
+        return self._incidences[device]
+
+
+def _runs_of(links: Links) -> tuple[np.ndarray, np.ndarray]:
+    """The three runs that each pair is in, and which of all runs may move anywhere."""
+    row, column = np.divmod(links.first.numpy(), links.board.width)
+    other_row, other_column = np.divmod(links.second.numpy(), links.board.width)
+    step, zero = (other_row - row, other_column - column), np.zeros_like(row)
+    keys = [np.stack([zero + way, line, *step], 1) for way, line in enumerate([zero, row, column])]
+    runs, places = np.unique(np.concatenate(keys), axis=0, return_inverse=True)
+    return places.reshape(len(keys), -1), runs[:, 0] == 0
