@@ -9,6 +9,7 @@ from gw.compiler.engines.clauses import Lit
 from gw.compiler.engines.cnf import CnfEncoder
 from gw.compiler.engines.sliced import SlicedEngine
 from gw.compiler.grid import Cells
+from gw.compiler.implied import implied
 from gw.compiler.jobs import NEVER, Deadline
 from gw.compiler.world import World
 
@@ -45,7 +46,8 @@ class SatEngine(SlicedEngine):
             solver.add([-switch, *(-chosen[cell] for cell in open_cells)])
 
     def _prepare(self, deadline: Deadline) -> Generator[None, None, tuple[CnfEncoder, Cadical]]:
-        encoder, solver = CnfEncoder(self._world, self._world.constraints, deadline), Cadical()
+        constraints = (*self._world.constraints, *implied(self._world))
+        encoder, solver = CnfEncoder(self._world, constraints, deadline), Cadical()
         yield from solver.load(encoder.formula.clauses())
         if self._seed is not None:
             random = Random(self._seed)

@@ -9,7 +9,7 @@ from gw.compiler.engines.clauses import Clause, Formula, Lit
 
 
 class Unary(NamedTuple):
-    """`steps[i]` says that the number is at least `values[i]`: true first, and a false at the end."""
+    """`steps[i]` says that the number is at least `values[i]`. One more step, false, ends them."""
 
     values: tuple[int, ...]
     steps: tuple[Lit, ...]

@@ -1,0 +1,177 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ortools.sat.python import cp_model
+from published import records, with_library, written_out
+from pysat.formula import CNF
+from pysat.solvers import Minisat22
+
+from gw.compiler.outputs import Compiled, last_compiled
+from gw.compiler.solving import solve
+from gw.dsl import InputError
+from gw.worlds.loading import loads
+
+UNIQUE, SOLUTION = "12..3.122..3...1", "1234341221434321"
+TWO, CLASH = "12343412.1.3.3.1", "1..1............"
+GW = [sys.executable, "-c", "from gw.cli.main import app; app()"]
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "compiled-v1"
+
+
+def objects(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_compile_writes_models_that_other_solvers_read(gw):
+    [summary] = objects(gw("compile", "sudoku4", "--json"))
+    dimacs, variables, model_file, _ = map(Path, summary["files"])
+    assert dimacs == Path("build/sudoku4/sudoku4.cnf")
+    cnf = CNF(from_file=str(dimacs))
+    assert (cnf.nv, len(cnf.clauses)) == (summary["variables"], summary["clauses"])
+    with Minisat22(bootstrap_with=cnf) as solver:
+        assert sum(1 for _ in solver.enum_models()) == 288
+    assert json.loads(variables.read_text())["cells"]["r1c2"]["3"] == 7
+    model = cp_model.CpModel()
+    model.proto.parse_text_format(model_file.read_text())
+    solver = cp_model.CpSolver()
+    solver.parameters.catch_sigint_signal = False
+    assert solver.solve(model) == cp_model.OPTIMAL
+    assert sum(list(solver.response_proto.solution)[:64]) == 16
+
+
+def test_compile_lists_the_pool_and_the_tokens_of_added_rules(gw):
+    [base] = objects(gw("compile", "paper", "--json"))
+    assert (base["tokens"], len(base["pool"])) == ([], 49)
+    [one] = objects(gw("compile", "paper", "--rule", "RowLink(1,6,k=3)", "--json"))
+    assert [len(tokens) for tokens in one["tokens"]] == [4]
+
+
+def test_compile_replaces_its_own_output_and_nothing_else(gw):
+    mine = Path("out/sudoku4.cnf")
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    assert "already exists" in gw("compile", "sudoku4", "-o", "out", status=2).stderr
+    assert mine.read_text() == "mine"
+    assert last_compiled() is None
+    gw("compile", "sudoku4", "-o", "out", "--force")
+    gw("compile", "sudoku4", "-o", "out")
+    assert "p cnf" in mine.read_text()
+
+
+def test_compile_records_the_world_and_its_flags(gw):
+    gw("compile", "registers", "--let", "p=5", "--rule", "Offset(1)")
+    assert last_compiled() == Compiled("registers", ["Offset(1)"], [], {"p": "5"})
+
+
+def test_a_record_of_version_one_opens_and_a_newer_or_damaged_one_is_refused(gw, tmp_path):
+    shutil.copytree(FIXTURE, "build")
+    assert last_compiled() == Compiled("registers", ["Offset(1)"], [], {"p": "2"})
+    gw("compile", "registers", "--let", "p=2")
+    record = tmp_path / "build" / ".last-compiled.json"
+    for text, message in [
+        ('{"version": 2}', "newer"),
+        ("{", "damaged"),
+        ('{"version": 1}', "damaged"),
+    ]:
+        record.write_text(text)
+        with pytest.raises(InputError, match=message):
+            last_compiled()
+
+
+@pytest.mark.parametrize("command", [["compile", "windoku"], ["solve", "sudoku4", UNIQUE]])
+def test_one_quick_question_loads_nothing_heavy(command, tmp_path):
+    script = (
+        "import sys; from gw.cli.main import app; app(standalone_mode=False);"
+        "print({'numba', 'torch', 'pandas'} & set(sys.modules))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script, *command], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.stdout.splitlines()[-1] == "set()"
+
+
+def test_solve_answers_each_puzzle_of_a_file(gw):
+    result = gw("solve", "sudoku4", "-", "--json", stdin=f"{UNIQUE}\n{TWO}\n{CLASH}\n")
+    unique, several, none = objects(result)
+    assert unique == {
+        "status": "unique",
+        "solution": [[1, 2, 3, 4], [3, 4, 1, 2], [2, 1, 4, 3], [4, 3, 2, 1]],
+    }
+    assert (several["status"], len(several["solutions"])) == ("multiple", 2)
+    assert several["differences"] == ["r3c1", "r3c3", "r4c1", "r4c3"]
+    assert (none["status"], none["solution"]) == ("none", None)
+    assert none["clashes"][0]["cells"] == ["r1c1", "r1c4"]
+    assert "puzzle 3: the givens break Latin" in result.stderr
+
+
+def test_what_solve_prints_for_a_file_can_be_checked(gw):
+    solved = gw("solve", "sudoku4", "-", stdin=f"{UNIQUE}\n{UNIQUE}\n").stdout
+    assert solved == f"{SOLUTION}  # unique\n" * 2
+    assert gw("check", "sudoku4", "-", stdin=solved).stdout == "grid 1: valid\ngrid 2: valid\n"
+
+
+def test_solve_shows_candidates_in_the_characters_given(gw):
+    shown = gw("solve", "sudoku4", "ABCDCDAB.A.C.C.A", "--chars", "ABCD", "--candidates").stdout
+    assert "they differ at r3c1 r3c3 r4c1 r4c3" in shown
+    assert shown.endswith("A  B C  D\nC  D A  B\nBD A BD C\nBD C BD A\n")
+
+
+def test_count_says_whether_it_is_exact(gw):
+    assert objects(gw("count", "sudoku4", "--json")) == [{"count": 288, "exact": True}]
+    assert gw("count", "sudoku4", "--puzzle", TWO).stdout == "2 (exact)\n"
+    assert gw("count", "sudoku4", "--limit", 10).stdout == "at least 10 (a lower bound)\n"
+
+
+def test_check_names_the_rule_its_line_and_its_cells(gw):
+    Path("w.gw").write_text(
+        "grid 1x3\nsymbols 1..3\nrule Up {\n require r1c1 < r1c3\n}\napply Up\n"
+    )
+    assert objects(gw("check", "w.gw", "123", "--json")) == [{"valid": True, "violations": []}]
+    assert (
+        gw("check", "w.gw", "321", status=1).stdout == "invalid\n  Up (w.gw:6, w.gw:4): r1c1 r1c3\n"
+    )
+    [report] = objects(gw("check", "w.gw", "321", "--json", status=1))
+    assert report["violations"] == [
+        {"rule": "Up", "file": "w.gw", "line": 4, "applied": "w.gw:6", "cells": ["r1c1", "r1c3"]}
+    ]
+
+
+def test_explain_names_rules_and_givens_with_their_lines(gw):
+    rules = "distinct cells\nrequire r1c1 < r1c2\nrequire r1c1 != r1c3\n"
+    Path("w.gw").write_text(f'grid 1x3\nsymbols 1..3\n{rules}given "3.1"\n')
+    [empty] = objects(gw("explain", "w.gw", "--json"))
+    assert (empty["satisfiable"], empty["conflict"]) == (False, ["require r1c1 < r1c2", "r1c1=3"])
+    assert empty["sources"] == {"require r1c1 < r1c2": "w.gw:4", "r1c1=3": "w.gw:6"}
+    assert "require r1c1 != r1c3 (w.gw:5)" in gw("explain", "w.gw", "--puzzle", "...").stdout
+
+
+@pytest.mark.parametrize("flags", [["--engine", "sat"], ["--engine", "cpsat"], ["--jobs", "2"]])
+def test_ctrl_c_ends_a_solve_with_status_130(flags, tmp_path):
+    # The first puzzle has no solution, and the second has too many to list.
+    (tmp_path / "p.txt").write_text(f"11{'.' * 79}\n{'.' * 81}\n")
+    command = [*GW, "solve", "sudoku9", "p.txt", "--json", "--limit", "999999999", *flags]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes) as child:
+        try:
+            assert "the givens break" in child.stderr.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.3)
+            os.killpg(child.pid, signal.SIGINT)
+            assert child.wait(30) == 130
+            assert child.stderr.read().splitlines()[1:] == ["stopped"]
+        finally:
+            child.kill()
+
+
+@pytest.mark.parametrize("source", [with_library, written_out])
+def test_published_puzzles_by_sat(cases, source):
+    for record in records(cases):
+        answer = solve(loads(source(record)), engine="sat", limit=record["solution_count"] + 1)
+        assert answer.complete and len(answer.solutions) == record["solution_count"], record["id"]
+        if answer.status == "unique":
+            assert answer.solution.rows() == record["solution"], record["id"]
