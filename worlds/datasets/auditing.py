@@ -131,7 +131,8 @@ class _Auditor:
         if self._recipe.strict:
             report.problems += _counted(report.solutions_in_training, "solutions are in training")
             report.problems += _counted(report.repeated_puzzles, "puzzles are repeats")
-            report.problems += map(_overlap_text, [*report.same_grids, *report.implied_rules])
+            report.problems += map(_overlap_text, report.same_grids)
+            report.problems += map(_overlap_text, report.implied_rules)
         if report.ok:
             report.baselines = dataset.baselines(progress=lambda *_: self._tick("baselines"))
         return report

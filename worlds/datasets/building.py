@@ -105,7 +105,7 @@ def build_dataset(
         return Plan(
             recipe=recipe,
             engine=engine,
-            left_out={**selection.left_out},
+            left_out=selection.left_out,
             sources=sources_of(base),
             worlds=tuple(records),
         )

@@ -84,7 +84,8 @@ class Dataset:
             for name in PARTS
             if name == "train" or not manifest.files.keys().isdisjoint(part_files(name))
         }
-        self._stock = Stock(*self._arrays(STOCK, STOCK_WORLDS), self.worlds)
+        grids, owners = self._arrays(STOCK, STOCK_WORLDS)
+        self._stock = Stock(grids, owners, self.worlds)
 
     def _arrays(self, *names: str) -> list[Integers]:
         files = self._manifest.files

@@ -73,7 +73,7 @@ class Plan(Record):
     version: int = VERSION
     recipe: Recipe
     engine: EngineName | None
-    left_out: dict[Role | Literal["L0"], str] = {}
+    left_out: dict[PartName, str] = {}
     sources: Sources
     worlds: tuple[WorldRecord, ...]
 

@@ -1,6 +1,7 @@
 """Drawing the training and test worlds that a split asks for."""
 
 from collections.abc import Callable, Iterable, Iterator
+from heapq import merge
 from itertools import islice, zip_longest
 from math import ceil
 from random import Random
@@ -8,7 +9,7 @@ from random import Random
 from gw.compiler.jobs import JobError, Progress, derive_seed
 from gw.compiler.world import Pool, World
 from gw.worlds.datasets.combinations import number_of_combinations, shuffled_combinations
-from gw.worlds.datasets.manifest import Recipe, Role, WorldRecord
+from gw.worlds.datasets.manifest import PartName, Recipe, Role, WorldRecord
 from gw.worlds.datasets.novelty import Combination, Experience, is_supported
 from gw.worlds.datasets.screening import Screen
 from gw.worlds.datasets.splits import Groups, Split
@@ -42,7 +43,7 @@ class Selection:
         self._groups = Groups(split, pool)
         self._names = frozenset(rule.name for rule in pool.instances)
         self._found = 0
-        self.left_out: dict[Role, str] = {}
+        self.left_out: dict[PartName, str] = {}
 
         exposed_here, exposed_at_most = split.exposed_among(recipe.worlds)
         plain = self._plain_worlds()
@@ -119,15 +120,29 @@ class Selection:
         return frozenset(rule.name for rule in drawn)
 
     def _training_worlds(self, count: int, exposed: bool) -> list[Combination]:
-        candidates = self._candidates(
-            "exposed" if exposed else "train",
-            self._names - self._held_out,
-            lambda names: self._groups.exposes(names) == exposed,
-        )
-        worlds = self._screened(candidates, _TRAINING_PATIENCE)
-        if self._recipe.strict:
-            worlds = (w for w in worlds if self._held_out.isdisjoint(self._screen.may_imply(w)))
-        return self._take(worlds, count)
+        allowed = self._names - self._held_out
+        if exposed or not self._groups.apart:
+            return self._take(
+                self._trainable("exposed" if exposed else "train", allowed, exposed), count
+            )
+
+        # The larger group has nearly all the combinations, so worlds go by the share of rules.
+        def paced(stream: str, rules: frozenset[str]) -> Iterator[tuple[float, Combination]]:
+            for place, names in enumerate(self._trainable(stream, rules, False)):
+                if names or stream == "apart":  # The bare base is in both groups.
+                    yield place / max(len(rules), 1), names
+
+        apart = self._groups.apart
+        merged = merge(paced("apart", allowed & apart), paced("rest", allowed - apart))
+        return self._take((names for _, names in merged), count)
+
+    def _trainable(
+        self, stream: str, rules: frozenset[str], exposed: bool
+    ) -> Iterator[Combination]:
+        candidates = self._candidates(stream, rules, lambda w: self._groups.exposes(w) == exposed)
+        for names in self._screened(candidates, _TRAINING_PATIENCE):
+            if not self._recipe.strict or self._held_out.isdisjoint(self._screen.may_imply(names)):
+                yield names
 
     def _new_combinations(self) -> list[Combination]:
         """Worlds whose pairs have all met, so that L1 is not L2; failing any, unmet pairs too."""

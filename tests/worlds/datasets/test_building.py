@@ -1,0 +1,204 @@
+import re
+from collections import Counter
+from itertools import combinations, count
+from pathlib import Path
+
+import numpy as np
+import pytest
+from families import SMALL_FAMILY, completions, contents, grids_of, small_dataset, small_family
+from scipy.stats import chisquare
+
+from gw.compiler.files import sole_writer
+from gw.compiler.jobs import JobError
+from gw.dsl.diagnostics import InputError
+from gw.worlds.datasets import build_dataset, dig_dataset, open_dataset
+from gw.worlds.datasets.auditing import audit
+from gw.worlds.datasets.screening import default_blanks, default_min_grids
+from gw.worlds.loading import load, loads
+
+TINY_FAMILY = SMALL_FAMILY.partition("pool")[0] + "pool 1..2 { Odd(1), Less(1, 2), More(1, 2) }"
+
+
+def stop_after(calls, error=KeyboardInterrupt):
+    ticks = count()
+
+    def progress(done, total, note):
+        if note == "digging" and next(ticks) == calls:
+            raise error
+
+    return progress
+
+
+def test_every_puzzle_has_its_solution_and_no_other(small):
+    assert small.levels == ("L0", "L1", "L2", "L3")
+    assert [len(part) for part in small.parts.values()] == [600, 200, 40, 40, 40]
+    grids = [grids_of(small.world(index)) for index in range(len(small.worlds))]
+    for part in small.parts.values():
+        for puzzle, solution, world in zip(part.puzzles, part.solutions, part.worlds, strict=True):
+            assert completions(grids[world], puzzle).tolist() == [solution.tolist()]
+            low, high = small.worlds[world].blanks
+            assert 6 == low <= (puzzle < 0).sum() <= high <= 11
+
+
+def test_levels_are_as_new_as_they_claim(small):
+    worlds = {role: [] for role in ("train", "L1", "L2", "L3")}
+    for world in small.worlds:
+        worlds[world.role].append(world.rules)
+    rules = {name for world in worlds["train"] for name in world}
+    pairs = {pair for world in worlds["train"] for pair in combinations(world, 2)}
+    assert len({world.rules for world in small.worlds}) == len(small.worlds)
+    assert all(rules >= set(w) and pairs >= set(combinations(w, 2)) for w in worlds["L1"])
+    assert all(rules >= set(w) and not pairs >= set(combinations(w, 2)) for w in worlds["L2"])
+    assert all(len(set(w) - rules) == 1 for w in worlds["L3"])
+
+
+def test_defaults_scale_with_the_grid():
+    boards = [load(name).board for name in ("sudoku4", "sudoku6", "sudoku9")]
+    assert [default_blanks(board) for board in boards] == [(6, 11), (14, 24), (32, 54)]
+    assert [default_min_grids(board) for board in boards] == [9, 100, 100]
+
+
+def test_the_filter_drops_worlds_with_few_grids(tmp_path):
+    dataset = small_dataset(tmp_path, min_grids=140, worlds=10)
+    assert min(len(grids_of(dataset.world(i))) for i in range(len(dataset.worlds))) >= 140
+
+
+def test_bytes_do_not_depend_on_jobs_and_puzzles_not_on_the_engine(small, tmp_path):
+    one, three = (small_dataset(tmp_path / str(jobs), jobs=jobs) for jobs in (1, 3))
+    assert contents(one.path) == contents(three.path)
+    sizes = {"worlds": 3, "puzzles": 5, "test_worlds": 1, "test_puzzles": 2}
+    kernel, sat = (small_dataset(tmp_path / e, engine=e, **sizes) for e in ("kernel", "sat"))
+    assert kernel._manifest.files == sat._manifest.files
+
+
+def test_draws_differ(small, tmp_path):
+    other = small_dataset(tmp_path, draw=1)
+    assert {w.rules for w in other.worlds} != {w.rules for w in small.worlds}
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_build_stopped_many_times_resumes_to_the_same_bytes(tmp_path, strict):
+    whole, folder = small_dataset(tmp_path / "whole", strict=strict), tmp_path / "stopped"
+    # An OSError stands for a kill: rows are on disk that the journal never recorded.
+    for calls, error in [
+        (5, KeyboardInterrupt),
+        (7, OSError),
+        (30, KeyboardInterrupt),
+        (2, OSError),
+    ]:
+        with pytest.raises(error):
+            small_dataset(folder, strict=strict, progress=stop_after(calls, error))
+        with pytest.raises(InputError, match="not finished"):
+            open_dataset(folder)
+    notes = []
+    small_dataset(folder, strict=strict, progress=lambda done, total, note: notes.append(note))
+    assert 0 < len(notes) < 20
+    assert contents(folder) == contents(whole.path)
+
+
+def test_a_kill_while_files_move_into_place_resumes(small, tmp_path, monkeypatch):
+    moves, replace = count(), Path.replace
+
+    def dying(path, target):
+        if path.suffix == ".npy" and next(moves) == 4:
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", dying)
+    with pytest.raises(KeyboardInterrupt):
+        small_dataset(tmp_path)
+    assert small_dataset(tmp_path).content_hash == small.content_hash
+
+
+def test_results_are_replaced_only_on_request(copied, small):
+    assert small_dataset(copied).content_hash == small.content_hash
+    with pytest.raises(InputError, match="already holds another dataset"):
+        small_dataset(copied, seed=1)
+    with pytest.raises(JobError):
+        small_dataset(copied, worlds=5_000, force=True)
+    assert open_dataset(copied).content_hash == small.content_hash
+    (copied / "notes.txt").write_text("mine")
+    assert dig_dataset("sudoku4", copied, 20, force=True).levels == ("L0",)
+    assert (copied / "notes.txt").exists() and not (copied / "L3.puzzles.npy").exists()
+
+
+def test_a_foreign_or_busy_folder_is_refused(tmp_path):
+    with sole_writer(tmp_path), pytest.raises(JobError, match="another gw process"):
+        small_dataset(tmp_path)
+    (tmp_path / "thesis.tex").write_text("")
+    with pytest.raises(InputError, match="is not empty"):
+        small_dataset(tmp_path)
+
+
+def test_a_small_family_says_how_many_worlds_it_has(tmp_path):
+    family = loads(TINY_FAMILY)
+    with pytest.raises(JobError, match="has 5 worlds, too few for 500") as caught:
+        build_dataset(family, tmp_path)
+    suggested = int(re.search(r"--worlds (\d+)", str(caught.value))[1])
+    assert audit(build_dataset(family, tmp_path, worlds=suggested, puzzles=10)).ok
+
+
+def test_a_level_that_cannot_be_had_is_left_out_with_the_reason(tmp_path):
+    dataset = build_dataset(loads(TINY_FAMILY), tmp_path, worlds=5, puzzles=10)
+    assert dataset.levels == ("L0",)
+    assert list(dataset.left_out) == ["L1", "L2", "L3"]
+    assert "L3 is left out: holding rules out would leave only" in str(dataset)
+
+
+def test_a_family_with_sums_named_symbols_and_no_descriptions(tmp_path):
+    family = loads("""
+        grid 3x3
+        symbols red, green, blue
+        distinct rows
+        rule Total(c, n) { require sum(col(c)) == n }
+        pool 1..2 { for c in 1..3, n in 2..4 { Total(c, n) } }
+    """)
+    dataset = build_dataset(family, tmp_path, worlds=8, puzzles=5, test_worlds=2, blanks=(2, 3))
+    assert audit(dataset).ok and "L3" in dataset.levels
+    with pytest.raises(InputError, match="has no description"):
+        dataset.description_ids()
+
+
+def test_minimal_puzzles_come_from_the_same_worlds(small, tmp_path):
+    dataset = small_dataset(tmp_path, minimal=True, puzzles=2, test_puzzles=2)
+    assert [w.rules for w in dataset.worlds] == [w.rules for w in small.worlds]
+    level = dataset["L3"]
+    for puzzle, world in zip(level.puzzles, level.worlds, strict=True):
+        grids = grids_of(dataset.world(world))
+        for cell in np.flatnonzero(puzzle >= 0):
+            assert len(completions(grids, np.where(np.arange(16) == cell, -1, puzzle))) > 1
+
+
+@pytest.mark.parametrize("bad", [{"worlds": 0}, {"blanks": (9, 3)}, {"blanks": 17}, {"seed": -1}])
+def test_bad_settings_write_nothing(tmp_path, bad):
+    with pytest.raises(InputError):
+        build_dataset(small_family(), tmp_path / "data", **bad)
+    assert not (tmp_path / "data").exists()
+
+
+def test_the_288_grids_of_4x4_sudoku_are_drawn_equally_often(tmp_path):
+    dataset = dig_dataset("sudoku4", tmp_path, 16_000, seed=0)
+    counts = Counter(map(bytes, dataset["train"].solutions))
+    assert dataset.worlds[0].sampling == "uniform" and len(counts) == 288
+    assert chisquare(list(counts.values())).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("blanks", "size"), [(1, 3_000), (2, 9_000), (8, 200)])
+def test_no_held_out_puzzle_is_in_training_even_where_puzzles_are_few(tmp_path, blanks, size):
+    world = load("sudoku4") if blanks > 2 else loads("grid 3x3\nsymbols 1..3\ndistinct rows + cols")
+    dataset = dig_dataset(world, tmp_path, size, blanks=blanks, seed=0)
+    train, held_out = (set(map(bytes, part.puzzles)) for part in dataset.parts.values())
+    assert sum(map(len, dataset.parts.values())) == size
+    assert len(train) > len(held_out) > 0 and train.isdisjoint(held_out)
+
+
+def test_a_stopped_dig_keeps_its_fresh_seed(tmp_path):
+    def progress(done, total, note):
+        if done > 5_000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        dig_dataset("sudoku4", tmp_path / "a", 9_000, progress=progress)
+    resumed = dig_dataset("sudoku4", tmp_path / "a", 9_000, jobs=2)
+    whole = dig_dataset("sudoku4", tmp_path / "b", 9_000, seed=resumed.summary()["seed"], jobs=1)
+    assert contents(resumed.path) == contents(whole.path)
