@@ -98,7 +98,7 @@ class Report:
 
 
 def report(*runs: RunLike) -> Report:
-    """Report on runs, sweep folders or folders of runs. Runs that differ only in seed are averaged."""
+    """Report on runs, sweeps or folders of runs. Runs that differ only in seed are averaged."""
     found = find_conditions(runs)
     if not found.conditions:
         hint = "finish them with `gw sweep`, or `gw train --resume`"

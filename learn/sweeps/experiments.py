@@ -1,5 +1,9 @@
 """The experiment file, checked and set to one of its scales."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
@@ -14,8 +18,9 @@ from pydantic import (
     PositiveInt,
 )
 
+from gw.compiler.files import read_text
 from gw.compiler.tomls import read_toml, validated
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, Span, bad_input, did_you_mean
 from gw.learn.config import Setup
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -133,6 +138,23 @@ def read_experiment(path: Path) -> Experiment:
     if not fields:
         raise bad_input(f"{path} is empty", hint="`gw sweep main --show` prints an experiment")
     return validated(Experiment, fields, source)
+
+
+@contextmanager
+def pointing_into(path: Path) -> Iterator[None]:
+    """Give an error about a setting or a name the line of this file where it is written."""
+    try:
+        yield
+    except InputError as error:
+        source = SourceFile(str(path), read_text(path))
+        raise InputError(*(_placed(problem, source) for problem in error.diagnostics)) from None
+
+
+def _placed(problem: Diagnostic, source: SourceFile) -> Diagnostic:
+    if problem.span or not (subject := re.search(r"^\w+(?==)|(?<=`)[^`]+", problem.title)):
+        return problem
+    written = re.search(rf"^[^#\n]*?\b({re.escape(subject[0])})\b", source.text, re.MULTILINE)
+    return replace(problem, span=Span(source, *written.span(1))) if written else problem
 
 
 def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,12 @@ from gw.learn.devices import pick_device
 from gw.learn.evaluation import Notify, silent
 from gw.learn.sweeps import local
 from gw.learn.sweeps.costs import training_flops
-from gw.learn.sweeps.experiments import SlurmOptions, find_experiment, read_experiment
+from gw.learn.sweeps.experiments import (
+    SlurmOptions,
+    find_experiment,
+    pointing_into,
+    read_experiment,
+)
 from gw.learn.sweeps.folder import (
     MANIFEST,
     Manifest,
@@ -109,7 +114,8 @@ def sweep(
         raise bad_input("--sbatch has no meaning without --slurm")
     asked = chosen.slurm.model_dump() | {"sbatch": {**chosen.slurm.sbatch, **(sbatch or {})}}
     options = validated(SlurmOptions, asked, SourceFile("--sbatch", "")) if slurm else None
-    planned = plan(chosen, path.parent, settings or {})
+    with pointing_into(path):
+        planned = plan(chosen, path.parent, settings or {})
     name = "-".join(filter(None, (path.stem, chosen.scale)))
     folder = Path("sweeps", name) if output is None else Path(output)
     if dry_run:
