@@ -2,12 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import Literal
+from typing import Any, Literal
 
 from matplotlib import rc_context
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -17,7 +18,7 @@ from gw.learn.reports.conditions import Condition
 from gw.learn.reports.tables import Value
 
 # Users' names are text, never mathematics, and the same runs give the same bytes.
-STYLE = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.hashsalt": "gw",
     "font.size": 9,
@@ -76,7 +77,7 @@ def series(
 
 def legend(figure: Figure, published: bool = False) -> None:
     """One for all the panels."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
@@ -89,7 +90,7 @@ def legend(figure: Figure, published: bool = False) -> None:
 
 
 def learning_curves(
-    name: str, measure: str, groups: dict[str, list[Condition[Scores]]], palette: Palette
+    name: str, measure: str, groups: Mapping[str, Sequence[Condition[Scores]]], palette: Palette
 ) -> list[Plot]:
     """Two figures, of the validation score and of the loss, with a panel for each group."""
     groups = {

@@ -26,8 +26,11 @@ def tables(rungs: Sequence[Rung]) -> list[Table]:
     for rung in rungs:
         first = rung.scores[0]
         keys = {"modulus": str(first.modulus), "condition": rung.label}
-        masses = {"belief": _value(rung, "belief_mass"), "query": _value(rung, "query_mass")}
-        masses["untrained"] = Value.over_seeds(s.untrained.belief_mass for s in rung.scores)
+        masses = {
+            "belief": _value(rung, "belief_mass"),
+            "query": _value(rung, "query_mass"),
+            "untrained": Value.over_seeds(s.untrained.belief_mass for s in rung.scores),
+        }
         final.append(
             Row(keys | {"length": str(first.length), "seeds": str(len(rung.runs))}, masses)
         )

@@ -56,7 +56,7 @@ class Beliefs:
 
     def answers(self, queries: Integers) -> Tensor:
         """The belief pushed forward through each example's query: (examples, values)."""
-        a, b = self.registers.permute(2, 1, 0, 3)
+        a, b = self.registers.permute(2, 1, 0, 3).unbind()
         joint = (a * self.logits.softmax(1)[:, None]) @ b.mT
         modulus = a.shape[1]
         answer_of_pair = QUERIES @ np.indices((modulus, modulus)).reshape(2, -1) % modulus

@@ -110,7 +110,7 @@ class Sinkhorn(Cyclic):
     """The columns are normalised too, so that every grid gets a slot."""
 
     def assignment(self, progress: float) -> Tensor:
-        scores = self.matrix / self.config.final_temperature**progress
+        scores: Tensor = self.matrix / self.config.final_temperature**progress
         for _ in range(self.config.sinkhorn_rounds):
             scores = scores.log_softmax(1).log_softmax(0)
         return scores.softmax(1)

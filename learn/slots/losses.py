@@ -1,5 +1,7 @@
 """The two kinds of supervision and the five regularisers."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -25,7 +27,7 @@ def training_loss(initial: Beliefs, programs: Programs, config: SlotConfig) -> T
         present = torch.from_numpy(programs.final.present)
         loss = _surprise(of_pairs[present], programs.final) / len(initial)
 
-    terms = (
+    terms: tuple[tuple[float, Callable[[], Tensor]], ...] = (
         (config.entropy, lambda: torch.stack(list(map(_entropy, history))).sum() / states),
         (config.coverage, lambda: -floored_log(initial.registers.mean((1, 3))).mean()),
         (config.balance, lambda: -floored_log(initial.logits.softmax(1).mean(0)).mean()),

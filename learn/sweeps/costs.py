@@ -1,6 +1,7 @@
 """The arithmetic in a training step, counted on one puzzle and with no dataset."""
 
 from functools import cache
+from typing import Any
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
@@ -24,7 +25,7 @@ def training_flops(config: Config, family: World) -> float | None:
 def _flops_of_step(config: PuzzleConfig, family: World) -> int:
     length = 4 * (family.pool.most if family.pool else len(family.tokens))
     grids = torch.zeros(1, family.board.size, dtype=torch.int64)
-    told = {
+    told: dict[str, dict[str, Any]] = {
         "none": {},
         "description": {"tokens": torch.zeros(1, length, dtype=torch.int64)},
         "examples": {"examples": grids.repeat(1, config.examples, 1)},
@@ -34,4 +35,4 @@ def _flops_of_step(config: PuzzleConfig, family: World) -> int:
         solver = build_solver(config, Source(family, (NULL_TOKEN,), length), torch.device("cpu"))
         batch = Batch(torch.full_like(grids, BLANK), **told[config.setup])
         torch.autograd.backward(next(solver.losses(batch, grids, 0.0)))
-    return counter.get_total_flops()
+    return int(counter.get_total_flops())

@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from gw.compiler.jobs import Progress
@@ -14,30 +15,37 @@ _POLL_SECONDS = 0.1
 
 
 def run_in_turn(
-    folder: Path, names: Sequence[str], device: str, progress: Progress
+    folder: Path, sizes: Mapping[str, float], device: str, progress: Progress
 ) -> Iterator[str]:
-    """Yield each run's name as it ends."""
-    for place, name in enumerate(names):
+    """Yield each run's name as it ends. Their `sizes` share out the progress."""
+    behind, reached, whole = 0.0, 0.0, sum(sizes.values())
 
-        def within(done: float, total: float, note: str, place: int = place) -> None:
-            progress(place + done / (total or 1), len(names), f"{names[place]}: {note}")
+    def within(name: str, done: float, total: float, note: str) -> None:
+        nonlocal reached
+        # A run's scoring counts from zero again.
+        reached = max(reached, done / (total or 1))
+        progress(behind + reached * sizes[name], whole, f"{name}: {note}")
 
-        working.work(folder, name, device, within)
+    for name, size in sizes.items():
+        reached = 0.0
+        working.work(folder, name, device, partial(within, name))
+        behind += size
         yield name
 
 
 def run_at_once(
-    folder: Path, names: Sequence[str], device: str, jobs: int, progress: Progress
+    folder: Path, sizes: Mapping[str, float], device: str, jobs: int, progress: Progress
 ) -> Iterator[str]:
     """Likewise, `jobs` at a time, each in a process of one thread."""
-    waiting = list(reversed(names))
+    waiting, whole = list(sizes)[::-1], sum(sizes.values())
     running: dict[str, subprocess.Popen[bytes]] = {}
     try:
         while waiting or running:
             while waiting and len(running) < jobs:
                 name = waiting.pop()
                 running[name] = _start(folder, name, device)
-            progress(len(names) - len(waiting) - len(running), len(names), ", ".join(running))
+            ahead = sum(sizes[name] for name in (*waiting, *running))
+            progress(whole - ahead, whole, ", ".join(running))
             time.sleep(_POLL_SECONDS)
             for name in [name for name, process in running.items() if process.poll() is not None]:
                 del running[name]

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import submitit
-from submitit.core.utils import FailedJobError
+from submitit.core.utils import DelayedSubmission, FailedJobError
 
 from gw.compiler.jobs import JobError, Progress, derive_seed
 from gw.dsl.diagnostics import bad_input
@@ -20,11 +20,14 @@ _POLL_SECONDS = (1.0, 30.0)
 _SQUEUE_TRIES = 4
 
 
-class _Job(submitit.helpers.Checkpointable):
+class _Job:
     """Pre-empted or out of time, it is queued again, and goes on from the run's last checkpoint."""
 
     def __call__(self, folder: str, name: str, device: str) -> None:
         work(Path(folder), name, device)
+
+    def checkpoint(self, *arguments: str) -> DelayedSubmission:
+        return DelayedSubmission(self, *arguments)
 
 
 def require_slurm(folder: Path) -> None:

@@ -145,14 +145,14 @@ def carry_out(planned: Plan, folder: Path, title: str, how: Execution) -> Sweep:
         _clear_conflicts(planned, folder, hashes, how.force)
         before = _standing(planned, folder)
         outcomes = {run.name: run for run in before.runs}
-        todo = []
+        todo: dict[str, float] = {}
         for name in [run.name for run in before.runs if run.status == "pending"]:
             error_path(folder, name).unlink(missing_ok=True)
             if error := errors.get(planned.runs[name].data):
                 write_atomically(error_path(folder, name), error)
                 outcomes[name] = _outcome(outcomes[name], planned, folder)
             else:
-                todo.append(name)
+                todo[name] = outcomes[name].minutes or outcomes[name].steps or 1
         how.notify(str(before))
         with closing(_launch(todo, folder, how)) as ended:
             for name in ended:
@@ -161,15 +161,15 @@ def carry_out(planned: Plan, folder: Path, title: str, how: Execution) -> Sweep:
     return replace(before, runs=tuple(outcomes.values()))
 
 
-def _launch(names: list[str], folder: Path, how: Execution) -> Generator[str, None, None]:
-    if how.slurm and names:
+def _launch(sizes: dict[str, float], folder: Path, how: Execution) -> Generator[str, None, None]:
+    if how.slurm and sizes:
         from gw.learn.sweeps.slurm import run_as_array
 
-        yield from run_as_array(folder, names, how.device, how.slurm, how.progress)
+        yield from run_as_array(folder, list(sizes), how.device, how.slurm, how.progress)
     elif how.jobs:
-        yield from local.run_at_once(folder, names, how.device, how.jobs, how.progress)
+        yield from local.run_at_once(folder, sizes, how.device, how.jobs, how.progress)
     else:
-        yield from local.run_in_turn(folder, names, how.device, how.progress)
+        yield from local.run_in_turn(folder, sizes, how.device, how.progress)
 
 
 def _write_manifest(planned: Plan, folder: Path, title: str) -> None:

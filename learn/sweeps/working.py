@@ -40,4 +40,4 @@ def work(folder: Path, name: str, device: str, progress: Progress = no_progress)
 
 
 if __name__ == "__main__":
-    work(Path(sys.argv[1]), *sys.argv[2:4])
+    work(Path(sys.argv[1]), sys.argv[2], sys.argv[3])
