@@ -44,7 +44,10 @@ class Builder(Transformer[Token, Any]):
         return syntax.Integer(_span(tokens[0], tokens[-1]), sign * _integer(tokens[-1], tokens[-1]))
 
     def string(self, token: Token) -> syntax.String:
-        return syntax.String(_span(token, token), token[1:-1])
+        # Strings end up in the names of instances, which stay on one line.
+        lines = token[1:-1].split("\n")
+        text = " ".join(map(str.strip, lines)).strip() if len(lines) > 1 else lines[0]
+        return syntax.String(_span(token, token), text)
 
     def cell(self, token: Token) -> syntax.CellName:
         row, column = token[1:].split("c")

@@ -1,20 +1,17 @@
 """From text to statements. A statement with a syntax error is reported and then stepped over."""
 
-from collections.abc import Iterator
-from functools import cache, lru_cache
-from importlib.resources import files
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
-from lark import Lark, Token, UnexpectedToken
-from lark.lark import PostLex
+from lark import Token, UnexpectedToken
 
 from gw.dsl import syntax
-from gw.dsl.builder import Builder, current_source
+from gw.dsl.builder import current_source
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, did_you_mean
 from gw.dsl.layout import NEWLINE, STATEMENT_WORDS, span_of, top_level_statements, unclosed_bracket
+from gw.dsl.tables import lalr
 
 MOST_ERRORS = 50
-GRAMMAR = files("gw.dsl").joinpath("grammar.lark").read_text(encoding="utf-8")
 
 _IN_WORDS = {
     "NAME": "a name",
@@ -59,25 +56,11 @@ class Parsed(NamedTuple):
     errors: tuple[Diagnostic, ...]
 
 
-class _KeepStrays(PostLex):
-    """Lets a stray character reach the parser, which knows what it expected instead."""
-
-    always_accept = ("STRAY",)
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        return stream
-
-
-@cache
-def _lark() -> Any:
-    return Lark(GRAMMAR, parser="lalr", lexer="basic", postlex=_KeepStrays(), transformer=Builder())
-
-
 def parse(source: SourceFile) -> Parsed:
     current_source.set(source)
     statements: list[syntax.Statement] = []
     errors: list[Diagnostic] = []
-    lexed = _lark().parse_interactive(source.text).lexer_thread.lex(None)
+    lexed = lalr().parse_interactive(source.text).lexer_thread.lex(None)
     for tokens in top_level_statements(source, lexed):
         while not isinstance(outcome := _attempt(source, tokens), syntax.Statement):
             error, place = outcome
@@ -94,7 +77,7 @@ parse_library = lru_cache(maxsize=64)(parse)
 
 def _attempt(source: SourceFile, tokens: list[Token]) -> syntax.Statement | tuple[Diagnostic, int]:
     """The statement, or an error with the place of the token at fault."""
-    parser = _lark().parse_interactive()
+    parser = lalr().parse_interactive()
     place = 0
     try:
         for place, token in enumerate(tokens):  # noqa: B007
@@ -157,7 +140,7 @@ def _unexpected(source: SourceFile, tokens: list[Token], place: int) -> Diagnost
 
 def _accepted(tokens: list[Token]) -> set[str]:
     """The kinds of token that could follow. The failed parse has reduced too far to tell."""
-    parser = _lark().parse_interactive()
+    parser = lalr().parse_interactive()
     for token in tokens:
         parser.feed_token(token)
     accepted: set[str] = parser.accepts()
@@ -165,7 +148,7 @@ def _accepted(tokens: list[Token]) -> set[str]:
 
 
 def _text(kind: str) -> str:
-    return str(_lark().get_terminal(kind).pattern.value)
+    return str(lalr().get_terminal(kind).pattern.value)
 
 
 def _in_words(accepted: set[str]) -> str:

@@ -8,7 +8,7 @@ from gw.compiler.files import read_text
 from gw.compiler.grounding.assembly import ground
 from gw.compiler.world import World
 from gw.dsl.diagnostics import SourceFile, bad_input, did_you_mean
-from gw.dsl.program import BUNDLED, link
+from gw.dsl.program import BUNDLED, Program, link
 from gw.dsl.sources import Sources
 from gw.worlds.library import FOLDER, bundled_source, file_names, library_of_rule
 
@@ -57,9 +57,7 @@ def restore(sources: Sources) -> World:
     def loader(importer: str, target: str) -> SourceFile:
         return stored(sources.imports.get(importer, {}).get(target))
 
-    return ground(
-        link(stored(sources.entry), loader, sources.uses, sources.lets, sources.rules), {}
-    )
+    return _ground(link(stored(sources.entry), loader, sources.uses, sources.lets, sources.rules))
 
 
 def _load(
@@ -72,7 +70,20 @@ def _load(
     uses = [os.fspath(target) for target in ([use] if isinstance(use, str) else use)]
     lets = {name: str(value) for name, value in (let or {}).items()}
     added = [rules] if isinstance(rules, str) else list(rules)
-    return ground(link(entry, files.used, uses, lets, added), library_of_rule())
+    return _ground(link(entry, files.used, uses, lets, added))
+
+
+class _PicturedWorld(World):
+    """Draws itself in a notebook, which the compiler's layer cannot do."""
+
+    def _repr_svg_(self) -> str:
+        from gw.worlds.drawing import svg
+
+        return svg(self)
+
+
+def _ground(program: Program) -> World:
+    return _PicturedWorld(**vars(ground(program, library_of_rule())))
 
 
 def _check_size(name: str, size: int) -> None:

@@ -97,7 +97,9 @@ class Evaluator:
         if (let := self.program.let_for(name)) is not None:
             return self.top_level(let)
         # A symbol called `x` must not turn the variable of a library pattern into a constant.
-        if word in self.symbols and not is_bundled(name.span):
+        if word in self.symbols and not (
+            is_bundled(name.span) and name.span.file.endswith(".rule")
+        ):
             return self.symbols[word]
         return CONSTANTS[word](self.context) if word in CONSTANTS else None
 

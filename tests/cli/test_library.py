@@ -10,8 +10,8 @@ from pygments.lexers import get_lexer_by_name
 from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, PARAMETERS
 from gw.dsl.diagnostics import SourceFile
 from gw.dsl.names import NameChecker
-from gw.dsl.parser import GRAMMAR
 from gw.dsl.program import link
+from gw.dsl.tables import GRAMMAR
 from gw.worlds.library import bundled_source, file_names
 from gw.worlds.loading import load
 
