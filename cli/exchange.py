@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from gw.cli.digging import show_dataset
 from gw.cli.display import note, print_json, show_progress
 from gw.cli.options import Chars, Force, Json, Lets, Output, Rules, Uses, WorldArgument, open_world
 from gw.dsl.diagnostics import bad_input
@@ -148,10 +149,7 @@ def _import_dataset(
         raise bad_input("a CSV becomes a dataset", hint="name its folder with -o DIR")
     with show_progress("importing") as progress:
         dataset = import_csv(source, output, world=world, force=force, progress=progress)
-    if as_json:
-        print_json(dataset.summary())
-    else:
-        print(dataset)
+    show_dataset(dataset, as_json)
 
 
 def _is_folder(name: str) -> bool:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -21,6 +22,7 @@ GridLike: TypeAlias = Grid | str | Iterable[Iterable[Symbol | None]]
 _PUZZLE_FIELDS = ("puzzle", "question", "puzzles", "quizzes")
 _SOLUTION_FIELDS = ("solution", "answer", "solutions")
 _LINES_ABOVE_HEADER = 20
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _GAP = re.compile(r"(?:\s+|#.*)*")
 _FILE_NAME = re.compile(r"[^\n]*(?:[/\\][^\n]*|\.[a-z]{2,5})")
 
@@ -34,7 +36,8 @@ def read_grids(
     error.
     """
     text = io.StringIO(source.text.removeprefix("\ufeff"), newline=None).read()
-    return _Reader(Notation(board, chars), SourceFile(source.name, text), solved).grids()
+    source = SourceFile(source.name, _FENCE.sub("", text))
+    return _Reader(Notation(board, chars), source, solved).grids()
 
 
 def open_grids(
@@ -141,15 +144,23 @@ class _Reader:
         return grid
 
     def _typed(self, texts: Iterable[tuple[int, str]]) -> list[Grid]:
-        lines = list(self._lines(texts))
+        return list(self._assemble(self._without_gaps(list(self._lines(texts)))))
+
+    def _without_gaps(self, lines: list[_Line]) -> list[_Line]:
+        """Keep the empty rows of a table that can only be rows of blanks, and drop the others."""
         filled = [line for line in lines if not line.empty]
-        if not filled or len(filled) == len(lines) or not self._gaps_lie_between_grids(lines):
-            return list(self._assemble(lines))
-        if sum(len(line.cells) for line in lines) % self.notation.board.size == 0:
-            first = next(line.number for line in lines if line.empty)
-            title = "this empty row could be a row of blanks, or a gap between puzzles"
-            raise self._error(title, first, "put a . in a row of blanks, and delete a gap")
-        return list(self._assemble(filled))
+        if len(filled) in (0, len(lines)):
+            return lines
+        size = self.notation.board.size
+        ends = list(accumulate(len(line.cells) for line in lines))
+        if size in ends and not lines[0].empty and filled[-1] in lines[: ends.index(size) + 1]:
+            return lines[: ends.index(size) + 1]
+        as_blanks, as_gaps = ends[-1] % size == 0, self._gaps_lie_between_grids(lines)
+        if as_blanks != as_gaps:
+            return lines if as_blanks else filled
+        first = next(line.number for line in lines if line.empty)
+        title = "cannot tell whether this empty row is a row of blanks or a gap between puzzles"
+        raise self._error(title, first, "put a . in a row of blanks, and delete a gap")
 
     def _lines(self, texts: Iterable[tuple[int, str]]) -> Iterator[_Line]:
         for number, text in texts:
@@ -261,14 +272,13 @@ class _Reader:
         return headers[-1] if headers else None
 
     def _csv(self, header_line: int, separator: str, column: int) -> Iterator[Grid]:
-        lines = io.StringIO(self.source.text).readlines()[header_line - 1 :]
-        one_column = separator not in lines[0]
-        if one_column and '"' not in self.source.text:
+        header, *lines = io.StringIO(self.source.text).readlines()[header_line - 1 :]
+        if separator not in header and '"' not in self.source.text:  # A list under a title.
             yield from self._typed(
-                enumerate((line.rstrip("\n") for line in lines[1:]), header_line + 1)
+                enumerate((line.rstrip("\n") for line in lines), header_line + 1)
             )
             return
-        rows = csv.reader(lines[1:], delimiter=separator, skipinitialspace=True)
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         line = header_line + 1
         try:
             for row in rows:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.lines import Line2D
-from matplotlib.patches import Circle
+from matplotlib.patches import Circle, PathPatch
+from matplotlib.path import Path
 
 from gw.compiler.grid import Board
 from gw.compiler.ir import Cell
@@ -43,16 +43,18 @@ class Canvas:
     def _points(self, length: float) -> float:
         return length * self.scale * POINTS_PER_CELL
 
+    def _trace(self, pieces: Iterable[Sequence[Point]], z: float, **style: Any) -> None:
+        """Many pieces as one path, which keeps an SVG small."""
+        if paths := [Path([self._xy(point) for point in piece]) for piece in pieces]:
+            whole = Path.make_compound_path(*paths)
+            self.axes.add_artist(PathPatch(whole, zorder=z, clip_on=False, **style))
+
     def fill(
-        self, cells: Iterable[Cell], colour: str, z: float, side: float = 1, **style: Any
+        self, cells: Iterable[Cell], colour: str, z: float, side: float = 1, alpha: float = 1
     ) -> None:
         corners = [side / 2 * corner for corner in (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)]
-        squares = [[self._xy(self.centre(cell) + corner) for corner in corners] for cell in cells]
-        self.axes.add_collection(
-            PolyCollection(
-                squares, facecolors=colour, linewidths=0, zorder=z, clip_on=False, **style
-            )
-        )
+        squares = ([self.centre(cell) + corner for corner in corners] for cell in sorted(cells))
+        self._trace(squares, z, facecolor=colour, linewidth=0, alpha=alpha)
 
     def path(self, points: Sequence[Point], colour: str, width: float, z: float) -> None:
         xs, ys = zip(*map(self._xy, points), strict=True)
@@ -68,16 +70,15 @@ class Canvas:
         z: float,
         dashed: bool = False,
     ) -> None:
-        lines = LineCollection(
-            [[self._xy(start), self._xy(end)] for start, end in ends],
-            colors=colour,
-            linewidths=self._points(width),
-            linestyles=[(0, (3.5, 2.5))] if dashed else "solid",
+        self._trace(
+            ends,
+            z,
+            fill=False,
+            edgecolor=colour,
+            linewidth=self._points(width),
+            linestyle=(0, (3.5, 2.5)) if dashed else "solid",
             capstyle="butt" if dashed else "projecting",
-            zorder=z,
-            clip_on=False,
         )
-        self.axes.add_collection(lines)
 
     def disc(self, centre: Point, radius: float, fill: str, z: float, edge: str = "none") -> None:
         circle = Circle(self._xy(centre), radius * self.scale, zorder=z, clip_on=False)

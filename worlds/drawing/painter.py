@@ -11,7 +11,7 @@ from gw.worlds.drawing.marks import Mark
 # From back to front.
 SHADES, LINES, GRID, OUTLINES, WALLS, SIGNS = range(1, 7)
 _PAPER = "white"
-_TAG_PLACES = (0.32j, -0.32j, 0.12j, -0.12j)
+_TAG_PLACES = (0.32j, -0.32j, -0.3 - 0.32j, 0.3 - 0.32j)
 
 
 class Painter:

@@ -19,7 +19,7 @@ from gw.worlds.drawing.marks import Layer, Mark, Scene, Shape
 # After Okabe and Ito, whose colours stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f5fbf", "#8a8a2e")
 _GREY = "#606060"
-_DRAWN_ARGUMENT = re.compile(r',?(?:\w+=)?(?:"[^"]*"|\[+r\d[\[\],rc\d]*\]|\[\])')
+_DRAWN_ARGUMENT = re.compile(r',?(?:\w+=)?(?:"[^"]*"|\[+r\d[\[\],rc\d]*\]|\[\]|\br\d+c\d+\b)')
 _MOST_APART = 3  # More rules of one kind than this share an entry of the legend.
 
 
@@ -72,8 +72,9 @@ def _styled(board: Board, rules: Iterable[Rule]) -> list[tuple[_Style, Clue]]:
         named = {cell for clue in clues for cell in clue.cells}
         if not clues or not all(clue.type in _styles() and clue.cells for clue in clues):
             return []
-        # A rule that passes descriptions on may hold statements of its own.
-        if any(named.isdisjoint(ir.cells_of(c) or named) for c in rule.constraints):
+        # A rule that passes descriptions on may hold statements of its own, which must show too.
+        reaches_out = any(_styles()[clue.type].shape == "tag" for clue in clues)
+        if not reaches_out and not all(named.issuperset(ir.cells_of(c)) for c in rule.constraints):
             return []
         styled += [(_styles()[clue.type], clue) for clue in clues]
     return styled
@@ -92,7 +93,7 @@ def _entries(rules: Iterable[Rule]) -> Iterator[tuple[str, list[Rule]]]:
 
 
 def _title(name: str) -> str:
-    """An instance's name without its layouts and lists of cells, which the picture shows."""
-    if re.match(r"\w+\(", name):
+    """An instance's name without its layouts and cells, which the picture shows."""
+    if re.match(r"(?!require|distinct)\w+\(", name):
         name = _DRAWN_ARGUMENT.sub("", name).replace("(,", "(").removesuffix("()")
     return " ".join(name.split())

@@ -20,7 +20,7 @@ from gw.worlds.loading import loads
 _COSMETIC = {"line", "text", "circle", "rectangle", "cage", "fogofwar", "foglight"}
 _SETTINGS = {"disabledlogic", "truecandidatesoptions", "highlightConflicts"}
 _BANS = {"ratio", "xv", "foglight"}
-_TYPED_SIZES = (25, 16, 12, 9, 8, 6, 4)
+_TYPED_SIZES = (25, 16, 9, 6, 4)  # Largest first: a 16x16 grid could pass for sixteen 4x4s.
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +62,11 @@ def _typed_sudoku(file: SourceFile, typed: str | None, chars: str | None) -> Gri
         board = Board(size, size, tuple(range(1, size + 1)))
         return open_grids(board, typed, chars) if typed else read_grids(board, file, chars)
 
+    grids: list[Grid] = []
     for size in () if chars else _TYPED_SIZES:
         with suppress(InputError):
-            if len(grids := read(size)) == 1:
-                return grids[0]
-    grids = read(min(len(chars), LARGEST_SIZE) if chars else 9)
+            grids = grids or read(size)
+    grids = grids or read(min(len(chars), LARGEST_SIZE) if chars else 9)
     if len(grids) > 1:
         title = f"{file.name} holds {len(grids)} puzzles, and a world has one"
         raise bad_input(title, hint="`gw solve WORLD FILE` reads them all as they are")

@@ -47,7 +47,7 @@ def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
             yield {"killercage": [{"cells": names, **value}]}
         case "little_killer", _ if number is not None:
             yield from _little_killer(board, cells, number)
-        case "arrow" | "pill", (bulb, shaft):
+        case "arrow" | "pill_arrow", (bulb, shaft):
             yield _arrow(board, bulb, shaft)
         case "clone", (area, copy):
             yield {"clone": [{"cells": _names(board, area), "cloneCells": _names(board, copy)}]}

@@ -1,0 +1,35 @@
+"""Redraw the pictures of docs/rules.md. Each one's alternative text says what it shows."""
+
+import re
+from pathlib import Path
+
+from gw.compiler.ir import cells_of
+from gw.compiler.solving import solve
+from gw.worlds.drawing import save_picture
+from gw.worlds.library import library_of_rule
+from gw.worlds.loading import load, loads
+
+FOLDER = Path(__file__).parent
+PICTURE = re.compile(r"!\[(.*?)\]\(pictures/(\w+)\.svg\)")
+
+
+def draw_rule(name: str, call: str) -> None:
+    """The rule alone on a small grid. If it marks a few cells, they get symbols that obey it."""
+    library = library_of_rule()[name]
+    side = 6 if library == "paper" else 5 if library == "chess" else 4
+    text = f"grid {side}x{side}\nsymbols 1..{side}\nuse {library}\napply {call}"
+    world = loads(text)
+    cells = {cell for constraint in world.constraints for cell in cells_of(constraint)}
+    puzzle = None
+    if len(cells) <= 2 * side:
+        solution = solve(loads(f"{text}\ndistinct rows + cols")).solution or solve(world).solution
+        symbols = solution.line() if solution else ""
+        puzzle = "".join(symbol if cell in cells else "." for cell, symbol in enumerate(symbols))
+    save_picture(world, FOLDER / f"{name}.svg", puzzle, legend=False, force=True)
+
+
+for text, name in PICTURE.findall((FOLDER.parent / "rules.md").read_text(encoding="utf-8")):
+    if name in library_of_rule():
+        draw_rule(name, text)
+    else:
+        save_picture(load(name), FOLDER / f"{name}.svg", force=True)

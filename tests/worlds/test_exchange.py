@@ -1,0 +1,295 @@
+import json
+import random
+from itertools import permutations, product
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+from marks import CELLS, EXAMPLES, document
+
+from gw.compiler.evaluator import obeyed
+from gw.compiler.solving import solve
+from gw.dsl.diagnostics import InputError
+from gw.worlds.exchange import export_puzzle, import_puzzle, links
+from gw.worlds.exchange.statements import KEYS
+from gw.worlds.loading import load, loads
+
+LATIN = "grid 6x6\nsymbols 1..6\ndistinct rows + cols\n"
+LINE = "1..4.....14.4..1"
+
+
+def imported(fields):
+    return import_puzzle(json.dumps(fields))
+
+
+def names(world):
+    return [rule.name for rule in world.rules]
+
+
+@pytest.fixture(scope="module")
+def grids():
+    """Random grids, and regular ones, which can obey a rule of the whole grid."""
+    rng = np.random.default_rng(0)
+    rows, cols = np.divmod(np.arange(36), 6)
+    patterns = [(a * rows + b * cols) % m for a, b, m in product(range(4), range(4), (2, 5, 6))]
+    patterns.append(3 * (cols // 3) + rows // 2)
+    regular = np.array([rng.permutation(6)[pattern] for pattern in patterns for _ in range(10)])
+    flat = np.repeat(np.arange(6), 36).reshape(6, 36)
+    touched = np.concatenate([regular, np.tile(flat, (40, 1))])
+    touched[np.arange(len(touched)), rng.choice([0, 0, 1, 6, 20], len(touched))] = rng.integers(
+        6, size=len(touched)
+    )
+    every = np.concatenate([rng.integers(6, size=(1500, 36)), regular, touched])
+    return every, [dict(zip(CELLS, grid, strict=True)) for grid in (every + 1).tolist()]
+
+
+def test_every_kind_has_an_example():
+    assert {key for fields, _ in EXAMPLES.values() for key in fields} == KEYS | {"negative"}
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_each_kind_means_what_it_should_and_is_exported_again(example, grids):
+    fields, meaning = EXAMPLES[example]
+    world = imported(document(**fields)).world
+    assert names(world)[:2] == ["Latin", "Boxes(2,3)"]
+    constraints = [constraint for rule in world.rules[2:] for constraint in rule.constraints]
+    expected = [meaning(grid) for grid in grids[1]]
+    assert set(expected) == {True, False}
+    assert obeyed(constraints, grids[0], 6).tolist() == expected
+    assert set(names(import_puzzle(export_puzzle(world)).world)) == set(names(world))
+
+
+@pytest.mark.parametrize(("size", "thirds"), [(4, "1|23|4"), (5, "12|3|45"), (8, "123|45|678")])
+def test_the_middle_third_has_the_odd_size(size, thirds):
+    world = imported(document(size, entropicline=[{"lines": [["R1C1", "R1C2"]]}])).world
+    grids = [[a, b] for a, b in product(range(size), repeat=2)]
+    apart = [
+        not any({str(a + 1), str(b + 1)} <= set(t) for t in thirds.split("|")) for a, b in grids
+    ]
+    assert obeyed(world.rules[-1].constraints, grids, size).tolist() == apart
+
+
+def test_an_import_is_readable():
+    fields = document(4, title="Tiny", author="A. Setter", ruleset="Sudoku.\ngrid 9x9")
+    fields["killercage"] = [{"cells": ["R1C2", "R1C3"], "value": "5"}]
+    fields["sandwichsum"] = [{"cell": "R0C1", "value": ""}, {"cell": "R5C2", "value": "0"}]
+    fields["grid"][0][0] = {"value": 1, "given": True}
+    fields["grid"][1][1] = {"value": 3, "centerPencilMarks": [1], "givenPencilMarks": [4, 3]}
+    assert imported(fields).text == (
+        "# Tiny by A. Setter\n#\n# The rules in prose, which gw does not read:\n"
+        "# Sudoku.\n# grid 9x9\n"
+        "grid 4x4\nsymbols 1..4\nuse variants\n\napply Latin, Boxes(2, 2)\n\n"
+        "apply Candidates([3, 4], [r2c2])\n\n"
+        "apply Sandwich(0, reverse(col(2)))\n\n"
+        "apply Cage(5, [r1c2, r1c3])\n\n"
+        'given "\n  1 . . .\n  . . . .\n  . . . .\n  . . . ."\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("size", "changes", "layout"),
+    [
+        (4, {(0, 2): 0, (1, 1): 1}, "AAAB ABBB CCDD CCDD"),
+        (4, {(0, 0): None}, ".ABB AABB CCDD CCDD"),
+        (3, {(0, 2): 1, (1, 0): 0}, "AAB ABB CCC"),
+        (3, {(0, 2): 7, (1, 0): 7}, "..A A.. ..."),
+        (5, {}, None),
+    ],
+)
+def test_regions(size, changes, layout):
+    fields = document(size)
+    for (row, col), region in changes.items():
+        fields["grid"][row][col]["region"] = region
+    regions = f'distinct regions("{layout}")' if layout else ""
+    expected = loads(f"grid {size}x{size}\nsymbols 1..{size}\ndistinct rows + cols\n{regions}")
+    assert set(imported(fields).world.constraints) == set(expected.constraints)
+
+
+def test_what_is_left_out_draws_a_warning():
+    fields = document(4, ruleset="No 1 touches a 4.", line=[{}], text=[], solution=[1] * 16)
+    titles = [warning.title for warning in imported(fields).warnings]
+    assert ["`line`" in titles[0], "`text`" in titles[0], "prose" in titles[1]] == [1, 0, 1]
+    assert titles[2] == "the puzzle's own `solution` breaks Latin"
+    assert imported(document(4, disabledlogic=["aic"], antiknight=False)).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        (document(lockout=[{"lines": [["R1C1"]]}]), "constraint `lockout`"),
+        (document(antiqueen=True), "constraint `antiqueen`"),
+        (document(negative=["killercage"]), "negative constraint `killercage`"),
+        (document(killercage=[{"cells": ["R1C1"], "value": "<9"}]), "`killercage` number 1.*'<9'"),
+        (document(renban=[{"lines": [["R1C1", "R7C1"]]}]), "R7C1 is off the grid"),
+        (document(renban=[{"cells": ["R1C1", "R2C1"]}]), "`renban`.*no `lines`"),
+        (document(odd=[{"cell": "A1"}]), "`odd.cell`: a cell is written like R1C1"),
+        (document(xsum=[{"cell": "R0C0", "value": 3}]), "not beside a row"),
+        (document(xv=[{"cells": ["R1C1", "R1C2"], "value": "I"}]), "neither X nor V"),
+        (document(antiknight="false"), "true or false"),
+        ({"size": 10**9, "grid": []}, "`size`.*36"),
+        ({"size": 4, "grid": [[{}]]}, "4 rows of 4"),
+        ({"size": 1, "grid": [[{"value": 2, "given": True}]]}, "`2` in r1c1"),
+    ],
+)
+def test_refused_documents(fields, message):
+    with pytest.raises(InputError, match=message):
+        imported(fields)
+
+
+def test_each_form_of_link(tmp_path):
+    fields = document(4, title="~~~???>>> é", antiking=True)
+    payload = links.pack(json.dumps(fields, ensure_ascii=False))
+    assert "+" in payload
+    (tmp_path / "link.txt").write_text(f"\ufeff{links.FPUZZLES}{payload[:40]}\r\n{payload[40:]}\n")
+    for link in (
+        links.FPUZZLES + payload,
+        f"f-puzzles.com/?load={payload.replace('+', ' ').rstrip('=')}&theme=dark",
+        f"https://sudokupad.app/fpuz{quote(payload, safe='')}?setting-nogrid=1",
+        f"https://app.crackingthecryptic.com/sudoku/?puzzleid=fpuzzles{payload}",
+        f"fpuzzles{payload}",
+        payload,
+        tmp_path / "link.txt",
+    ):
+        assert import_puzzle(link).text == imported(fields).text
+
+
+@pytest.mark.parametrize(
+    ("link", "message"),
+    [
+        ("https://sudokupad.app/sclN4Igxg", "scl format"),
+        ("https://sudokupad.app/a1b2c3", "needs its server"),
+        ("https://www.f-puzzles.com/?id=abc", "needs its server"),
+        (links.FPUZZLES + links.pack(json.dumps(document()))[:-9], "damaged"),
+        (links.FPUZZLES + "A" * 40_000, "limit of 32,768"),
+        (f"{LINE}\n{LINE}", "2 puzzles"),
+        ("missing.json", "no file missing.json"),
+    ],
+)
+def test_refused_sources(link, message):
+    with pytest.raises(InputError, match=message):
+        import_puzzle(link)
+
+
+def test_a_link_cannot_unpack_without_end(monkeypatch):
+    monkeypatch.setattr("gw.worlds.exchange.document.LONGEST_TEXT", 10_000)
+    with pytest.raises(InputError, match="limit of 10,000"):
+        import_puzzle(links.FPUZZLES + links.pack(" " * 20_000))
+
+
+@pytest.mark.parametrize("line", [LINE, "5" + "." * 80, "6" + "." * 35, "16" + " ." * 255])
+def test_lines(line):
+    assert export_puzzle(import_puzzle(line).world, format="line") == line
+
+
+@pytest.mark.parametrize("name", ["killer", "futoshiki", "jigsaw", "medley"])
+def test_bundled_puzzles_survive_a_round_trip(name):
+    world = load(name)
+    again = import_puzzle(export_puzzle(world, format="sudokupad")).world
+    assert (again.givens, set(again.constraints)) == (world.givens, set(world.constraints))
+
+
+@pytest.mark.parametrize(
+    ("statements", "key"),
+    [
+        ("distinct diagonal", "diagonal-"),
+        ("distinct rect(2, 2, 2, 3)", "extraregion"),
+        ("forbid [x _ _; _ _ x] rotated mirrored", "antiknight"),
+        ("forbid [a b] rotated where abs(a - b) == 1", "nonconsecutive"),
+        ("require r2c2 > r1c1", "thermometer"),
+        ("require r1c1 + r1c2 == 10", "xv"),
+        ("require r1c1 + r1c2 == 7", "killercage"),
+        ("require sum(rect(1, 1, 1, 3)) == 7", "killercage"),
+        ("require r1c3 + r2c2 + r3c1 == 7", "littlekillersum"),
+        ("require r3c3 == r2c2 + r2c1", "arrow"),
+        ("link r1c1 -> r4c4", "clone"),
+        ("restrict r1c1 to [2, 4, 6]", "even"),
+    ],
+)
+def test_plain_statements_become_marks(statements, key):
+    fields = json.loads(export_puzzle(loads(LATIN + statements), format="fpuzzles-json"))
+    assert fields.keys() == {"size", "title", "grid", key}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (LATIN + "use paper\napply RowLink(1, 6, k=2)", r"cannot say the rule RowLink\(1,6,k=2\)"),
+        (LATIN + "require r1c1 + r2c2 + r3c1 == 7", "cannot say the rule require r1c1"),
+        (
+            LATIN + "rule Thermo(line) {\ndescribe thermo, _, line, _\nrequire sum(line) > 9\n}\n"
+            "apply Thermo([r1c1, r1c2, r1c3])",
+            "cannot say the rule Thermo",
+        ),
+        ("grid 4x4\nsymbols 1..4\ndistinct rows", "would add the rule Latin"),
+        ("grid 4x4\nsymbols 0..3", "n x n grid"),
+    ],
+)
+def test_what_fpuzzles_cannot_say_is_refused_by_name(text, message):
+    with pytest.raises(InputError, match=message):
+        export_puzzle(loads(text))
+
+
+def test_a_line_drops_no_rule():
+    with pytest.raises(InputError, match="a line cannot say the rule Cage"):
+        export_puzzle(load("killer"), format="line")
+
+
+def test_exports_keep_the_whole_set_of_solutions():
+    rng = random.Random(3)
+    forms = ["{} < {}", "{} + {} == 5", "{} == {} + {}", "abs({} - {}) > 1", "{} != 2", "{} != {}"]
+    forms += ["{} + {} + {} == 7", "{} == {}", "{} == 2 * {}", "{} >= {}"]
+    places = list(permutations(["r2c2", "r2c3", "r3c2", "r1c2"], 3))
+    exported = 0
+    for _ in range(25):
+        conditions = (rng.choice(forms).format(*rng.choice(places)) for _ in range(2))
+        requires = "".join(f"require {condition}\n" for condition in conditions)
+        world = loads(f"grid 4x4\nsymbols 1..4\ndistinct rows + cols + boxes(2, 2)\n{requires}")
+        try:
+            again = import_puzzle(export_puzzle(world)).world
+        except InputError as error:
+            assert "cannot say the rule require" in str(error)
+            continue
+        exported += 1
+        assert solve(again, limit=300).solutions == solve(world, limit=300).solutions
+    assert exported >= 8
+
+
+def _slots(value):
+    keys = (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    )
+    for key in keys:
+        yield value, key
+        if key != "grid":
+            yield from _slots(value[key])
+
+
+def test_fuzzed_documents_and_links_are_read_or_refused():
+    rng = random.Random(4)
+    junk = [None, True, -1, 0, 7, 1.5, 10**30, "", "x", "R0C0", "R1C1", "R9C9", '"\n}', "\ud800"]
+    junk += [[], {}, [[]], [{}], ["R1C1"], ["R1C1", "R1C1"], [["R1C1"]], [0]]
+    read = 0
+    for _ in range(300):
+        example = rng.choice(list(EXAMPLES.values()))[0]
+        fields = json.loads(json.dumps(document(title="t", ruleset="", solution=[], **example)))
+        fields["grid"][0][0] = square = {
+            "value": 1,
+            "given": 1,
+            "region": 0,
+            "givenPencilMarks": [],
+        }
+        holder, key = rng.choice([*_slots(fields), *_slots(square)])
+        holder[key] = rng.choice(junk)
+        source = json.dumps(fields)
+        if rng.random() < 0.3:
+            payload = list(links.pack(source))
+            payload[rng.randrange(len(payload))] = rng.choice("Aa0+/=%é")
+            source = links.FPUZZLES + "".join(payload)
+        try:
+            result = import_puzzle(source)
+        except InputError as error:
+            assert "imported.gw" not in str(error) and "<bundled>" not in str(error)
+            continue
+        read += 1
+        assert result.text.encode().decode() == result.text
+    assert read > 30
