@@ -1,0 +1,181 @@
+import os
+import subprocess
+import sys
+from itertools import islice
+from random import Random
+
+import numpy as np
+import pytest
+from programs import program
+from published import records, with_library
+from random_ir import all_solutions, random_world
+from variants import solutions_of, variant
+
+from gw.compiler import kernel
+from gw.compiler.engines.domains import domains_of
+from gw.compiler.jobs import NEVER, Deadline, OutOfTime
+from gw.compiler.kernel import KernelEngine, cache, engine, tables
+from gw.compiler.kernel.layouts import Clauses, Network
+from gw.dsl.diagnostics import InputError
+from gw.worlds.loading import load, loads
+
+
+def found(world, domains=None):
+    solutions = list(KernelEngine(world).solutions(domains or domains_of(world.board), NEVER))
+    assert len(solutions) == len(set(solutions))
+    return set(solutions)
+
+
+@pytest.fixture(params=[Clauses, Network], ids=["clauses", "network"])
+def layout(request, monkeypatch):
+    """Use this layout wherever it can hold the world."""
+    monkeypatch.setattr(tables, "_needs_arcs", lambda relations: request.param is Network)
+    return request.param
+
+
+def test_random_constraints_have_the_evaluators_solutions(layout):
+    worlds = list(filter(kernel.supports, map(random_world, range(400))))
+    assert len(worlds) > 300
+    for world in worlds:
+        assert found(world) == all_solutions(world), world.constraints
+
+
+def test_random_programs_have_their_meaning(layout):
+    for seed in range(40):
+        written = program(seed, kernel=layout is Clauses)
+        world = loads(written.source)
+        assert kernel.supports(world) or layout is Network
+        if kernel.supports(world):
+            assert found(world) == written.grids, written.source
+
+
+@pytest.mark.parametrize("first", range(0, 200, 50))
+def test_variants_have_the_evaluators_solutions_within_any_domains(first):
+    for seed in range(first, first + 50):
+        world, random = variant(seed), Random(seed)
+        expected = solutions_of(world)
+        assert found(world) == expected, seed
+        domains = [mask & ~(1 << random.randrange(12)) for mask in domains_of(world.board)]
+        inside = {g for g in expected if all(m >> s & 1 for m, s in zip(domains, g, strict=True))}
+        assert found(world, domains) == inside, seed
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "distinct cells\nrequire sum(cells) == 25",
+        "distinct cells\nrequire r1c1 + r1c2 == r1c3",
+        "require r1c1 + r1c2 - 3 * r1c3 in 4..6",
+        "require r1c1 * r1c2 % 7 == r1c3",
+        "require r1c1 > r1c2 + 5\nlink r1c2 -> r1c3 by 9",
+        "distinct cells\nrequire max(cells) - min(cells) == 2",
+        "distinct cells\nrequire max(cells) - r1c2 == 2",
+        "require 4000 * r1c1 + 4100 * r1c2 + r1c3 >= 100000",
+        "require r1c1 == 17",
+    ],
+)
+@pytest.mark.parametrize("symbols", [15, 16])
+def test_the_widest_alphabets(rule, symbols, layout):
+    world = loads(f"grid 1x3\nsymbols 1..{symbols}\n{rule}")
+    assert found(world) == all_solutions(world)
+
+
+@pytest.mark.parametrize(
+    "rule, grids",
+    [
+        ("link r1c1 -> r1c2\nlink r1c2 -> r1c3 by 1\nlink r1c3 -> r1c1", 0),
+        ("link r1c1 -> r1c2\ndistinct cells", 0),
+        ("link r1c1 -> r1c2 by 1\ndistinct cells", 3),
+        ("link r1c1 -> r1c2 by 1\nrestrict r1c2 to [1]", 3),
+    ],
+)
+def test_linked_cells_share_their_conflicts(rule, grids):
+    assert len(found(loads(f"grid 1x3\nsymbols 1..3\n{rule}"))) == grids
+
+
+def test_a_search_paused_at_every_step_loses_nothing(monkeypatch, layout):
+    monkeypatch.setattr(engine, "FIRST_SLICE", 1)
+    monkeypatch.setattr(engine, "LONGEST_SLICE", 1)
+    world = load("sudoku4")
+    assert isinstance(KernelEngine(world).tables(NEVER), layout)
+    assert len(found(world)) == 288
+
+
+def test_tally_counts_the_papers_example_world():
+    world = load("paper").with_rules(["BoxesRect2x3", "RowLink(1,6,k=3)"])
+    assert max(KernelEngine(world).tally(domains_of(world.board))) == 144_000
+
+
+def test_a_deadline_ends_a_long_search():
+    pigeons = loads(
+        "grid 1x17\nsymbols 1..16\nfor a in cells, b in cells if a.col < b.col { require a != b }"
+    )
+    solver = KernelEngine(pigeons)
+    solver.tables(NEVER)
+    with pytest.raises(OutOfTime):
+        solver.find(domains_of(pigeons.board), Deadline.after(0.05))
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("grid 1x2\nsymbols 1..17", "more than 16 symbols"),
+        ("grid 33x32\nsymbols 0..1", "more than 1,024 cells"),
+        ("grid 1x9\nsymbols 1..9\nrequire max(cells) == r1c1 + 1", "max\\(cells\\)"),
+    ],
+)
+def test_a_world_that_does_not_fit_is_refused_with_the_cause(text, cause):
+    world = loads(text)
+    assert not kernel.supports(world)
+    with pytest.raises(InputError, match=cause):
+        KernelEngine(world)
+
+
+def test_published_killers_and_arrows(cases):
+    kinds = {"killer", "little_killer", "arrow", "renban"}
+    chosen = [r for r in records(cases) if kinds & {c["kind"] for c in r["constraints"]}]
+    worlds = [(record, loads(with_library(record))) for record in chosen]
+    solved = 0
+    for record, world in worlds:
+        if kernel.supports(world):
+            grids = KernelEngine(world).solutions(domains_of(world.board, world.givens), NEVER)
+            assert list(islice(grids, 2)) == [tuple(np.ravel(record["solution"]) - 1)]
+            solved += 1
+    assert solved >= 12
+
+
+def test_the_cache_follows_every_source_file(tmp_path, monkeypatch):
+    (tmp_path / "native").mkdir()
+    for name in ("native/callee.py", "draws.py", "layouts.py"):
+        (tmp_path / name).write_text("")
+    monkeypatch.setattr(cache, "_SOURCES", tmp_path)
+    before = cache.folder.__wrapped__()
+    (tmp_path / "native/callee.py").write_text("changed = True")
+    assert cache.folder.__wrapped__() != before
+
+
+def test_a_read_only_install_caches_in_the_users_folder(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(os, "access", lambda path, mode: path == tmp_path)
+    assert cache.folder.__wrapped__().parent == tmp_path / "gw"
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    assert cache.folder.__wrapped__() is None
+
+
+def test_one_puzzle_needs_no_compile_and_a_compile_obeys_the_timeout(tmp_path):
+    script = """
+import sys
+from gw.compiler.digging import dig
+from gw.compiler.jobs import OutOfTime
+from gw.worlds.loading import load
+next(dig(load("windoku"), seed=0))
+try:
+    next(dig(load("windoku"), engine="kernel", timeout=0.2))
+except OutOfTime:
+    print("numba" in sys.modules)
+"""
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    result = subprocess.run([sys.executable, "-c", script], env=cold, capture_output=True)
+    assert result.stdout.strip() == b"False", result.stderr
+    assert not list(tmp_path.glob("*/complete"))
