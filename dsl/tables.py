@@ -3,12 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
-from hashlib import blake2b
+from functools import cache
 from importlib.resources import files
-from shutil import disk_usage
-from sys import version
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import lark
@@ -17,7 +13,6 @@ from platformdirs import user_cache_path
 
 from gw.dsl.builder import Builder
 
-_ROOM_NEEDED = 2**20
 GRAMMAR = files("gw.dsl").joinpath("grammar.lark").read_text(encoding="utf-8")
 
 
@@ -32,26 +27,16 @@ class _KeepStrays(PostLex):
 
 @cache
 def lalr() -> Any:
-    build = partial(
-        lark.Lark,
+    # Lark unpickles its cache, so it lives in the user's own folder, and never in a shared one.
+    # Lark itself rebuilds a stale or damaged file, and does without one that it cannot write.
+    folder = user_cache_path("gw")
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return lark.Lark(
         GRAMMAR,
         parser="lalr",
         lexer="basic",
         postlex=_KeepStrays(),
         transformer=Builder(),
+        cache=str(folder / "grammar") if os.access(folder, os.W_OK) else False,
     )
-    # Lark unpickles its cache, so it must be the user's own, and never in a shared folder.
-    digest = blake2b((GRAMMAR + lark.__version__ + version).encode(), digest_size=8).hexdigest()
-    kept = user_cache_path("gw") / f"grammar-{digest}"
-    with suppress(OSError):
-        if kept.is_file():
-            return build(cache=str(kept))
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        if disk_usage(kept.parent).free < _ROOM_NEEDED:  # Lark logs a traceback if it cannot write.
-            return build()
-        with TemporaryDirectory(dir=kept.parent) as scratch:
-            fresh = os.path.join(scratch, kept.name)
-            parser = build(cache=fresh)
-            os.replace(fresh, kept)
-            return parser
-    return build()

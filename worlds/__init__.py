@@ -1,1 +1,7 @@
-"""Bundled worlds, datasets, pictures and the formats of other tools."""
+"""Loading worlds, and those that come with gw. See also `datasets`, `drawing` and `exchange`."""
+
+from gw.worlds.library import bundled_rules, bundled_worlds
+from gw.worlds.loading import load, loads
+from gw.worlds.starter import new_world
+
+__all__ = ["bundled_rules", "bundled_worlds", "load", "loads", "new_world"]
