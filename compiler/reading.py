@@ -23,8 +23,8 @@ _PUZZLE_FIELDS = ("puzzle", "question", "puzzles", "quizzes")
 _SOLUTION_FIELDS = ("solution", "answer", "solutions")
 _LINES_ABOVE_HEADER = 20
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
-_GAP = re.compile(r"(?:\s+|#.*)*")
-_FILE_NAME = re.compile(r"[^\n]*(?:[/\\][^\n]*|\.[a-z]{2,5})")
+_GAP = re.compile(r"(?:\s+|#.*)*+")
+_FILE_NAME = re.compile(r"[/\\]|\.[a-z]{2,5}$")
 
 
 def read_grids(
@@ -49,7 +49,8 @@ def open_grids(
     try:
         return read_grids(board, SourceFile("puzzle", argument), chars, solved=solved)
     except InputError:
-        if _FILE_NAME.fullmatch(argument) or (argument.strip(".") and os.path.isdir(argument)):
+        is_folder = argument.strip(".") and os.path.isdir(argument)
+        if is_folder or ("\n" not in argument and _FILE_NAME.search(argument)):
             raise bad_input(f"there is no file {argument}") from None
         raise
 
@@ -164,7 +165,8 @@ class _Reader:
 
     def _lines(self, texts: Iterable[tuple[int, str]]) -> Iterator[_Line]:
         for number, text in texts:
-            text = self.notation.without_comment(text)
+            if not (text := self.notation.without_comment(text)):
+                continue
             try:
                 cells = self.notation.cells(text)
             except UnknownSymbol as error:

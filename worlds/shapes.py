@@ -41,7 +41,7 @@ def is_connected(board: Board, area: Area) -> bool:
 
 
 def regions_among(board: Board, constraints: Iterable[ir.Constraint]) -> list[Area]:
-    """The boxes or jigsaw pieces: connected, with every symbol once, and filling most of the grid."""
+    """The boxes or jigsaw pieces: connected, with each symbol once, covering most cells."""
     lines = rows_and_columns(board)
     full = [
         c.cells

@@ -1,7 +1,7 @@
 """A scene as plain text: the grid, with a letter beside each marked cell, and a legend."""
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, pairwise
 from string import ascii_lowercase, ascii_uppercase
 
 from gw.compiler.grid import BLANK, Board
@@ -37,8 +37,8 @@ def _sample_note(board: Board, layer: Layer) -> str:
         return ""
     if sample.focus is None:
         return f": all over the grid, as on {_cells(board, sample.cells)}"
-    tie = sample.label or "with"
-    return f": all over the grid, as {board.cell_name(sample.focus)} {tie} {_cells(board, sample.cells)}"
+    focus, tie = board.cell_name(sample.focus), sample.label or "with"
+    return f": all over the grid, as {focus} {tie} {_cells(board, sample.cells)}"
 
 
 def _listed(board: Board, layer: Layer) -> Iterator[tuple[Mark, str]]:
@@ -131,7 +131,7 @@ class _Page:
             after, before = (y + 1, x + self._pitch - 1), (y + 1, x + 1)
             self._characters[before if after in self._characters else after] = letter
         if mark.shape in _PATHS:
-            for first, second in map(sorted, zip(mark.cells, mark.cells[1:], strict=False)):
+            for first, second in map(sorted, pairwise(mark.cells)):
                 if stroke := _STROKES.get(shapes.offset(self._board, first, second)):
                     self._between(first, second, stroke)
 

@@ -9,7 +9,7 @@ from gw.worlds.shapes import equation
 
 
 class Facts:
-    """For each cell and pair of cells, a bit for each forbidden filling. Wider constraints stay whole.
+    """A bit for each forbidden filling of a cell or of two. Wider constraints stay whole.
 
     What `imply` affirms is true. It may miss a deeper implication, which only costs a refusal.
     """

@@ -130,9 +130,9 @@ def _left_out(document: Document) -> Iterator[str]:
     if any(square.colour for row in document.grid for square in row):
         cosmetic.append("cell colours")
     if cosmetic:
-        yield f"cosmetic marks are left out, with any rule that they stand for: {', '.join(cosmetic)}"
+        yield f"cosmetic marks are left out, with any rule behind them: {', '.join(cosmetic)}"
     if document.ruleset.strip():
-        yield "the rules in prose (`ruleset`) are kept as a comment; add any that the marks do not say"
+        yield "the rules in prose (`ruleset`) are only a comment: add any that the marks do not say"
     for key in sorted(document.extras.keys() - KEYS - _COSMETIC - _SETTINGS):
         yield f"the note {_shown(key)} is left out"
 

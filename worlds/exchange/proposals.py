@@ -1,4 +1,4 @@
-"""Guesses at the f-puzzles marks behind a world's rules. The exporter keeps those that it proves."""
+"""Guesses at the f-puzzles marks behind a world's rules. The exporter keeps the sound ones."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
