@@ -31,7 +31,7 @@ from gw.learn.tasks import build_task
 from gw.worlds.datasets import Dataset, build_dataset, open_dataset
 
 DEVICE = pick_device("auto")
-KINDS = ("plain", "compiled", "fused") if DEVICE.type == "cuda" else ("plain", "compiled")
+KINDS = ("plain", "compiled", "fused") if DEVICE.type == "cuda" else ("plain", "compiled", "lean")
 PAPER = {"model": "recurrent", "preset": "paper", "setup": "description"}
 
 Results = Iterator[dict[str, object]]

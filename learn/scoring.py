@@ -21,6 +21,7 @@ Answerer: TypeAlias = Callable[[Batch, int], Answers]
 
 # Batches start small and double, so that a slow model meets its deadline too.
 _FIRST_BATCH = 8
+_TRAINED_PER_VALIDATED = 50
 _BASELINES = ("guess", "singles", "inferred")
 
 
@@ -45,7 +46,7 @@ def with_restarts(
         if not failed.size:
             break
         again = answer(_rows_of(batch, failed), attempt).grids.cpu().numpy()
-        mended = accepted([worlds[row] for row in failed], puzzles[failed], again)
+        mended = accepted([worlds[row] for row in failed.tolist()], puzzles[failed], again)
         grids[failed[mended]] = again[mended]
         attempts[failed] += 1
         failed = failed[~mended]
@@ -69,19 +70,24 @@ class Scorer:
         self._config, self._dataset = batches.config, batches.dataset
 
     def validate(self, deadline: Deadline) -> dict[str, float]:
-        names = (self._config.validate_on, "L0", "train")
+        config = self._config
+        names = (config.validate_on, "L0", "train")
         part = next(self._dataset[name] for name in names if name in self._dataset.parts)
-        right = []
-        for rows in self._chunks(part, deadline, self._config.validation_puzzles):
+        limit, right = config.validation_puzzles, []
+        if config.steps is not None:
+            share = config.steps * config.batch // (_TRAINED_PER_VALIDATED * config.validations)
+            limit = min(limit, max(_FIRST_BATCH, share))
+        for rows in self._chunks(part, deadline, limit):
             answers = self._ask(part, rows, part.worlds[rows])[1]
             right.append(answers.grids.cpu().numpy() == part.solutions[rows])
         cells = np.concatenate(right)
         return {"exact_match": float(cells.all(1).mean()), "cell_accuracy": float(cells.mean())}
 
     def evaluate(self, deadline: Deadline, progress: Progress) -> Evaluation:
-        names = self._dataset.levels
+        names, allowed = self._dataset.levels, deadline.remaining
         baselines = self._dataset.baselines(progress=progress) if names else {}
-        levels = {}
+        # The baselines are worked out once for a dataset, and not in the model's time.
+        deadline, levels = Deadline.after(allowed), {}
         for place, name in enumerate(names):
             part, share = self._dataset[name], deadline.remaining / (len(names) - place)
             chunks, scored = [], 0

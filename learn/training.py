@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from gw.compiler.files import sole_writer
-from gw.compiler.jobs import NEVER, Deadline, Progress, no_progress
+from gw.compiler.jobs import Deadline, Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.learn import runs
@@ -41,8 +41,6 @@ from gw.worlds.loading import load
 
 _RUNS = Path("runs")
 _SMALL: dict[str, Any] = {"worlds": 300, "puzzles": 400, "test_puzzles": 40}
-# Under a time budget, the closing evaluation may take this share of it, or this many seconds.
-_CLOSING_SHARE, _CLOSING_SECONDS = 0.1, 15.0
 
 
 def train(
@@ -131,19 +129,22 @@ def _finish(run: Run, task: Task, device: torch.device, progress: Progress, noti
     try:
         end = loop.run(progress)
         load_weights(task.model, run.weights(), run.path)
-        deadline = NEVER
-        if config.minutes is not None:
-            deadline = Deadline.after(max(_CLOSING_SECONDS, 60 * config.minutes * _CLOSING_SHARE))
         reseed(device, config.seed, "evaluation")
         task.model.eval()
         with torch.no_grad():
-            scores = task.evaluate(deadline, progress)
+            scores = task.evaluate(_closing_deadline(config, end.seconds), progress)
     except KeyboardInterrupt:
         notify(f"Continue with: gw train --resume -o {run.path}")
         raise
     outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=scores.model_dump(mode="json"))
     run._manifest.model_copy(update={"outcome": outcome}).write(run.path)
     return open_run(run.path)
+
+
+def _closing_deadline(config: Config, seconds: float) -> Deadline:
+    """Scoring a large model in full can take hours, which the shortest trial must not."""
+    timed = config.minutes is not None
+    return Deadline.after(max(15.0, seconds / 10) if timed else max(60.0, seconds))
 
 
 def _latest_unfinished() -> Path:

@@ -38,7 +38,7 @@ class RecurrentConfig(PuzzleConfig):
     pad_to: int | None = Field(None, ge=1, le=16_384)
 
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    kernels: Literal["auto", "plain", "compiled", "fused"] = "auto"
+    kernels: Literal["auto", "plain", "lean", "compiled", "fused"] = "auto"
 
     @model_validator(mode="after")
     def _fits_the_setup(self) -> Self:

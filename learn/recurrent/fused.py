@@ -95,7 +95,7 @@ def _wide_gradients(
     triton_kernels.hidden_gradients[(triton.cdiv(rows, tiles.rows) * hidden // tiles.units,)](
         x, weights, d_sum, results, **sizes, **tiles.options()
     )
-    d_gate_up, activations = results.split([2 * hidden, hidden], dim=1)
+    d_gate_up, activations = results[:, : 2 * hidden], results[:, 2 * hidden :]
     d_weights = torch.cat([d_gate_up.T @ inputs, activations.T @ d_inputs]).view(3, hidden, size)
     d_inputs.addmm_(d_gate_up, weights[:2].flatten(0, 1)[:, :size])
     return d_sum, d_weights if size == padded else F.pad(d_weights, (0, padded - size))

@@ -52,7 +52,7 @@ class _RuleEncoder(nn.Module):
         self.last = nn.Parameter(torch.zeros(outputs, 2 * width))
 
     def forward(self, told: Tensor) -> Tensor:
-        rules = told.unflatten(0, (-1, _TOKENS_A_RULE)).transpose(1, 2).flatten(2)
+        rules = told.view(-1, _TOKENS_A_RULE, *told.shape[1:]).transpose(1, 2).flatten(2)
         return F.linear(F.gelu(F.linear(rules.float(), self.first)), self.last)
 
 

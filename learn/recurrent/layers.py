@@ -38,7 +38,7 @@ class SwiGlu(nn.Module):
 
     def stacked(self, dtype: torch.dtype) -> Tensor:
         """Gate, up, and down transposed: (3, hidden, size)."""
-        return torch.cat([self.gate_up, self.down.T]).to(dtype).unflatten(0, (3, -1))
+        return torch.cat([self.gate_up, self.down.T]).to(dtype).view(3, -1, len(self.down))
 
 
 class Block(nn.Module):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gw.dsl.diagnostics import bad_input
-from gw.learn.recurrent import layers
+from gw.learn.recurrent import layers, lean
 from gw.learn.recurrent.layers import Kernels
 from gw.learn.recurrent.network import Network, segment_loss
 from gw.learn.recurrent.replay import ReplayedStep, Step
@@ -33,9 +33,10 @@ def choose_backend(network: Network) -> Backend:
     dtype = _dtype(config.precision, device)
     name, obstacle = config.kernels, _obstacle_to_fusing(network, dtype)
     if name == "auto":
-        name = "plain" if obstacle else "fused"
-    if name == "plain":
-        return Backend(dtype, partial(_step, network, Kernels(), segment_loss), Kernels())
+        name = "lean" if device.type == "cpu" else "plain"
+    if name in ("plain", "lean"):
+        kernels = lean.KERNELS if name == "lean" else Kernels()
+        return Backend(dtype, partial(_step, network, kernels, segment_loss), kernels)
     if name == "compiled":
         training, answering = _compiled_kernels(), Kernels()
     elif obstacle:

@@ -1,5 +1,5 @@
 import math
-import shutil
+from functools import partial
 
 import pytest
 import torch
@@ -62,9 +62,10 @@ def test_the_paper_preset_is_the_published_recipe():
     assert (screening.steps, screening.schedule) == (12 * 500 * 8, "cosine")
 
 
-def test_a_step_is_the_one_that_the_paper_describes(source):
+@pytest.mark.parametrize("kernels", ["plain", "lean"])
+def test_a_step_is_the_one_that_the_paper_describes(source, kernels):
     """The reference is batch first, and shares no code with the network."""
-    solver = solver_for(source, **SMALL, noise=0)
+    solver = solver_for(source, **SMALL, noise=0, kernels=kernels)
     net, (batch, solutions) = solver.network, problem()
     net.halt_weight.data.normal_()
 
@@ -171,9 +172,10 @@ def test_recomputing_to_spare_memory_changes_nothing(source, monkeypatch):
     torch.testing.assert_close(first_step(solver_for(source, **SMALL)), kept)
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="torch.compile needs a C++ compiler")
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_the_compiled_step_matches_the_plain_one(source):
+def test_the_compiled_step_matches_the_plain_one(source, monkeypatch):
+    # Generating C++ takes a minute, so that last stage is left to `benchmarks/gpu.py check`.
+    compile_whole = partial(torch.compile, backend="aot_eager", fullgraph=True)
+    monkeypatch.setattr(torch, "compile", compile_whole)
     settings = SMALL | {"noise": 0, "passes": 1, "fast_updates": 1, "blocks": 1}
     plain = first_step(solver_for(source, **settings, kernels="plain"))
     compiled = first_step(solver_for(source, **settings, kernels="compiled"))

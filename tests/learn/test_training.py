@@ -114,7 +114,7 @@ def test_training_learns_and_keeps_the_best_checkpoint(data, tmp_path):
     run = train(TINY, width=16, batch=32, steps=120, validations=4, data=data, output=tmp_path)
     losses = [row["loss"] for row in run.metrics if "loss" in row]
     checks = [row for row in run.metrics if "validation" in row]
-    assert losses[-1] < losses[0] / 2 and [row["step"] for row in checks] == [30, 60, 90, 120]
+    assert losses[-1] < losses[0] - 0.5 and [row["step"] for row in checks] == [30, 60, 90, 120]
     assert evaluate(run) == run.scores
 
 
