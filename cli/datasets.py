@@ -18,10 +18,12 @@ _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder
 
 @commands.command()
 def dataset(
-    output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
     family: Annotated[
         str, typer.Argument(metavar="[FAMILY]", help="A world with a pool of rules.")
     ] = "paper",
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="By default, datasets/FAMILY-SPLIT.")
+    ] = None,
     split: Annotated[
         str,
         typer.Option(
@@ -59,7 +61,7 @@ def dataset(
     with show_progress("dataset") as progress:
         built = build_dataset(
             options.open_world(family, None, None, lets),
-            output,
+            output or Path("datasets", f"{Path(family).stem}-{Path(split).stem}"),
             split=split,
             draw=draw,
             worlds=worlds,

@@ -14,9 +14,15 @@ from gw.compiler.jobs import Deadline, Progress, no_progress
 from gw.compiler.kernel import supports
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets import claims
 from gw.worlds.datasets.arrays import Integers, runs
 from gw.worlds.datasets.baselines import Baselines
+from gw.worlds.datasets.claims import (
+    name_of,
+    novelty_problems,
+    row_problems,
+    stock_problems,
+    uniqueness_problem,
+)
 from gw.worlds.datasets.dataset import Dataset, Part, open_dataset
 from gw.worlds.datasets.identification import Identification, identification
 from gw.worlds.datasets.manifest import DamagedDataset
@@ -110,17 +116,13 @@ class _Auditor:
         dataset, report = self._dataset, self._report
         self._prove_unique()
         for part in dataset.parts.values():
-            report.problems += claims.row_problems(
-                dataset, part, lambda: self._tick("checking rows")
-            )
-        report.problems += claims.stock_problems(dataset)
+            report.problems += row_problems(dataset, part, lambda: self._tick("checking rows"))
+        report.problems += stock_problems(dataset)
         report.puzzles_in_training, report.solutions_in_training = rows_in_training(dataset)
         report.repeated_puzzles = repeated_puzzles(dataset)
         report.problems += _counted(report.puzzles_in_training, "puzzles are also in training")
         if self._recipe.split and dataset.family.pool:
-            report.problems += claims.novelty_problems(
-                dataset, self._recipe.split, dataset.family.pool
-            )
+            report.problems += novelty_problems(dataset, self._recipe.split, dataset.family.pool)
             overlaps = WorldOverlaps(
                 dataset, self._deadline, lambda: self._tick("comparing worlds")
             )
@@ -157,7 +159,7 @@ class _Auditor:
                 self._tick("proving")
                 puzzle = Grid(dataset.board, tuple(part.puzzles[row].tolist()))
                 deeply = minimal and self._done % _MINIMAL_ONE_IN == 0
-                if fault := claims.uniqueness_problem(engine, puzzle, deeply, self._deadline):
+                if fault := uniqueness_problem(engine, puzzle, deeply, self._deadline):
                     report.problems.append(f"{part.name} row {row}: {fault}")
                 proved[part.name] += not fault
                 self._done += 1
@@ -180,10 +182,10 @@ def _counted(rows: dict[str, int], fault: str) -> Iterator[str]:
 
 
 def _overlap_text(overlap: SameGrids | ImpliedRule) -> str:
-    world = f"{overlap.part}: {claims.name_of(overlap.rules)}"
+    world = f"{overlap.part}: {name_of(overlap.rules)}"
     doubt = "" if overlap.proved else " (unproved, but no grid refutes it)"
     if isinstance(overlap, SameGrids):
-        return f"{world} has the grids of the trained {claims.name_of(overlap.trained)}{doubt}"
+        return f"{world} has the grids of the trained {name_of(overlap.trained)}{doubt}"
     return f"{world} implies the held-out {overlap.implied}{doubt}"
 
 

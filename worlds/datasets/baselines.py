@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,12 +60,12 @@ def kept_baselines(dataset: Dataset, progress: Progress) -> dict[str, Baselines]
             return kept.levels
     total, done = sum(min(_SAMPLE, len(dataset[name])) for name in dataset.levels), 0
 
-    def tick() -> None:
+    def advance(puzzles: int) -> None:
         nonlocal done
-        done += 1
+        done += puzzles
         progress(done, total, "baselines")
 
-    levels = {name: _score(dataset, dataset[name], tick) for name in dataset.levels}
+    levels = {name: _score(dataset, dataset[name], advance) for name in dataset.levels}
     # The figures are the same for everyone, so any writer may win, and none has to.
     with suppress(OSError):
         kept = _Kept(content_hash=dataset.content_hash, levels=levels)
@@ -74,18 +73,17 @@ def kept_baselines(dataset: Dataset, progress: Progress) -> dict[str, Baselines]
     return levels
 
 
-def _score(dataset: Dataset, level: Part, tick: Callable[[], None]) -> Baselines:
+def _score(dataset: Dataset, level: Part, advance: Callable[[int], None]) -> Baselines:
     rows = level.sample(_SAMPLE)
     base = _Completer(dataset.base)
     counts: list[int] = []
     inferred: list[NDArray[np.float64]] = []
     for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
-        completions = []
-        for row in block:
-            is_base = not dataset.worlds[level.worlds[row]].rules
-            listed = level.solutions[row][None] if is_base else base.completions(level.puzzles[row])
-            completions.append(listed)
-            tick()
+        if any(world.rules for world in dataset.worlds):
+            completions = base.completions(level.puzzles[block])
+        else:
+            completions = list(level.solutions[block, None])
+        advance(len(block))
         counts += map(len, completions)
         if dataset.split:
             with suppress(InputError):  # A world with one grid has no examples.
@@ -106,15 +104,21 @@ def _score(dataset: Dataset, level: Part, tick: Callable[[], None]) -> Baselines
 
 class _Completer:
     def __init__(self, base: World) -> None:
-        self._board = base.board
+        self._base = base
         self.limit = _KERNEL_COMPLETIONS if supports(base) else _SAT_COMPLETIONS
-        self._engine = open_engine(base, "kernel" if supports(base) else "sat")
 
-    def completions(self, puzzle: Integers) -> Integers:
-        """Every completion of the puzzle, or none if there are `limit` or more."""
-        domains = domains_of(self._board, Grid(self._board, tuple(puzzle.tolist())))
-        found = list(islice(self._engine.solutions(domains, NEVER), self.limit))
-        return np.array(found if len(found) < self.limit else [], np.int16).reshape(-1, len(puzzle))
+    def completions(self, puzzles: Integers) -> list[Integers]:
+        """Every completion of each puzzle, or none if it has `limit` or more."""
+        board, engine = self._base.board, open_engine(self._base, expected=len(puzzles))
+        counts, firsts = Digger(self._base).solve(puzzles, self.limit)
+        listings: list[Integers] = []
+        for puzzle, count, first in zip(puzzles.tolist(), counts, firsts, strict=True):
+            if 1 < count < self.limit:
+                domains = domains_of(board, Grid(board, tuple(puzzle)))
+                listings.append(np.array(list(engine.solutions(domains, NEVER)), np.int16))
+            else:
+                listings.append(first[None][: int(count == 1)])
+        return listings
 
 
 def _singles(dataset: Dataset, level: Part, rows: Integers) -> float:

@@ -15,13 +15,14 @@ from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import Board
 from gw.compiler.inferring import pool_of
 from gw.compiler.jobs import Deadline, Progress, derive_seed, no_progress
+from gw.compiler.kernel import supports
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.arrays import Integers
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.filling import Filler, Order, blank_range, joined, order_size, orders_of
 from gw.worlds.datasets.fingerprints import fingerprints, first_occurrences, on_test_side
-from gw.worlds.datasets.manifest import PartName, Plan, Recipe, WorldRecord
+from gw.worlds.datasets.manifest import STAGING, PartName, Plan, Recipe, WorldRecord
 from gw.worlds.datasets.novelty import Combination
 from gw.worlds.datasets.screening import Screen, default_min_grids
 from gw.worlds.datasets.selection import Selection
@@ -95,19 +96,15 @@ def build_dataset(
         return Digger(base.with_rules(names), engine=engine, uniform=exactly, deadline=deadline)
 
     def make_plan() -> Plan:
-        screen = Screen(base, recipe, lambda names: digger(names, False))
+        notes = Path(output) / STAGING / "screened.json"
+        screen = Screen(base, recipe, lambda names: digger(names, False), notes)
         selection = Selection(base, pool, chosen_split, recipe, screen, progress)
-        records = []
-        for done, world in enumerate(selection.worlds):
-            progress(done, len(selection.worlds), "counting grids")
-            sampling = digger(world.rules, uniform).sampling
-            records.append(world.model_copy(update={"sampling": sampling}))
         return Plan(
             recipe=recipe,
             engine=engine,
             left_out=selection.left_out,
             sources=sources_of(base),
-            worlds=tuple(records),
+            worlds=tuple(selection.worlds),
         )
 
     def fill(staging: Staging) -> None:
@@ -126,7 +123,9 @@ def build_dataset(
             staging, lambda i: digger(records[i].rules, uniform), "none", total, progress
         )
         # A SAT solver holds the interpreter's lock, so threads help the kernel alone.
-        threaded = all(digger(world.rules, uniform).engine == "kernel" for world in records)
+        threaded = engine in ("auto", "kernel") and all(
+            supports(base.with_rules(world.rules)) for world in records
+        )
         filler.fill(_benchmark_orders(base, staging.plan), cores(jobs) if threaded else 1)
 
     return write_dataset(Path(output), base, recipe, make_plan, fill, force)

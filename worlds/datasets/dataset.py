@@ -1,5 +1,6 @@
 """A dataset on disk, opened for reading."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -100,6 +101,9 @@ class Dataset:
             hint = f"its parts are {', '.join(self.parts)}"
             raise bad_input(f"{self.path} has no part `{part}`{reason}", hint=hint)
         return self.parts[part]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parts)
 
     @property
     def levels(self) -> tuple[str, ...]:

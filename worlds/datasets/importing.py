@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK
@@ -114,7 +115,7 @@ def _blocks(path: Path, world: World) -> Iterator[tuple[Integers, Integers]]:
         yield puzzles, solutions
 
 
-def _require(holds: np.ndarray, block: list[_Record], fault: str, hint: str = "") -> None:
+def _require(holds: NDArray[np.bool_], block: list[_Record], fault: str, hint: str = "") -> None:
     if not holds.all():
         raise bad_input(f"{block[holds.argmin()].place}: {fault}", hint=hint)
 

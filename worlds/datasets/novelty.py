@@ -1,5 +1,6 @@
 """What training has met: its rules, their pairs and the pairs of their description tokens."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import TypeAlias
@@ -34,19 +35,31 @@ class Experience:
         """The share of these pairs that met in training."""
         return len(wanted & self._pairs) / len(wanted) if wanted else None
 
-    def supports(self, names: Iterable[str], pool: Pool) -> bool:
-        trained = [rule for rule in pool.instances if rule.name in self.rules]
-        return all(is_supported(rule, trained) for rule in pool.instances if rule.name in names)
+    def supports(self, names: Combination, pool: Pool) -> bool:
+        support = Support(rule for rule in pool.instances if rule.name in self.rules)
+        return all(support.covers(rule) for rule in pool.instances if rule.name in names)
 
 
 def pairs(world: Iterable[str]) -> Iterator[frozenset[str]]:
     return map(frozenset, combinations(world, 2))
 
 
-def is_supported(rule: Rule, trained: Iterable[Rule]) -> bool:
-    """Whether each pair of the rule's four components occurs together in some trained rule."""
-    missing = _component_pairs(rule)
-    return bool(missing) and not missing.difference(*map(_component_pairs, trained))
+class Support:
+    """The pairs of description tokens that occur together in some trained rule."""
+
+    def __init__(self, trained: Iterable[Rule]) -> None:
+        self._counts = Counter(pair for rule in trained for pair in _component_pairs(rule))
+
+    def covers(self, rule: Rule) -> bool:
+        """Whether the rule is *supported*: it has a description, and each of its pairs occurs."""
+        wanted = _component_pairs(rule)
+        return bool(wanted) and all(self._counts[pair] for pair in wanted)
+
+    def add(self, rule: Rule) -> None:
+        self._counts.update(_component_pairs(rule))
+
+    def remove(self, rule: Rule) -> None:
+        self._counts.subtract(_component_pairs(rule))
 
 
 def _component_pairs(rule: Rule) -> set[tuple[_Component, _Component]]:

@@ -1,20 +1,24 @@
 """Which combinations of a pool's rules are worlds, and how many blanks each supports."""
 
-from collections import Counter
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import combinations
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gw.compiler.digging import Digger
+from gw.compiler.digging import Digger, Sampling
+from gw.compiler.files import write_atomically
 from gw.compiler.grid import Board
 from gw.compiler.inferring import consistent_rules
 from gw.compiler.jobs import derive_seed
 from gw.compiler.world import World
+from gw.dsl.sources import Sources
 from gw.worlds.datasets.arrays import Integers
 from gw.worlds.datasets.fingerprints import on_test_side
-from gw.worlds.datasets.manifest import Recipe
+from gw.worlds.datasets.manifest import Recipe, Record
 from gw.worlds.datasets.novelty import Combination
 
 Diggers: TypeAlias = Callable[[Combination], Digger]
@@ -27,6 +31,7 @@ _PAPER_GRIDS = 100
 _FEWEST_GRIDS = 3  # A solution, and two others as examples.
 _CALIBRATION_DIGS = 15
 _WITNESS_GRIDS = 64
+_SECONDS_BETWEEN_NOTES = 2.0
 
 
 def default_blanks(board: Board) -> tuple[int, int]:
@@ -42,18 +47,33 @@ def default_min_grids(board: Board) -> int:
 class _Measure(NamedTuple):
     enough_grids: bool
     depth: int = 0  # The median of the blanks in a minimal puzzle.
+    sampling: Sampling = "biased"
+
+
+class _Notes(Record):
+    sources: Sources | None
+    min_grids: int
+    measures: list[tuple[Combination, _Measure]]
 
 
 class Screen:
-    """The filter on worlds. Its verdicts do not depend on the seed, the split or their order."""
+    """The filter on worlds. Its verdicts do not depend on the seed, the split or their order.
 
-    def __init__(self, family: World, recipe: Recipe, diggers: Diggers) -> None:
+    They are saved to the file `notes` now and then, so that a stopped build need not repeat them.
+    """
+
+    def __init__(self, family: World, recipe: Recipe, diggers: Diggers, notes: Path) -> None:
         self._family = family
         self._recipe = recipe
         self._diggers = diggers
         self._low, self._high = recipe.blanks or default_blanks(family.board)
         self._measures: dict[Combination, _Measure] = {}
         self._witnessed: dict[Combination, frozenset[str]] = {}
+        self._notes, self._noted_at = notes, time.monotonic()
+        with suppress(OSError, ValueError):
+            saved = _Notes.model_validate_json(notes.read_bytes())
+            if (saved.sources, saved.min_grids) == (family._sources, recipe.min_grids):
+                self._measures.update(saved.measures)
 
     def passes(self, names: Combination) -> bool:
         measure = self._measure(names)
@@ -75,6 +95,9 @@ class Screen:
             return None
         return self._low, min(self._high, self._measure(names).depth)
 
+    def sampling(self, names: Combination) -> Sampling:
+        return "uniform" if self._recipe.uniform else self._measure(names).sampling
+
     def may_imply(self, names: Combination) -> frozenset[str]:
         """The pool rules that no sampled grid breaks. Any other is certainly not implied."""
         if names not in self._witnessed:
@@ -84,7 +107,7 @@ class Screen:
     def failures(self) -> str:
         """Why the combinations tried so far were turned down, and which flags would admit them."""
         measures = list(self._measures.values())
-        scarce = Counter(measure.enough_grids for measure in measures)[False]
+        scarce = sum(not measure.enough_grids for measure in measures)
         shallow = [m.depth for m in measures if m.enough_grids and m.depth < self._low]
         causes = []
         if scarce:
@@ -100,9 +123,20 @@ class Screen:
             if self.has_enough_grids(names):
                 seed = derive_seed("calibration", *names)
                 depths = self._diggers(names).depths(seed, range(_CALIBRATION_DIGS))
-                measure = _Measure(True, int(np.median(depths)))
+                measure = _Measure(True, int(np.median(depths)), self._diggers(names).sampling)
             self._measures[names] = measure
+            if time.monotonic() - self._noted_at >= _SECONDS_BETWEEN_NOTES:
+                self._save_notes()
         return self._measures[names]
+
+    def _save_notes(self) -> None:
+        notes = _Notes(
+            sources=self._family._sources,
+            min_grids=self._recipe.min_grids,
+            measures=list(self._measures.items()),
+        )
+        write_atomically(self._notes, notes.model_dump_json())
+        self._noted_at = time.monotonic()
 
     def _sample(self, names: Combination) -> Integers:
         return self._diggers(names).sample(derive_seed("witness", *names), range(_WITNESS_GRIDS))

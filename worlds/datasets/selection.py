@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from heapq import merge
-from itertools import islice, zip_longest
+from itertools import islice, product, zip_longest
 from math import ceil
 from random import Random
 
 from gw.compiler.jobs import JobError, Progress, derive_seed
-from gw.compiler.world import Pool, World
+from gw.compiler.world import Pool, Rule, World
 from gw.worlds.datasets.combinations import number_of_combinations, shuffled_combinations
 from gw.worlds.datasets.manifest import PartName, Recipe, Role, WorldRecord
-from gw.worlds.datasets.novelty import Combination, Experience, is_supported
+from gw.worlds.datasets.novelty import Combination, Experience, Support
 from gw.worlds.datasets.screening import Screen
 from gw.worlds.datasets.splits import Groups, Split
 
@@ -73,6 +73,7 @@ class Selection:
             rules=names,
             role=role,
             blanks=self._screen.blanks(names),
+            sampling=self._screen.sampling(names),
             held_out=held_out,
             supported=self._trained.supports(held_out, self._pool) if held_out else None,
         )
@@ -97,27 +98,26 @@ class Selection:
 
     def _drawn_hold_out(self) -> frozenset[str]:
         """`hold_out_share` of the pool. Most stay supported by the rest, where the pool allows."""
-        wanted = ceil(self._split.hold_out_share * len(self._names) - 0.5)
-        wanted = max(wanted, self._split.hold_out_share > 0)
-        trained = [r for r in self._pool.instances if r.name not in self._groups.held_out]
-        Random(self._seed("hold out")).shuffle(trained)
-        drawn = trained[:0]
-        for supported, quota in (
-            (True, ceil(wanted * _SUPPORTED_SHARE)),
-            (False, wanted),
-            (True, wanted),
-        ):
-            for rule in list(trained):
-                rest = [other for other in trained if other is not rule]
-                if (
-                    len(drawn) < quota
-                    and is_supported(rule, rest) == supported
-                    and all(is_supported(r, rest) == is_supported(r, trained) for r in drawn)
-                    and self._screen.has_enough_grids((rule.name,))
-                ):
-                    drawn.append(rule)
-                    trained = rest
-        return frozenset(rule.name for rule in drawn)
+        share = self._split.hold_out_share
+        wanted = max(1, round(share * len(self._names))) if share else 0
+        rules = [rule for rule in self._pool.instances if rule.name not in self._groups.held_out]
+        Random(self._seed("hold out")).shuffle(rules)
+        support = Support(rules)
+        drawn: set[str] = set()
+        to_keep_supported: list[Rule] = []
+        quotas = (True, ceil(wanted * _SUPPORTED_SHARE)), (False, wanted), (True, wanted)
+        for (supported, quota), rule in product(quotas, rules):
+            if len(drawn) >= quota or rule.name in drawn:
+                continue
+            support.remove(rule)
+            fits = support.covers(rule) == supported and all(map(support.covers, to_keep_supported))
+            if fits and self._screen.has_enough_grids((rule.name,)):
+                drawn.add(rule.name)
+                if supported:
+                    to_keep_supported.append(rule)
+            else:
+                support.add(rule)
+        return frozenset(drawn)
 
     def _training_worlds(self, count: int, exposed: bool) -> list[Combination]:
         allowed = self._names - self._held_out

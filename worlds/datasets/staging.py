@@ -209,7 +209,7 @@ def _finished(folder: Path, wanted: tuple[Recipe, Sources]) -> Dataset | None:
 def _refuse_occupied(folder: Path, journal: _Journal | None) -> None:
     if (folder / MANIFEST).exists():
         raise bad_input(f"{folder} already holds another dataset", hint=_CHOOSE_OR_FORCE)
-    if journal and journal.rows:
+    if journal and journal.rows.keys() - {STOCK, STOCK_WORLDS}:
         hint = f"repeat its command to resume it, {_CHOOSE_OR_FORCE}"
         raise bad_input(f"{folder} holds an unfinished dataset with other settings", hint=hint)
     if any(not entry.name.startswith(".") for entry in folder.iterdir()):

@@ -1,6 +1,7 @@
 """What a dataset holds, as JSON fields and as text."""
 
 from collections import Counter
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,7 +32,7 @@ def summary_fields(dataset: "Dataset", manifest: Manifest) -> dict[str, Any]:
         "family": dataset.family.name,
         "split": dataset.split,
         "draw": recipe.draw,
-        "seed": recipe.seed,
+        "seed": None if recipe.kind == "imported" else recipe.seed,
         "strict": recipe.strict,
         "minimal": recipe.minimal,
         "blanks": [int(ranges.min()), int(ranges.max())] if len(ranges) else None,
@@ -39,7 +40,7 @@ def summary_fields(dataset: "Dataset", manifest: Manifest) -> dict[str, Any]:
         "puzzles": sum(map(len, dataset.parts.values())),
         "parts": parts,
         "held_out": {
-            name: trained.supports([name], pool)
+            name: trained.supports((name,), pool)
             for name in sorted({name for world in worlds for name in world.held_out})
             if pool
         },
@@ -74,11 +75,13 @@ def summary_text(fields: dict[str, Any]) -> str:
         lines.append(row.rstrip())
     for supported, label in ((True, "supported"), (False, "unsupported")):
         if names := [name for name, value in fields["held_out"].items() if value == supported]:
-            lines.append(f"held out, {label}: {', '.join(names)}")
+            lines += wrap(f"held out, {label}: {', '.join(names)}", 100, subsequent_indent="  ")
     lines += [f"{level} is left out: {reason}" for level, reason in fields["left_out"].items()]
     sampling = [f"{label} in {count:,}" for label, count in sorted(fields["sampling"].items())]
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
-    return "\n".join([*lines, f"sampling: {shown}", f"content hash: {fields['content_hash']}"])
+    if fields["seed"] is not None:
+        lines.append(f"seed {fields['seed']}; sampling of grids: {shown}")
+    return "\n".join([*lines, f"content hash: {fields['content_hash']}"])
 
 
 def _remarks(part: dict[str, Any]) -> str:

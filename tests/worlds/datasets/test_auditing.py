@@ -141,7 +141,9 @@ def test_inference_scores_as_a_plain_reading_of_it(small, monkeypatch):
         merits = sum(obeyed(rule.constraints, rivals, 4).astype(int) for rule in kept)
         expected.append((rivals[merits == merits.max()] == solution).all(axis=1).mean())
     monkeypatch.setattr(type(small), "examples", lambda *_: examples)
-    assert baselines._score(small, level, lambda: None).inferred == pytest.approx(np.mean(expected))
+    assert baselines._score(small, level, lambda _: None).inferred == pytest.approx(
+        np.mean(expected)
+    )
 
 
 def test_too_many_completions_are_not_listed(tmp_path):

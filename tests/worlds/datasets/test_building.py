@@ -8,10 +8,11 @@ import pytest
 from families import SMALL_FAMILY, completions, contents, grids_of, small_dataset, small_family
 from scipy.stats import chisquare
 
+from gw.compiler.digging import Digger
 from gw.compiler.files import sole_writer
 from gw.compiler.jobs import JobError
 from gw.dsl.diagnostics import InputError
-from gw.worlds.datasets import build_dataset, dig_dataset, open_dataset
+from gw.worlds.datasets import build_dataset, dig_dataset, open_dataset, screening
 from gw.worlds.datasets.auditing import audit
 from gw.worlds.datasets.screening import default_blanks, default_min_grids
 from gw.worlds.loading import load, loads
@@ -94,6 +95,20 @@ def test_a_build_stopped_many_times_resumes_to_the_same_bytes(tmp_path, strict):
     small_dataset(folder, strict=strict, progress=lambda done, total, note: notes.append(note))
     assert 0 < len(notes) < 20
     assert contents(folder) == contents(whole.path)
+
+
+def test_a_build_stopped_while_choosing_worlds_keeps_its_verdicts(small, tmp_path, monkeypatch):
+    def progress(done, total, note):
+        if done == 15:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(screening, "_SECONDS_BETWEEN_NOTES", 0)
+    with pytest.raises(KeyboardInterrupt):
+        small_dataset(tmp_path, progress=progress)
+    calibrated, depths = [], Digger.depths
+    monkeypatch.setattr(Digger, "depths", lambda *args: calibrated.append(args) or depths(*args))
+    assert small_dataset(tmp_path).content_hash == small.content_hash
+    assert len(calibrated) == len(small.worlds) - 15
 
 
 def test_a_kill_while_files_move_into_place_resumes(small, tmp_path, monkeypatch):

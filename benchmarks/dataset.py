@@ -1,0 +1,85 @@
+"""The CPU time and memory of `gw dataset`, against python-sat digging as many puzzles.
+
+Run it with `python benchmarks/dataset.py`. It needs 1 GB of free disk, and exits with status 1 if a
+target is missed.
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from typing import NamedTuple
+
+from pysat.solvers import Minisat22
+
+from gw.compiler.engines.cnf import encode
+from gw.worlds.loading import load
+
+SAT_PUZZLES = 3_000
+LEAST_SPEED_UP = 20
+MOST_BYTES = 10**9
+
+
+class Build(NamedTuple):
+    puzzles: int
+    seconds: float
+    peak_bytes: int
+
+
+def build(*flags: str) -> Build:
+    """One whole command, from the start of its process to the end."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", "from gw.cli.main import app; app()"]
+        command += ["dataset", "--json", "--jobs", "1", "-o", folder, *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            summary = json.loads(process.stdout.read())
+            usage = os.wait4(process.pid, 0)[2]
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Build(summary["puzzles"], usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)
+
+
+def sat_seconds_a_puzzle() -> float:
+    """One solver, the givens as assumptions, and one question for each removal."""
+    world = load("paper", rules=["BoxesRect2x3", "RowLink(1,6,k=3)"])
+    variables = range(1, world.board.size * len(world.board.symbols) + 1)
+    rng, dug = random.Random(0), 0
+    with Minisat22(bootstrap_with=encode(world).clauses()) as solver:
+        start = time.process_time()
+        while dug < SAT_PUZZLES:
+            solver.set_phases([v if rng.getrandbits(1) else -v for v in variables])
+            solver.solve()
+            givens = {literal for literal in solver.get_model() if literal in variables}
+            clues = len(givens) - rng.randint(14, 24)
+            for literal in rng.sample(sorted(givens), len(givens)):
+                givens.remove(literal)
+                if solver.solve([*givens, -literal]):
+                    givens.add(literal)
+                if len(givens) == clues:
+                    dug += 1
+                    break
+        return (time.process_time() - start) / SAT_PUZZLES
+
+
+def main() -> bool:
+    build("--worlds", "1", "--puzzles", "1", "--test-worlds", "1")  # The kernel compiles once.
+    sat = sat_seconds_a_puzzle()
+    paper, tenfold = build(), build("--puzzles", "20000", "--test-puzzles", "2000")
+    print(f"python-sat: {sat * 1e6:.0f} µs a puzzle")
+    for run in (paper, tenfold):
+        print(
+            f"{run.puzzles:>10,} puzzles: {run.seconds:5.1f} CPU s, {run.peak_bytes / 1e6:.0f} MB, "
+            f"{sat * run.puzzles / run.seconds:.0f} times python-sat"
+        )
+    print(f"ten times the puzzles cost {tenfold.seconds / paper.seconds:.1f} times as much")
+    return (
+        sat * paper.puzzles >= LEAST_SPEED_UP * paper.seconds
+        and tenfold.seconds <= 10 * paper.seconds
+        and max(paper.peak_bytes, tenfold.peak_bytes) < MOST_BYTES
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
