@@ -57,7 +57,7 @@ def test_the_terminal_picture():
         ("require r1c1 * r1c2 * r1c3 == 6", [Mark("outline", (0, 1, 2))]),
         ("require r1c1 > r1c2", [Mark("order", (1, 0), "<")]),
         ("require r1c1 != r3c3", [Mark("link", (0, 12), "≠")]),
-        ("link r1c1 -> r5c5 by 2", [Mark("note", (0,), "a"), Mark("tag", (24,), "a+2")]),
+        ("link r1c1 -> r5c5 by 2", [Mark("copy", (0, 24), "a+2")]),
         ("restrict r1c1 to [1, 2]", [Mark("tag", (0,), "1,2")]),
         ("require r1c1 % 2 == 1", [Mark("disc", (0,))]),
         ("distinct antidiagonal", [Mark("thread", (4, 8, 12, 16, 20))]),
@@ -94,6 +94,10 @@ def test_a_picture_repeats_and_holds_the_givens():
     picture = svg(world, legend=False)
     assert picture == svg(world, legend=False)
     assert "".join(texts(picture)) == world.givens.line().replace(".", "")
+
+
+def test_a_world_draws_itself_in_a_notebook():
+    assert "Thermo" in texts(load("medley")._repr_svg_())
 
 
 def test_users_text_stays_text():

@@ -153,6 +153,11 @@ def test_each_form_of_link(tmp_path):
         assert import_puzzle(link).text == imported(fields).text
 
 
+def test_an_emoji_survives_a_link():
+    text = json.dumps(document(4, title="TITLE")).replace("TITLE", "\ud83d\ude00")
+    assert import_puzzle(links.FPUZZLES + links.pack(text)).text.startswith("# \U0001f600\n")
+
+
 @pytest.mark.parametrize(
     ("link", "message"),
     [

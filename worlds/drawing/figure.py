@@ -125,7 +125,7 @@ def _draw_map(canvas: Canvas, scene: Scene, layer: Layer) -> None:
             canvas.disc(sum(points) / len(points), 0.3, layer.colour, SIGNS)
         elif mark.shape in (*get_args(PathShape), "outside"):
             canvas.path(points, layer.colour, 0.5 if len(layer.marks) < 6 else 0.25, SIGNS)
-        elif mark.shape != "note" or len(mark.cells) == 1 or mark is layer.marks[0]:
+        elif mark.shape != "note" or mark is layer.marks[0]:
             areas.append(mark.cells)
     canvas.fill({cell for area in areas for cell in area}, tint(layer.colour, 0.35), SHADES)
     canvas.strokes(

@@ -174,8 +174,7 @@ class Inference:
             ordered = cells[::-1] if relation in ">≥" else cells
             if step is not None:
                 letter = next(self._letters)
-                yield Mark("note", cells[:1], letter)
-                yield Mark("tag", cells[1:], f"{letter}+{step}" if step else letter)
+                yield Mark("copy", cells, f"{letter}+{step}" if step else letter)
             elif relation in "<>≤≥":
                 yield Mark("order", ordered, "<" if relation in "<>" else "≤")
             elif not shapes.share_side(self._board, *cells):

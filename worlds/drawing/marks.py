@@ -11,8 +11,9 @@ AreaShape: TypeAlias = Literal["shade", "cage", "outline"]
 PathShape: TypeAlias = Literal["line", "thread", "thermometer", "dumbbell", "arrow", "link"]
 # These stand at the centre of their cells: for two neighbours, on the side that they share.
 PointShape: TypeAlias = Literal["sign", "order", "ring", "dot", "badge"]
-# These stand in each of their cells. A tag is a note in a tinted cell.
-CellShape: TypeAlias = Literal["tag", "note", "disc", "square"]
+# These stand in each of their cells. A tag is a note in a tinted cell, and a copy labelled
+# `a+3` is the note `a` in its first cell and the tag `a+3` in its second.
+CellShape: TypeAlias = Literal["tag", "note", "copy", "disc", "square"]
 Shape: TypeAlias = AreaShape | PathShape | PointShape | CellShape | Literal["outside"]
 
 

@@ -56,6 +56,9 @@ class Painter:
                 self._token(points, mark)
             case "tag" | "note":
                 self._tag(mark, colour)
+            case "copy":
+                self._tag(Mark("note", mark.cells[:1], mark.label.partition("+")[0]), colour)
+                self._tag(Mark("tag", mark.cells[1:], mark.label), colour)
             case "disc":
                 canvas.disc(middle, 0.37, tint(colour, 0.3), LINES)
             case "square":

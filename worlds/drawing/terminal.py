@@ -53,6 +53,8 @@ def _listed(board: Board, layer: Layer) -> Iterator[tuple[Mark, str]]:
         alike[key] = Mark(mark.shape, earlier + mark.cells, mark.label, mark.bulb)
     for mark in alike.values():
         label = {"disc": "odd", "square": "even"}.get(mark.shape, mark.label)
+        if mark.shape == "copy":
+            label = f"+{label.partition('+')[2]}" if "+" in label else "="
         yield mark, f"{label}: {_cells(board, mark.cells)}" if label else _cells(board, mark.cells)
 
 

@@ -50,4 +50,5 @@ def unpack(link: str) -> str:
         text = None
     if not text:
         raise bad_input("this link is damaged or cut short", hint="copy the whole of it again")
-    return str(text)
+    # The sites count in UTF-16 units, so an emoji arrives as two halves.
+    return str(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
