@@ -8,10 +8,10 @@ LINE = "1..4.4...14.4..1"
 
 
 def test_a_link_becomes_a_checked_puzzle(gw):
-    link = gw("export", "medley", "--format", "fpuzzles").stdout.strip()
+    link = gw("export", "sampler", "--format", "fpuzzles").stdout.strip()
     assert link.startswith("https://www.f-puzzles.com/?load=N4I")
     gw("import", link, "-o", "mine.gw")
-    assert gw("solve", "mine.gw", "--json").stdout == gw("solve", "medley", "--json").stdout
+    assert gw("solve", "mine.gw", "--json").stdout == gw("solve", "sampler", "--json").stdout
 
 
 def test_json_files_both_ways(gw):

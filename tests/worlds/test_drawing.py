@@ -97,7 +97,7 @@ def test_a_picture_repeats_and_holds_the_givens():
 
 
 def test_a_world_draws_itself_in_a_notebook():
-    assert "Thermo" in texts(load("medley")._repr_svg_())
+    assert "Thermo" in texts(load("sampler")._repr_svg_())
 
 
 def test_users_text_stays_text():

@@ -186,7 +186,7 @@ def test_lines(line):
     assert export_puzzle(import_puzzle(line).world, format="line") == line
 
 
-@pytest.mark.parametrize("name", ["killer", "futoshiki", "jigsaw", "medley"])
+@pytest.mark.parametrize("name", ["killer", "futoshiki", "jigsaw", "sampler"])
 def test_bundled_puzzles_survive_a_round_trip(name):
     world = load(name)
     again = import_puzzle(export_puzzle(world, format="sudokupad")).world

@@ -15,7 +15,7 @@ from gw.worlds.loading import load, loads
 SHOWCASE = [
     "futoshiki",
     "killer",
-    "medley",
+    "sampler",
     "queens",
     "takuzu",
     "hard_squares",
