@@ -56,21 +56,29 @@ def show_progress(label: str) -> Iterator["Progress"]:
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         task = bar.add_task(label, total=None)
-        yield lambda done, total, text: bar.update(
-            task, completed=done, total=total, description=f"{label} {text}".strip()
-        )
+
+        def update(done: float, total: float, text: str) -> None:
+            if done < bar.tasks[0].completed:  # A new phase, at another speed.
+                bar.reset(task)
+            bar.update(task, completed=done, total=total, description=f"{label} {text}".strip())
+
+        yield update
 
 
 def _log_lines(label: str) -> "Progress":
-    last_time, last_share = time.monotonic(), 0.0
+    logged = started = time.monotonic()
+    first_share = last_share = 0.0
 
     def log(done: float, total: float, text: str) -> None:
-        nonlocal last_time, last_share
+        nonlocal logged, started, first_share, last_share
         now, share = time.monotonic(), done / total if total else 0.0
-        if now - last_time >= _SECONDS_BETWEEN_LOG_LINES:
-            rate = (share - last_share) / (now - last_time)
-            left = f", {(1 - share) / rate:.0f} s left" if rate > 0 else ""
+        if share < last_share or not last_share:  # A new phase, or work that resumes.
+            started, first_share = now, share
+        last_share = share
+        if now - logged >= _SECONDS_BETWEEN_LOG_LINES:
+            gained = share - first_share
+            left = f", {(1 - share) * (now - started) / gained:.0f} s left" if gained else ""
             note(f"{label}: {share:.0%}{left}  {text}".rstrip())
-            last_time, last_share = now, share
+            logged = now
 
     return log

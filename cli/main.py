@@ -1,5 +1,6 @@
 """The `gw` command: its sub-commands, and the exit status of each kind of failure."""
 
+import io
 import os
 import sys
 from typing import Any
@@ -25,6 +26,8 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         from gw.compiler.jobs import JobError
 
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every symbol.
+            sys.stdout.reconfigure(errors="replace")
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
