@@ -1,6 +1,7 @@
 """The commands that ask about one world: compile, solve, count, check and explain."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,6 +83,7 @@ def solve_command(
     from gw.compiler.reading import open_grids
     from gw.compiler.solving import solve_all
 
+    time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
     board = loaded.board
     if puzzles is None:
@@ -94,7 +96,7 @@ def solve_command(
         limit=limit,
         candidates=candidates,
         engine=engine,
-        timeout=timeout,
+        timeout=time_left(),
         seed=seed,
         jobs=jobs or 1,
     )
@@ -165,10 +167,13 @@ def count_command(
     """Count a world's grids, exactly or as a lower bound."""
     from gw.compiler.counting import count
 
+    time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
     grid = _one_puzzle(loaded, puzzle, chars)
     with show_progress("counting") as progress:
-        result = count(loaded, grid, limit=limit, engine=engine, timeout=timeout, progress=progress)
+        result = count(
+            loaded, grid, limit=limit, engine=engine, timeout=time_left(), progress=progress
+        )
     if json:
         sys.set_int_max_str_digits(0)  # A count can have thousands of digits.
         print_json({"count": result.count, "exact": result.exact})
@@ -230,10 +235,11 @@ def explain_command(
     """Show the rules and givens that clash or, if none do, the redundant rules."""
     from gw.compiler.explaining import explain
 
+    time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
     grid = _one_puzzle(loaded, puzzle, chars)
     with show_progress("explaining") as progress:
-        result = explain(loaded, grid, timeout=timeout, progress=progress)
+        result = explain(loaded, grid, timeout=time_left(), progress=progress)
     if json:
         print_json(
             {
@@ -256,3 +262,11 @@ def _one_puzzle(world: "World", puzzle: str | None, chars: str | None) -> "Grid 
     from gw.compiler.reading import only, open_grids
 
     return None if puzzle is None else only(open_grids(world.board, puzzle, chars))
+
+
+def _countdown(timeout: float | None) -> Callable[[], float]:
+    """What is left of --timeout, which includes the time to read the world and its puzzles."""
+    from gw.compiler.jobs import Deadline
+
+    deadline = Deadline.after(timeout)
+    return lambda: deadline.remaining

@@ -99,7 +99,7 @@ class _Trial:
 
     def __init__(self, world: World, rules: Sequence[Rule], deadline: Deadline) -> None:
         self.rules, self._deadline = rules, deadline
-        encoder, self._solver = CnfEncoder(world, (), deadline), Cadical()
+        encoder = CnfEncoder(world, (), deadline)
         self._selectors: list[Lit] = []
         for rule in rules:
             literals = []
@@ -111,6 +111,7 @@ class _Trial:
                 except TooManyClauses:
                     raise too_many_clauses(world, constraint) from None
             self._selectors.append(literals[0] if literals else encoder.formula.true)
+        self._solver = Cadical(encoder.formula.size)
         finish(self._solver.load(encoder.formula.clauses()), deadline)
 
     def clash(self, assumed: Sequence[int], denied: int | None = None) -> list[int] | None:

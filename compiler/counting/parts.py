@@ -190,9 +190,9 @@ def _form(node: ir.Node, relabelling: Relabelling, tables: dict[Hashable, Hashab
             looked_up = tuple((cell, reordered(weights)) for cell, weights in lookups)
             return constant, looked_up, tuple(zip((k for k, _ in terms), below, strict=True))
         case ir.Quotient(_, divisor) | ir.Remainder(_, divisor):
-            return type(node), *below, divisor
+            return type(node).__name__, *below, divisor
         case ir.Product():
             return ir.Product, *below
         case ir.Distinct():
             return node
-    return type(node), frozenset(below)
+    return type(node).__name__, frozenset(below)

@@ -12,7 +12,7 @@ from gw.compiler.counting.plan import best_plan
 from gw.compiler.engines.choice import check_engine, open_engine
 from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.engines.sliced import finish, for_a_while, race
+from gw.compiler.engines.sliced import Entrant, finish, for_a_while, race
 from gw.compiler.jobs import Deadline, OutOfTime, Progress, no_progress
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import World
@@ -20,7 +20,6 @@ from gw.dsl.diagnostics import bad_input
 
 _HEAD_START = 0.01
 _SECONDS_A_TURN = 0.1
-_SWEEP_SHARE = 2
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -106,4 +105,4 @@ def _tally(world: World, part: Part, engine: EngineName, deadline: Deadline) -> 
         return
     alone, domains = part.alone(world)
     listing = open_engine(alone, engine).tally(domains, deadline)
-    yield from race((listing, 1), (sweep, _SWEEP_SHARE)) if sweep else listing
+    yield from race(Entrant(listing), Entrant(sweep, 2, share_ahead=10)) if sweep else listing

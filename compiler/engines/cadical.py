@@ -10,16 +10,18 @@ from gw.compiler.engines.clauses import Clause, Lit
 
 _CLAUSES_A_SLICE = 20_000
 _CONFLICTS_A_SLICE = 1_000
-_SMALL_FORMULA = 200_000
+_SMALL_FORMULA, _HUGE_FORMULA = 150_000, 1_000_000
 _SATISFIABLE, _UNDECIDED = 1, 0
 
 
 class Cadical:
     """Slices are counted in conflicts, not seconds, so answers do not depend on timing."""
 
-    def __init__(self) -> None:
+    def __init__(self, clauses: int) -> None:
         self._solver = Cadical195()
-        self._size = 0
+        self._budget = _CONFLICTS_A_SLICE * _SMALL_FORMULA // max(clauses, _SMALL_FORMULA) + 1
+        if clauses > _HUGE_FORMULA:  # One round of simplification would outlast a slice.
+            self._solver.configure({"inprocessing": 0, "lucky": 0})
 
     def add(self, clause: Clause) -> None:
         self._solver.add_clause(clause)
@@ -28,7 +30,6 @@ class Cadical:
         """Add clauses, with a pause after each full slice."""
         handle, add, pending = self._solver.cadical, pysolvers.cadical195_add_cl, iter(clauses)
         while len([add(handle, c) for c in islice(pending, _CLAUSES_A_SLICE)]) == _CLAUSES_A_SLICE:
-            self._size += _CLAUSES_A_SLICE
             yield
 
     def prefer(self, literals: Sequence[Lit]) -> None:
@@ -36,9 +37,8 @@ class Cadical:
 
     def decide(self, assumptions: Sequence[Lit]) -> Generator[None, None, bool]:
         """Whether the clauses and assumptions have a model, with a pause after each slice."""
-        budget = max(10, _CONFLICTS_A_SLICE * _SMALL_FORMULA // max(self._size, _SMALL_FORMULA))
         while True:
-            self._solver.conf_budget(budget)
+            self._solver.conf_budget(self._budget)
             # The 0 leaves Python's handler of Ctrl-C in place. With python-sat's own, which its
             # `solve_limited` installs, Ctrl-C jumps out of the solver and leaves it corrupt.
             verdict = pysolvers.cadical195_solve_lim(self._solver.cadical, assumptions, 0)

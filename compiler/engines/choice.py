@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from math import inf
 from typing import TypeVar, get_args
 
 from gw.compiler import kernel
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.sat import SatEngine
-from gw.compiler.engines.sliced import SlicedEngine, for_a_while, race
+from gw.compiler.engines.sliced import Entrant, SlicedEngine, for_a_while, race
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
 from gw.compiler.jobs import NEVER, Deadline
@@ -20,7 +21,8 @@ _Item = TypeVar("_Item")
 # In seconds: the kernel's head start, and the SAT work that pays for loading or compiling it.
 _HEAD_START = 0.01
 _WORTH_LOADING = 1.0
-_WORTH_COMPILING = 60.0
+_WORTH_COMPILING = 40.0
+_LONG_COUNT = 10.0
 _QUESTIONS_TO_JUDGE_BY = 8
 
 
@@ -72,22 +74,24 @@ class AutoEngine(SlicedEngine):
                 yield found
 
     def tally(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[int]:
-        return self._share(lambda engine: engine.tally(domains, deadline))
+        return self._share(lambda engine: engine.tally(domains, deadline), may_compile=True)
 
-    def _share(self, ask: Callable[[SlicedEngine], Iterator[_Item]]) -> Iterator[_Item]:
+    def _share(
+        self, ask: Callable[[SlicedEngine], Iterator[_Item]], may_compile: bool = False
+    ) -> Iterator[_Item]:
         learning = ask(self._sat)
         if not (self._kernel_pays() or kernel.is_loaded()):
             if (yield from for_a_while(learning, _WORTH_LOADING)):
                 return
-            if not kernel.is_compiled():
-                yield from learning
+            patience = _LONG_COUNT if may_compile else inf
+            if not kernel.is_compiled() and (yield from for_a_while(learning, patience)):
                 return
         if self._kernel is None:
             yield from learning
             return
         searching = ask(self._kernel)
         if not (yield from for_a_while(searching, _HEAD_START)):
-            yield from race((learning, 1), (searching, 1))
+            yield from race(Entrant(learning), Entrant(searching, share_ahead=4))
 
     def _kernel_pays(self) -> bool:
         """Whether the questions still to come would keep SAT busy for long enough."""

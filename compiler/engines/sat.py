@@ -47,7 +47,8 @@ class SatEngine(SlicedEngine):
 
     def _prepare(self, deadline: Deadline) -> Generator[None, None, tuple[CnfEncoder, Cadical]]:
         constraints = (*self._world.constraints, *implied(self._world))
-        encoder, solver = CnfEncoder(self._world, constraints, deadline), Cadical()
+        encoder = CnfEncoder(self._world, constraints, deadline)
+        solver = Cadical(encoder.formula.size)
         yield from solver.load(encoder.formula.clauses())
         if self._seed is not None:
             random = Random(self._seed)

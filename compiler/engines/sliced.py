@@ -4,7 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from itertools import accumulate
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
@@ -26,29 +26,36 @@ def finish(work: Generator[None, None, _Result], deadline: Deadline) -> _Result:
 
 
 def for_a_while(work: Iterator[_Item], seconds: float) -> Generator[_Item, None, bool]:
-    """The work's items until it has used up its time, and then whether it came to its end."""
-    while seconds > 0:
-        started = time.perf_counter()
-        try:
-            item = next(work)
-        except StopIteration:
-            return True
-        seconds -= time.perf_counter() - started
+    """The work's items for some time, and then whether it came to its end."""
+    until = time.perf_counter() + seconds
+    for item in work:
         yield item
-    return False
+        if time.perf_counter() >= until:
+            return False
+    return True
 
 
-def race(*entrants: tuple[Iterator[_Item], float]) -> Iterator[_Item]:
-    """The items of several ways to do one job, each with its share of time, until one ends."""
-    spent = [0.0] * len(entrants)
+class Entrant(NamedTuple, Generic[_Item]):
+    """One way to do a job, with its share of the time, and its share while it counts the most."""
+
+    work: Iterator[_Item]
+    share: float = 1
+    share_ahead: float = 1
+
+
+def race(*entrants: Entrant[_Item]) -> Iterator[_Item]:
+    """The items of several ways to do one job, in turns, until one of them ends."""
+    spent, most = [0.0] * len(entrants), 0
     while True:
         turn = spent.index(min(spent))
-        work, share = entrants[turn]
+        work, share, share_ahead = entrants[turn]
         started = time.perf_counter()
         try:
             item = next(work)
         except StopIteration:
             return
+        if isinstance(item, int) and item >= max(most, 1):
+            most, share = item, share_ahead
         spent[turn] += (time.perf_counter() - started) / share
         yield item
 

@@ -12,7 +12,7 @@ from gw.compiler.engines import cadical
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.cnf import encode, encoder
 from gw.compiler.engines.domains import domains_of, narrow, transposed
-from gw.compiler.engines.sliced import race
+from gw.compiler.engines.sliced import Entrant, race
 from gw.compiler.jobs import NEVER, Deadline, OutOfTime
 from gw.dsl import InputError
 from gw.worlds.loading import load, loads
@@ -187,7 +187,7 @@ def test_an_unknown_engine_is_bad_input():
 
 
 def test_a_race_ends_with_its_first_finisher():
-    assert "last" in list(race((iter(int, 1), 1), (iter(["first", "last"]), 1)))
+    assert "last" in list(race(Entrant(iter(int, 1)), Entrant(iter(["first", "last"]))))
 
 
 def test_a_transposed_table_holds_the_same_pairs():

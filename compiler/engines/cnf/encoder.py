@@ -1,18 +1,17 @@
 """Sums and the other arithmetic of the IR as clauses: unary where it is small, else binary."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
 from math import comb
 from operator import mul, or_
 from typing import TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.engines.clauses import Formula, Lit
-from gw.compiler.engines.cnf import binary, unary
+from gw.compiler.engines.cnf import binary, symbol_sets, unary
 from gw.compiler.engines.cnf.binary import Binary
-from gw.compiler.engines.cnf.unary import Unary
+from gw.compiler.engines.cnf.unary import Unary, Window
 from gw.compiler.engines.logic import LogicEncoder
 from gw.compiler.jobs import NEVER, Deadline
 from gw.compiler.world import World
@@ -21,7 +20,8 @@ Number: TypeAlias = Unary | Binary
 Weights: TypeAlias = tuple[int, ...]
 
 _MOST_CASES = 20_000  # Pairs of values that one unary operation may list.
-_MOST_SYMBOL_SETS = 500
+_CASES_A_SYMBOL_SET = 40
+_CROWDED, _CASES_WHEN_CROWDED = 2_000_000, 64
 
 
 def encode(world: World, deadline: Deadline = NEVER) -> Formula:
@@ -32,86 +32,98 @@ class CnfEncoder(LogicEncoder):
     def __init__(self, world: World, given: Sequence[ir.Constraint], deadline: Deadline) -> None:
         self._terms: dict[ir.Term, Number] = {}
         self._lookups: dict[tuple[tuple[ir.Cell, ...], Weights], Unary] = {}
-        self._additions: dict[tuple[Unary, Unary, int, int], Unary] = {}
         super().__init__(world, given, deadline)
+
+    @property
+    def _most_cases(self) -> int:
+        """A formula that is already large gives up some propagation to stay within the limit."""
+        return _MOST_CASES if self.formula.size < _CROWDED else _CASES_WHEN_CROWDED
+
+    @cached_property
+    def _adder(self) -> unary.Adder:
+        return unary.Adder(self.formula)
+
+    def _few_cases(self, left: Unary, right: Unary) -> bool:
+        return len(left.values) * len(right.values) <= self._most_cases
 
     def _require_linear(self, constraint: ir.Linear) -> None:
         self.formula.add(self.literal(constraint))
 
     def _linear(self, constraint: ir.Linear) -> Lit:
-        low, high = constraint.low, constraint.high
-        number = self._sum(constraint.total, (low, high))
+        total, low, high = constraint.total, constraint.low, constraint.high
+        cells = tuple(cell for cell, _ in total.lookups)
+        rows = {weights for _, weights in total.lookups}
+        if len(rows) == 1 and not total.terms and [*self._listable_parts(cells)] == [cells]:
+            return self._cage(cells, rows.pop(), low - total.constant, high - total.constant)
+        return self._between(self._sum(total, (low, high)), low, high)
+
+    def _between(self, number: Number, low: int, high: int) -> Lit:
         if isinstance(number, Binary):
             return binary.between(self.formula, number, low, high)
         return self.formula.all_of((number.at_least(low), number.at_most(high)))
 
-    def _sum(self, total: ir.Sum, window: tuple[int, int] | None = None) -> Number:
+    def _cage(self, cells: tuple[ir.Cell, ...], weights: Weights, low: int, high: int) -> Lit:
+        """Bounds on the sum of cells that differ, which only some sets of symbols meet."""
+        present = self._presence(cells)
+        fitting = symbol_sets.fitting(present, len(cells), weights, low, high)
+        if not fitting:
+            return self.formula.false
+        gate = self._between(self._total(0, self._singly(cells, weights), (low, high)), low, high)
+        symbol_sets.tie(self.formula, gate, present, fitting)
+        return gate
+
+    def _presence(self, cells: Sequence[ir.Cell]) -> dict[int, Lit]:
+        """For each symbol that may stand in the cells, whether it does."""
+        symbols = ir.symbols_of(reduce(or_, (self.domains[cell] for cell in cells)))
+        return {s: self.formula.any_of(self.holds(cell, 1 << s) for cell in cells) for s in symbols}
+
+    def _singly(self, cells: Sequence[ir.Cell], weights: Weights) -> list[Unary]:
+        return [self._lookup((cell,), weights) for cell in cells]
+
+    def _sum(self, total: ir.Sum, window: Window | None = None) -> Number:
+        return self._total(total.constant, list(self._parts(total)), window)
+
+    def _total(self, constant: int, parts: Sequence[Number], window: Window | None) -> Number:
         """With a `window`, values outside it are only known to be below it or above it."""
-        parts = list(self._parts(total))
         small = [part for part in parts if isinstance(part, Unary)]
         if len(small) == len(parts):
             if not small:
-                return unary.constant(self.formula, total.constant)
-            shifted = window and (window[0] - total.constant, window[1] - total.constant)
-            if (result := self._add_all(small, shifted)) is not None:
-                return result.scaled(1, total.constant)
-        return binary.total([Binary(total.constant), *map(self._binary, parts)])
+                return unary.constant(self.formula, constant)
+            shifted = window and (window[0] - constant, window[1] - constant)
+            if (result := self._adder.total(small, shifted, self._most_cases)) is not None:
+                return result.scaled(1, constant)
+        return binary.total([Binary(constant), *map(self._binary, parts)])
 
     def _parts(self, total: ir.Sum) -> Iterator[Number]:
         alike: defaultdict[Weights, list[ir.Cell]] = defaultdict(list)
         for cell, weights in total.lookups:
             alike[weights].append(cell)
         for weights, cells in alike.items():
-            # Sums that differ only in sign or origin share their variables.
-            sign = 1 if weights[-1] >= weights[0] else -1
-            plain = tuple(sign * (weight - weights[0]) for weight in weights)
-            for part in self.distinct_parts(cells):
-                listable = comb(self.symbols, len(part)) <= _MOST_SYMBOL_SETS
-                for piece in [part] if listable else [(cell,) for cell in part]:
-                    yield self._lookup(piece, plain).scaled(sign, weights[0] * len(piece))
+            yield from (self._lookup(part, weights) for part in self._listable_parts(cells))
         for factor, term in total.terms:
             if factor:
                 yield self._term(term).scaled(factor)
 
-    def _add_all(self, parts: Sequence[Unary], window: tuple[int, int] | None) -> Unary | None:
-        """A balanced tree of additions, or None if one of them would be too large."""
-        least, most = _span(parts)
-        low, high = window or (least, most)
-
-        def plan(run: Sequence[Unary]) -> tuple[Sequence[int], Callable[[], Unary]] | None:
-            if len(run) == 1:
-                return run[0].values, lambda: run[0]
-            left = plan(run[: len(run) // 2])
-            right = left and plan(run[len(run) // 2 :])
-            if not (left and right) or len(left[0]) * len(right[0]) > _MOST_CASES:
-                return None
-            # Past these values, the rest of the sum cannot change which side of a bound it is on.
-            own_least, own_most = _span(run)
-            rest = (least - own_least, most - own_most)
-            edges = [low - r for r in rest if low > least] + [high - r for r in rest if high < most]
-            values = unary.sums(left[0], right[0])
-            if edges:
-                values = unary.within(values, min(edges), max(edges))
-            return values, lambda: self._add(left[1](), right[1](), values)
-
-        planned = plan(parts)
-        return planned[1]() if planned else None
-
-    def _add(self, left: Unary, right: Unary, values: Sequence[int]) -> Unary:
-        key = (left, right, values[0], values[-1])
-        if key not in self._additions:
-            self._additions[key] = unary.add(self.formula, left, right, values)
-        return self._additions[key]
+    def _listable_parts(self, cells: Sequence[ir.Cell]) -> Iterator[tuple[ir.Cell, ...]]:
+        """Runs of cells that differ, and that can hold only a few sets of symbols."""
+        for part in self.distinct_parts(cells):
+            if comb(self.symbols, len(part)) * _CASES_A_SYMBOL_SET <= self._most_cases:
+                yield part
+            else:
+                yield from ((cell,) for cell in part)
 
     def _lookup(self, cells: tuple[ir.Cell, ...], weights: Weights) -> Unary:
         """The total weight of the symbols in cells that are known to differ."""
-        if (cells, weights) not in self._lookups:
-            self._lookups[cells, weights] = (
-                self._one_cell(cells[0], weights)
+        # Sums that differ only in sign or origin share their variables.
+        sign = 1 if weights[-1] >= weights[0] else -1
+        plain = tuple(sign * (weight - weights[0]) for weight in weights)
+        if (cells, plain) not in self._lookups:
+            self._lookups[cells, plain] = (
+                self._one_cell(cells[0], plain)
                 if len(cells) == 1
-                else self._distinct_cells(cells, weights)
+                else self._distinct_cells(cells, plain)
             )
-        return self._lookups[cells, weights]
+        return self._lookups[cells, plain].scaled(sign, weights[0] * len(cells))
 
     def _one_cell(self, cell: ir.Cell, weights: Weights) -> Unary:
         masks: defaultdict[int, ir.Mask] = defaultdict(int)
@@ -129,34 +141,13 @@ class CnfEncoder(LogicEncoder):
         return number
 
     def _distinct_cells(self, cells: tuple[ir.Cell, ...], weights: Weights) -> Unary:
-        """The sum follows from which symbols are present, in whatever order."""
-        formula = self.formula
-        symbols = ir.symbols_of(reduce(or_, (self.domains[cell] for cell in cells)))
-        present = {s: formula.any_of(self.holds(cell, 1 << s) for cell in cells) for s in symbols}
-        totals = {sum(weights[s] for s in chosen) for chosen in combinations(symbols, len(cells))}
-        if len(totals) <= 1:
-            return unary.constant(formula, min(totals, default=0))
-        number = unary.unknown(formula, totals)
-        sets: defaultdict[int, list[Lit]] = defaultdict(list)
-        supports: defaultdict[Lit, list[Lit]] = defaultdict(list)
-        for chosen in combinations(symbols, len(cells)):
-            signs = [present[s] if s in chosen else -present[s] for s in symbols]
-            gate, value = formula.all_of(signs), sum(weights[s] for s in chosen)
-            formula.add(-gate, number.at_least(value))
-            formula.add(-gate, number.at_most(value))
-            sets[value].append(gate)
-            for sign in signs:
-                supports[sign].append(gate)
-        for value, less, more in number.cases():
-            formula.add(less, more, *sets[value])
-        for sign, gates in supports.items():
-            formula.add(-sign, *gates)
+        number = symbol_sets.total(self.formula, self._presence(cells), len(cells), weights)
         # The same sum cell by cell passes bounds to and from each of them.
-        by_cell = self._add_all([self._lookup((cell,), weights) for cell in cells], None)
+        by_cell = self._adder.total(self._singly(cells, weights), None, self._most_cases)
         if by_cell is not None:
             for value in {*by_cell.values, *number.values}:
-                formula.add(-by_cell.at_least(value), number.at_least(value))
-                formula.add(by_cell.at_least(value), -number.at_least(value))
+                self.formula.add(-by_cell.at_least(value), number.at_least(value))
+                self.formula.add(by_cell.at_least(value), -number.at_least(value))
         return number
 
     def _term(self, term: ir.Term) -> Number:
@@ -172,7 +163,7 @@ class CnfEncoder(LogicEncoder):
         match term:
             case ir.Product(left, right):
                 a, b = self._sum(left), self._sum(right)
-                if isinstance(a, Unary) and isinstance(b, Unary) and _few_cases(a, b):
+                if isinstance(a, Unary) and isinstance(b, Unary) and self._few_cases(a, b):
                     return unary.combine(formula, a, b, mul)
                 return binary.multiply(formula, self._bits(a, left), self._bits(b, right))
             case ir.Maximum(options):
@@ -204,7 +195,7 @@ class CnfEncoder(LogicEncoder):
         parts = list(self._parts(dividend))
         small = [part for part in parts if isinstance(part, Unary)]
         widest = max((len(part.values) for part in small), default=1)
-        if len(small) == len(parts) and divisor * widest <= _MOST_CASES:
+        if len(small) == len(parts) and divisor * widest <= self._most_cases:
             running = unary.constant(self.formula, dividend.constant % divisor)
             for part in small:
                 running = unary.combine(self.formula, running, part, lambda a, b: (a + b) % divisor)
@@ -223,11 +214,3 @@ class CnfEncoder(LogicEncoder):
         places = range((number.values[-1] - least).bit_length())
         bits = (self.formula.any_of(x for v, x in cases if v >> place & 1) for place in places)
         return binary.from_bits(least, bits)
-
-
-def _span(parts: Sequence[Unary]) -> tuple[int, int]:
-    return sum(part.values[0] for part in parts), sum(part.values[-1] for part in parts)
-
-
-def _few_cases(left: Unary, right: Unary) -> bool:
-    return len(left.values) * len(right.values) <= _MOST_CASES

@@ -3,9 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from gw.compiler.engines.clauses import Clause, Formula, Lit
+
+Window: TypeAlias = tuple[int, int]  # The least and the most.
 
 
 class Unary(NamedTuple):
@@ -49,23 +51,64 @@ def unknown(formula: Formula, values: Iterable[int]) -> Unary:
     return Unary(ordered, (formula.true, *steps, formula.false))
 
 
-def sums(left: Sequence[int], right: Sequence[int]) -> Sequence[int]:
+def _sums(left: Sequence[int], right: Sequence[int]) -> Sequence[int]:
     """Every total of one value from each ascending sequence, ascending."""
     if left[-1] - left[0] == len(left) - 1 and right[-1] - right[0] == len(right) - 1:
         return range(left[0] + right[0], left[-1] + right[-1] + 1)
     return sorted({a + b for a in left for b in right})
 
 
-def within(values: Sequence[int], low: int, high: int) -> Sequence[int]:
+def _within(values: Sequence[int], low: int, high: int) -> Sequence[int]:
     """The values from `low` to `high`, and the nearest on each side to stand for the rest."""
     return values[max(0, bisect_left(values, low) - 1) : bisect_right(values, high) + 1]
 
 
-def add(formula: Formula, left: Unary, right: Unary, values: Sequence[int]) -> Unary:
-    """The sum, held to the range of `values`, which must miss no total within that range."""
-    total = unknown(formula, values)
-    formula.promise(2 * len(left.values) * len(right.values), _addition(left, right, total))
-    return total
+class Adder:
+    """Adds numbers up in balanced trees, and builds each partial sum once."""
+
+    def __init__(self, formula: Formula) -> None:
+        self._formula = formula
+        self._built: dict[tuple[Unary, Unary, int, int], Unary] = {}
+
+    def total(self, parts: Sequence[Unary], window: Window | None, most_cases: int) -> Unary | None:
+        """None if one addition would list more than `most_cases` pairs of values.
+
+        With a `window`, values outside it are only known to be below it or above it.
+        """
+        least, most = _span(parts)
+        low, high = window or (least, most)
+
+        def plan(run: Sequence[Unary]) -> tuple[Sequence[int], Callable[[], Unary]] | None:
+            if len(run) == 1:
+                return run[0].values, lambda: run[0]
+            left = plan(run[: len(run) // 2])
+            right = left and plan(run[len(run) // 2 :])
+            if not (left and right) or len(left[0]) * len(right[0]) > most_cases:
+                return None
+            # Past these values, the rest of the sum cannot change which side of a bound it is on.
+            own_least, own_most = _span(run)
+            rest = (least - own_least, most - own_most)
+            edges = [low - r for r in rest if low > least] + [high - r for r in rest if high < most]
+            values = _sums(left[0], right[0])
+            if edges:
+                values = _within(values, min(edges), max(edges))
+            return values, lambda: self._add(left[1](), right[1](), values)
+
+        planned = plan(parts)
+        return planned[1]() if planned else None
+
+    def _add(self, left: Unary, right: Unary, values: Sequence[int]) -> Unary:
+        """The sum, held to the range of `values`, which must miss no total within that range."""
+        key = (left, right, values[0], values[-1])
+        if key not in self._built:
+            total = self._built[key] = unknown(self._formula, values)
+            cases = len(left.values) * len(right.values)
+            self._formula.promise(2 * cases, _addition(left, right, total))
+        return self._built[key]
+
+
+def _span(parts: Sequence[Unary]) -> Window:
+    return sum(part.values[0] for part in parts), sum(part.values[-1] for part in parts)
 
 
 def _addition(left: Unary, right: Unary, total: Unary) -> Iterator[Clause]:
