@@ -170,7 +170,7 @@ def count_command(
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
     grid = _one_puzzle(loaded, puzzle, chars)
-    with show_progress("counting") as progress:
+    with show_progress("counting (--timeout or --limit ends it early)") as progress:
         result = count(
             loaded, grid, limit=limit, engine=engine, timeout=time_left(), progress=progress
         )

@@ -49,7 +49,7 @@ class Explanation:
             ending = "" if self.complete else " before the list was minimal"
             lines = [f"no grid: these cannot all hold, {minimal}{ending}"]
         elif self.redundant:
-            lines = ["satisfiable; each of these rules follows from the rest"]
+            lines = ["satisfiable; any one of these rules can go, since the rest imply it"]
         else:
             lines = ["satisfiable, and no rule is redundant" if self.complete else "satisfiable"]
         lines += [f"  {premise}" for premise in self.conflict + self.redundant]

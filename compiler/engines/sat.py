@@ -1,6 +1,6 @@
 """The SAT engine: one incremental solver for a world, and each question as assumptions."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from gw.compiler import ir
@@ -20,14 +20,21 @@ class SatEngine(SlicedEngine):
     def __init__(self, world: World, seed: int | None = None) -> None:
         self._world, self._seed = world, seed
         self._ready: tuple[CnfEncoder, Cadical] | None = None
-        self._stale: list[Lit] = []
+        self._preparing: Iterator[None] = iter(())
+        self._spent: list[Lit] = []
 
     def search(
         self, domains: Sequence[ir.Mask], deadline: Deadline = NEVER
     ) -> Iterator[Cells | None]:
-        encoder, solver = self._ready or (yield from self._prepare(deadline))
-        while self._stale:
-            solver.add([-self._stale.pop()])
+        while self._ready is None:
+            # A question that is dropped while the clauses load leaves the rest to the next one.
+            for _ in self._preparing:  # noqa: UP028
+                yield None
+            if self._ready is None:
+                self._preparing = self._prepare(deadline)
+        encoder, solver = self._ready
+        while self._spent:
+            solver.add([-self._spent.pop()])
         assumptions = _assumptions(encoder, domains)
         open_cells = [
             cell
@@ -36,16 +43,19 @@ class SatEngine(SlicedEngine):
         ]
         # Clauses that rule out the solutions seen so far hold only while `switch` is assumed.
         switch = 0
-        while (yield from solver.decide(assumptions)):
-            chosen = [x for x in solver.model()[: encoder.formula.true - 1] if x > 0]
-            yield tuple((x - 1) % encoder.symbols for x in chosen)
-            if not switch:
-                [switch] = encoder.formula.fresh()
-                self._stale.append(switch)
-                assumptions = [switch, *assumptions]
-            solver.add([-switch, *(-chosen[cell] for cell in open_cells)])
+        try:
+            while (yield from solver.decide(assumptions)):
+                chosen = [x for x in solver.model()[: encoder.formula.true - 1] if x > 0]
+                yield tuple((x - 1) % encoder.symbols for x in chosen)
+                if not switch:
+                    [switch] = encoder.formula.fresh()
+                    assumptions = [switch, *assumptions]
+                solver.add([-switch, *(-chosen[cell] for cell in open_cells)])
+        finally:
+            if switch:
+                self._spent.append(switch)
 
-    def _prepare(self, deadline: Deadline) -> Generator[None, None, tuple[CnfEncoder, Cadical]]:
+    def _prepare(self, deadline: Deadline) -> Iterator[None]:
         constraints = (*self._world.constraints, *implied(self._world))
         encoder = CnfEncoder(self._world, constraints, deadline)
         solver = Cadical(encoder.formula.size)
@@ -61,7 +71,6 @@ class SatEngine(SlicedEngine):
                 ]
             )
         self._ready = encoder, solver
-        return self._ready
 
 
 def _assumptions(encoder: CnfEncoder, domains: Sequence[ir.Mask]) -> list[Lit]:

@@ -32,7 +32,7 @@ def test_a_world_has_the_count_in_its_header(path):
     [
         ("grid 6x6\nsymbols 1..6\ndistinct rows + cols", 812_851_200),  # OEIS A002860
         ("grid 8x8\nsymbols 0..1\nforbid [1 1] rotated", 660_647_962_955),  # A006506
-        ("grid 8x8\n" + LINE_SUMS.format("sum(line) == 4"), 116_963_796_250),  # A058527
+        ("grid 8x8\n" + LINE_SUMS.format("sum(line) == 4"), 116_963_796_250),
         ("grid 10x10\n" + LINE_SUMS.format("sum(line) % 2 == 0"), 2**81),
         ("grid 9x9\n" + LINE_SUMS.format("sum(line) == 1"), factorial(9)),
         ("grid 8x8\nsymbols 0..1\nrequire sum(cells) == 32", comb(64, 32)),

@@ -181,6 +181,17 @@ def test_a_deadline_ends_a_hard_proof_and_an_encoding():
         encode(world, Deadline(time.monotonic()))
 
 
+def test_two_searches_may_share_a_sat_engine_from_its_first_pause(monkeypatch):
+    monkeypatch.setattr(cadical, "_CLAUSES_A_SLICE", 50)
+    world = load("sudoku4")
+    shared, anything = open_engine(world, "sat"), domains_of(world.board)
+    assert next(shared.search(anything)) is None
+    first = shared.solutions(anything, NEVER)
+    early = {next(first), next(first)}
+    assert shared.find(anything, NEVER) is not None
+    assert len(early | set(first)) == 288
+
+
 def test_an_unknown_engine_is_bad_input():
     with pytest.raises(InputError, match="did you mean `cpsat`"):
         open_engine(load("sudoku4"), "cp-sat")
