@@ -10,7 +10,6 @@ from gw.learn.interface import ModelKind
 
 _SHARED: Settings = {
     "minutes": 2.0,
-    "lr": 1e-2,
     "beta2": 0.99,
     "clip": 0.1,
     "warmup": 20,
@@ -21,22 +20,22 @@ _SHARED: Settings = {
     "eval_batch": 4096,
     "checkpoint": "last",
 }
-_LANE_NODES = 4096  # The (cell, symbol) nodes of all lanes together.
+_COMPILED: Settings = {"batch": 256, "group": 64, "lr": 1e-2, "unroll": 16}
+# With a reader, most of the learning is the reader's: it gets many worlds, and a higher rate.
+_READING: Settings = {"batch": 1024, "group": 32, "lr": 4e-2, "unroll": 12}
+_COMPILED_NODES, _READING_NODES = 4096, 1536  # The (cell, symbol) nodes of all lanes together.
 
 
 def _default(settings: Settings, family: World | None) -> Settings:
-    cells, symbols = (family.board.size, len(family.board.symbols)) if family else (1, 1)
     compiled = settings.get("setup") == "compiled"
-    batch, group = (256, 64) if compiled else (1024, 32)
-    if str(settings.get("batch")).isdecimal():
-        group = gcd(group, int(str(settings["batch"])))
-    return {
-        **_SHARED,
-        "batch": batch,
-        "group": group,
-        "lanes": min(16, max(2, round(_LANE_NODES / (cells * symbols)))),
-        "depth": min(1024, max(64, cells**2 // 20)),
-    }
+    recipe = {**_SHARED, **(_COMPILED if compiled else _READING)}
+    if (batch := str(settings.get("batch"))).isdecimal():
+        recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
+    if family is not None:
+        cells, symbols = family.board.size, len(family.board.symbols)
+        lanes = round((_COMPILED_NODES if compiled else _READING_NODES) / (cells * symbols))
+        recipe |= {"lanes": min(16, max(4, lanes)), "depth": min(1024, max(64, cells**2 // 16))}
+    return recipe
 
 
 KIND = ModelKind(GraphConfig, presets={"default": _default}, solver=GraphSolver)

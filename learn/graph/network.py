@@ -50,9 +50,6 @@ class State(NamedTuple):
         blank = torch.zeros_like(noise)
         return cls(blank.expand(width, *noise.shape), blank, blank, noise * _START_NOISE)
 
-    def shaken(self, noise: Tensor) -> "State":
-        return self._replace(vote=self.vote + noise)
-
     def in_lanes(self, lanes: Tensor) -> "State":
         return State(*(part[..., lanes] for part in self))
 

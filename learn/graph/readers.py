@@ -4,6 +4,8 @@ Each adds up penalties that are never negative, so any one cause is enough to fo
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -18,7 +20,8 @@ _UNLIKELY = -6.0  # Where the logit of each penalty starts.
 _TOKENS_PER_RULE = 4
 _RULE_WIDTH = 32
 _RUN_WIDTH = 12
-_SHAPES = 96
+_SHAPES = 128
+_GIVENS_WORTH = 0.35  # In examples.
 
 
 class Reader(nn.Module, ABC):
@@ -29,6 +32,28 @@ class Reader(nn.Module, ABC):
     @abstractmethod
     def forward(self, batch: Batch) -> Tensor:
         """The penalties, shaped (pairs, offsets, lanes)."""
+
+
+def reading_losses(reader: Reader, batch: Batch, solutions: Tensor) -> Iterator[Tensor]:
+    """From one puzzle of each group, the reader predicts which links the group's solutions lack."""
+    group, links = batch.group, reader.links
+    lacking = (links.counts(solutions.unflatten(0, (-1, group))) == 0).float()
+    leaders = torch.arange(0, len(solutions), group, device=solutions.device)
+    while True:
+        rows = leaders[:, None] + torch.randperm(group).to(leaders)
+        chosen = rows_of(batch, rows[:, 0])
+        if chosen.examples is not None and group > (count := chosen.examples.shape[1]):
+            # Other solutions of the group are as good as its examples, and new at each step.
+            chosen = replace(chosen, examples=solutions[rows[:, 1 : count + 1]])
+        penalties = reader(chosen)
+        if_lacking = -torch.log(1 + 1e-4 - torch.exp(-penalties))
+        yield (penalties.lerp(if_lacking, lacking) * links.open).mean()
+
+
+def rows_of(batch: Batch, rows: Tensor) -> Batch:
+    """What a reader may see of these rows."""
+    told = (None if part is None else part[rows] for part in (batch.tokens, batch.examples))
+    return Batch(batch.puzzles[rows], *told)
 
 
 class Prior(Reader):
@@ -91,9 +116,10 @@ class ExampleReader(Reader):
         self.register_buffer("_narrow", torch.tensor(narrow), persistent=False)
         self.run_in = nn.Linear(len(kinds) + 4, _RUN_WIDTH)
         self.run_out = nn.Linear(_RUN_WIDTH, 1)
-        self.shapes = nn.Parameter(torch.randn(_SHAPES, len(narrow)) * 0.3)
+        start = 0.3 * torch.randn(_SHAPES, len(narrow))
+        self.shape_signs = nn.Parameter(start)
+        self.shape_bans = nn.Parameter(start.clone())
         self.shape_odds = nn.Parameter(torch.zeros(_SHAPES, 1))
-        self.shape_force = nn.Parameter(torch.zeros(_SHAPES, 1))
 
     def forward(self, batch: Batch) -> Tensor:
         assert batch.examples is not None
@@ -120,11 +146,11 @@ class ExampleReader(Reader):
         return pairs.collect(runs.spread(penalties)).view_as(counts)
 
     def _by_shapes(self, counts: Tensor, examples: int) -> Tensor:
-        members = (4 * self.shapes - 4).sigmoid()
-        # Each link of a shape that stays unseen speaks for it, and each that is seen, against.
-        expected = examples / self.links.shape[1] * members.sum(1, keepdim=True)
-        logits = expected - 4 * members @ counts.clamp(max=1) + 3 * self.shape_odds
-        return (members * self.shape_force.exp()).T @ softplus(logits).clamp(max=6)
+        """Each sign of a shape speaks for it while unseen, and against it once seen."""
+        seen_by_chance = 1 - (1 - 1 / self.links.shape[1]) ** (examples + _GIVENS_WORTH)
+        evidence = (4 * self.shape_signs - 3).sigmoid() @ (seen_by_chance - counts.clamp(max=1))
+        present = softplus(2 * evidence + 3 * self.shape_odds - 2).clamp(max=6)
+        return 2 * (4 * self.shape_bans - 5.7).sigmoid().T @ present
 
     def _incidence(self, device: torch.device) -> tuple[Incidence, Incidence]:
         if device not in self._incidences:

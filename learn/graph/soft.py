@@ -36,7 +36,7 @@ class SoftGraph:
 
 
 class Links(nn.Module):
-    """The links of a board. Tables of them are (pairs, offsets, lanes); a cell pairs with itself."""
+    """The links of a board. Their tables are (pairs, offsets, lanes). A cell pairs with itself."""
 
     first: Tensor
     second: Tensor
@@ -86,9 +86,3 @@ class Links(nn.Module):
         alone = diagonal.permute(2, 1, 0).clone(memory_format=torch.contiguous_format)
         diagonal.zero_()
         return SoftGraph(square.flatten(2), alone)
-
-    def loss(self, penalties: Tensor, grids: Tensor) -> Tensor:
-        """The cross-entropy of the penalties against the links that none of the grids has."""
-        shown = self.counts(grids).clamp(max=1)
-        if_absent = -torch.log(1 + 1e-4 - torch.exp(-penalties))
-        return (if_absent.lerp(penalties, shown) * self.open).mean()

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+from itertools import repeat
 
 import torch
 from torch import Tensor
@@ -13,14 +13,20 @@ from gw.compiler.world import World
 from gw.learn.graph.config import GraphConfig
 from gw.learn.graph.factors import FactorGraph
 from gw.learn.graph.network import Network, Problems
-from gw.learn.graph.readers import DescriptionReader, ExampleReader, Prior, Reader
+from gw.learn.graph.readers import (
+    DescriptionReader,
+    ExampleReader,
+    Prior,
+    Reader,
+    reading_losses,
+    rows_of,
+)
 from gw.learn.graph.soft import Links
 from gw.learn.graph.thinking import practise, think
 from gw.learn.interface import Answers, Batch, Solver, Source
 
 _EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
 _EDGES_KEPT = 8_000_000
-_READER_WEIGHT = 10.0
 
 
 class GraphSolver(Solver):
@@ -36,14 +42,15 @@ class GraphSolver(Solver):
             practise(
                 self.network,
                 self._config,
-                partial(self._pose, graph, _rows_of(batch, rows)),
+                partial(self._pose, graph, rows_of(batch, rows)),
                 solutions[rows],
             )
             for graph, rows in self._by_graph(batch)
         ]
+        readings = reading_losses(self.reader, batch, solutions) if self.reader else repeat(0.0)
         for _ in range(self._config.rounds):
             for queue in queues:
-                yield next(queue) + _READER_WEIGHT * self._reading_loss(batch, solutions)
+                yield next(queue) + next(readings)
 
     def answer(self, batch: Batch, attempt: int) -> Answers:
         answers = Answers(torch.empty_like(batch.puzzles), torch.empty_like(batch.puzzles[:, 0]))
@@ -57,26 +64,11 @@ class GraphSolver(Solver):
         return answers
 
     def _pose(self, graph: FactorGraph, batch: Batch, rows: Tensor) -> Problems:
-        chosen, soft = _rows_of(batch, rows), None
+        chosen, soft = rows_of(batch, rows), None
         if self.reader:
             with torch.no_grad():
                 soft = self.reader.links.graph(self.reader(chosen))
         return Problems.of(graph, chosen.puzzles, soft)
-
-    def _reading_loss(self, batch: Batch, solutions: Tensor) -> Tensor | float:
-        """From one puzzle of each group, the reader predicts the links of all its solutions."""
-        if not self.reader:
-            return 0.0
-        group, device = batch.group, solutions.device
-        leaders = torch.arange(0, len(solutions), group, device=device)
-        draws = (
-            torch.randint(group, (), device=device) + torch.arange(group, device=device)
-        ) % group
-        chosen = _rows_of(batch, leaders + draws[0])
-        if chosen.examples is not None and group > (count := chosen.examples.shape[1]):
-            # Other solutions of the group are as good as its examples, and new at each step.
-            chosen = replace(chosen, examples=solutions[leaders[:, None] + draws[1 : count + 1]])
-        return self.reader.links.loss(self.reader(chosen), solutions.unflatten(0, (-1, group)))
 
     def _by_graph(self, batch: Batch) -> Iterator[tuple[FactorGraph, Tensor]]:
         """Each graph of the batch, with the rows of its puzzles."""
@@ -106,11 +98,3 @@ def _reader(config: GraphConfig, source: Source) -> Reader | None:
             return DescriptionReader(Links(source.family), len(source.vocabulary))
         case "none":
             return Prior(Links(source.family))
-
-
-def _rows_of(batch: Batch, rows: Tensor) -> Batch:
-    """These rows, less their worlds."""
-    tokens, examples = (
-        None if part is None else part[rows] for part in (batch.tokens, batch.examples)
-    )
-    return Batch(batch.puzzles[rows], tokens, examples)

@@ -17,6 +17,8 @@ _PARDON = 0.05
 _DOUBT_WEIGHT = 0.1
 _SURE = -5.0
 _STEPS_BETWEEN_LOOKS = 4
+_HABIT_RATE, _DRIFT_RATE = 0.03, 0.05
+_CALM_STEPS = 64  # Exploration takes this long to reach its full strength.
 
 
 def practise(
@@ -53,7 +55,7 @@ def practise(
 def think(network: Network, config: GraphConfig, problems: Problems, seed: int) -> Answers:
     """The grid that the network doubted least. It stops at one that it is sure of.
 
-    Every lane starts from the same noise, and a longer run begins with the steps of a shorter one.
+    Every lane gets the same noise, and a longer run begins with the steps of a shorter one.
     """
     cells, symbols, lanes = problems.mask.shape
     device = problems.mask.device
@@ -63,21 +65,28 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
         return torch.randn(cells, symbols, 1, generator=generator).to(device)
 
     state = State.start(config.width, noise().expand(-1, -1, lanes))
-    grids = torch.zeros(lanes, cells, dtype=torch.int64, device=device)
-    least = torch.full((lanes,), torch.inf, device=device)
-    depth = torch.zeros(lanes, dtype=torch.int64, device=device)
+    drift, habit = noise(), torch.zeros_like(problems.mask)
     active = torch.arange(lanes, device=device)
+    answers = Answers(active.new_zeros(lanes, cells), active.new_zeros(lanes))
+    least = torch.full((lanes,), torch.inf, device=device)
     for step in range(1, config.depth + 1):
-        state, (beliefs, doubt) = network(problems, state.shaken(config.noise * noise()))
+        state, (beliefs, doubt) = network(problems, state)
+        # Truncated gradients do not teach a network to leave a dead end. So a belief that has
+        # lately risen is pushed further, and slow noise tilts the rest.
+        habit = habit.lerp(beliefs, max(1 / step, _HABIT_RATE))
+        drift = (1 - _DRIFT_RATE) * drift + (2 * _DRIFT_RATE) ** 0.5 * noise()
+        push = config.restlessness * (beliefs - habit) + config.noise * drift
+        state = state._replace(vote=state.vote + min(1, step / _CALM_STEPS) * push)
         if step % _STEPS_BETWEEN_LOOKS and step > _STEPS_BETWEEN_LOOKS:
             continue
         better = (doubt < least[active]) | (step <= _STEPS_BETWEEN_LOOKS)
         least[active[better]] = doubt[better]
-        grids[active[better]] = beliefs[..., better].max(1).indices.T
-        depth[active] = step
+        answers.grids[active[better]] = beliefs[..., better].max(1).indices.T
+        answers.depth[active] = step
         if config.halting and step >= _STEPS_BETWEEN_LOOKS and (doubt < _SURE).any():
             going = (doubt >= _SURE).nonzero().ravel()
             if not len(going):
                 break
-            active, state, problems = active[going], state.in_lanes(going), problems.in_lanes(going)
-    return Answers(grids, depth)
+            state, problems = state.in_lanes(going), problems.in_lanes(going)
+            active, habit = active[going], habit[..., going]
+    return answers
