@@ -2,11 +2,10 @@
 
 import secrets
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 from pydantic import ValidationError
 
 from gw.compiler.digging import Digger, SymmetryName
@@ -185,7 +184,12 @@ def dig_dataset(
         uniform=uniform,
     )
     digger = Digger(lone, engine=engine, uniform=uniform, deadline=Deadline.after(timeout))
-    held_out = lone_held_out(count)
+
+    @cache
+    def held_out() -> int:
+        # Each grid has its own puzzles, so however few there are, half stay free for training.
+        wanted = lone_held_out(count)
+        return wanted and digger.count(2 * wanted) // 2
 
     def make_plan() -> Plan:
         digger.dig(
@@ -195,7 +199,7 @@ def dig_dataset(
         return Plan(
             recipe=recipe,
             engine=engine,
-            left_out={} if held_out else {"L0": "a single puzzle leaves none to hold out"},
+            left_out={} if held_out() else {"L0": "it needs two puzzles and two grids"},
             sources=sources_of(lone),
             worlds=(WorldRecord(rules=names, blanks=recipe.blanks, sampling=digger.sampling),),
         )
@@ -204,15 +208,13 @@ def dig_dataset(
         if not staging.stocked_worlds():
             size = min(max(count // 10, _STOCK_OF_A_LONE_WORLD[0]), _STOCK_OF_A_LONE_WORLD[-1])
             staging.add_stock(0, _stock(digger, derive_seed(seed, "examples"), size, False))
-        if held_out and not staging.rows("L0"):
+        if held_out() and not staging.rows("L0"):
             batches = []
-            indexes = range(count - held_out, count)
+            indexes = range(count - held_out(), count)
             for batch in digger.batches(seed, indexes, blank_range(recipe.blanks), symmetry, jobs):
                 batches.append(batch)
                 progress(sum(len(dug.puzzles) for dug in batches), count, "digging")
-            puzzles, solutions = joined(batches)
-            rows = _spared_rows(puzzles)
-            staging.add(0, {"L0": (puzzles[rows], solutions[rows])})
+            staging.add(0, {"L0": joined(batches)})
         filler = Filler(staging, lambda _: digger, symmetry, count, progress)
         filler.fill_train(seed, count - staging.rows("L0"), jobs)
 
@@ -221,14 +223,6 @@ def dig_dataset(
 
 def lone_held_out(count: int) -> int:
     return min(max(count // 10, 1), _MOST_HELD_OUT_OF_A_LONE_WORLD, count - 1)
-
-
-def _spared_rows(puzzles: Integers) -> Integers:
-    """The rows to hold out. If many repeat, the world has few puzzles, and training needs most."""
-    distinct = np.flatnonzero(first_occurrences(fingerprints(puzzles)))
-    if len(distinct) > 0.75 * len(puzzles):
-        return np.arange(len(puzzles))
-    return distinct[: max(1, len(distinct) // 10)]
 
 
 def _stock(digger: Digger, seed: int, size: int, train_side: bool) -> Integers:

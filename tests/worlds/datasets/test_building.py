@@ -207,6 +207,11 @@ def test_no_held_out_puzzle_is_in_training_even_where_puzzles_are_few(tmp_path, 
     assert len(train) > len(held_out) > 0 and train.isdisjoint(held_out)
 
 
+def test_a_world_of_one_grid_has_no_l0(tmp_path):
+    dataset = dig_dataset(loads("grid 1x2\nsymbols 1..2\nrequire r1c1 < r1c2"), tmp_path, 40)
+    assert len(dataset["train"]) == 40 and list(dataset.left_out) == ["L0"]
+
+
 def test_a_stopped_dig_keeps_its_fresh_seed(tmp_path):
     def progress(done, total, note):
         if done > 5_000:
