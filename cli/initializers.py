@@ -28,7 +28,6 @@ def ladder(
     as_json: options.Json = False,
 ) -> None:
     """Train every slot initializer on three seeds, and set the scores beside the published ones."""
-    from gw.learn.reports.reporting import report
     from gw.learn.runs import open_run
     from gw.learn.sweeps import ladder
 
@@ -52,5 +51,7 @@ def ladder(
             facts |= {"steps": run.steps, "seconds": run.seconds}
             print_json(facts | (run.scores.model_dump(mode="json") if run.scores else {}))
     elif finished:
+        from gw.learn.reports.reporting import report
+
         print(report(result.path).tables[0])
     experiments.conclude(result)

@@ -1,5 +1,8 @@
 """Models, training, evaluation and reports. The only package that imports torch."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from gw.learn.evaluation import evaluate, score
 from gw.learn.interface import Batch
 from gw.learn.prediction import Prediction, predict
@@ -7,14 +10,40 @@ from gw.learn.runs import Run, open_run
 from gw.learn.scores import Evaluation
 from gw.learn.training import train
 
+if TYPE_CHECKING:
+    from gw.learn.reports.reporting import Report, report
+    from gw.learn.sweeps.ladder import ladder
+    from gw.learn.sweeps.sweeping import Sweep, sweep
+
 __all__ = [
     "Batch",
     "Evaluation",
     "Prediction",
+    "Report",
     "Run",
+    "Sweep",
     "evaluate",
+    "ladder",
     "open_run",
     "predict",
+    "report",
     "score",
+    "sweep",
     "train",
 ]
+
+# Training needs none of these, and reports load matplotlib.
+_LATE = {
+    "Report": "reports.reporting",
+    "report": "reports.reporting",
+    "Sweep": "sweeps.sweeping",
+    "sweep": "sweeps.sweeping",
+    "ladder": "sweeps.ladder",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LATE[name]}"), name)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -29,6 +30,7 @@ STYLE: dict[Any, Any] = {
 _PANEL_INCHES = 3.0
 _WIDTH_INCHES = 9.0
 _PANELS_IN_A_ROW = 3
+_COLOURS = (*TABLEAU_COLORS, "navy", "gold", "teal", "darkred", "lime", "black")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,8 @@ class Palette:
         self._labels: dict[str, int] = {}
 
     def __call__(self, label: str) -> str:
-        return f"C{self._labels.setdefault(label, len(self._labels))}"
+        place = self._labels.setdefault(label, len(self._labels))
+        return _COLOURS[place % len(_COLOURS)]
 
 
 def panels(count: int, height: float = _PANEL_INCHES) -> tuple[Figure, list[Axes]]:

@@ -64,7 +64,8 @@ def tables(conditions: Sequence[Solved]) -> list[Table]:
         ),
         Table(
             "L3 by the type of the held-out rule, %",
-            "The paper's figure for distinct regions stands beside each such type." * bool(beside),
+            "The paper's figure for distinct regions stands beside each such type."
+            * any("types" in published.of_puzzles(c) for c in conditions),
             [_by_novel_type(c) for c in conditions],
         ),
         Table(

@@ -136,7 +136,7 @@ def _recipes(conditions: Sequence[Condition[Scores]]) -> Table:
             "data": source,
             "condition": condition.label,
             "recipe": ", ".join((f"{config.model} {config.preset}", *changes)),
-            "seeds": " ".join(str(run.config.seed) for run in runs),
+            "seeds used": " ".join(str(run.config.seed) for run in runs),
             "parameters": f"{runs[0].parameters:,}",
             "steps": f"{fmean(run.steps for run in runs):,.0f}",
             "seconds": f"{fmean(run.seconds for run in runs):,.0f}",

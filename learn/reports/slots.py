@@ -88,7 +88,8 @@ def _by_initializer(ladders: Ladders, palette: Palette) -> Plot:
             for theirs in value.published:
                 axes.plot(theirs.mean, place, "kD", mfc="white", ms=5, label="published")
         axes.set_yticks(range(len(labels)), labels)
-        axes.set(title=f"{title}, length {ladder[0].scores[0].length}", xlabel="belief mass, %")
+        lengths = " or ".join(map(str, sorted({rung.scores[0].length for rung in ladder})))
+        axes.set(title=f"{title}, length {lengths}", xlabel="belief mass, %")
         axes.set(xlim=(0, 104), ylim=(len(labels) - 0.4, -0.6))
         axes.label_outer()
     legend(figure)

@@ -42,7 +42,7 @@ class SlotTask(Task):
         lengths = rng.integers(config.shortest, config.longest + 1, size=config.batch)
         queries = rng.integers(len(QUERIES), size=config.batch)
         programs = draw_programs(rng, self.family.grids, lengths, queries, config.divisor)
-        with _without_denormals():  # The backward pass happens during the yield.
+        with _fast_arithmetic():  # The backward pass happens during the yield.
             yield training_loss(self.model(programs.worlds, done), programs, config)
 
     def validate(self, deadline: Deadline) -> dict[str, float]:
@@ -105,7 +105,7 @@ class SlotTask(Task):
             queries = np.arange(len(QUERIES)).repeat(min(_CHUNK, each - start))
             lengths = np.full_like(queries, length)
             programs = draw_programs(rng, self.family.grids, lengths, queries, self.config.divisor)
-            with _without_denormals():
+            with _fast_arithmetic():
                 masses = final_masses(model(programs.worlds, done), programs)
             totals += np.multiply(masses, len(queries))
             examples += len(queries)
@@ -116,10 +116,16 @@ class SlotTask(Task):
 
 
 @contextmanager
-def _without_denormals() -> Iterator[None]:
-    """Products of floored probabilities underflow, and a CPU is slow with what results."""
+def _fast_arithmetic() -> Iterator[None]:
+    """Products of floored probabilities underflow into denormals, which slow a CPU down.
+
+    Flushing them holds for one thread only. One thread also makes a run the same on any cores.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
         torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import submitit
@@ -67,10 +68,16 @@ def run_as_array(
         yield from left.values()
     except FailedJobError as error:
         raise JobError(f"Slurm refused the jobs: {error}") from None
-    except KeyboardInterrupt:
-        # submitit's jobs ignore the gentler signal.
-        subprocess.run(["scancel", "--me", "--signal=KILL", "--name", _job_name(folder)])
+    except (KeyboardInterrupt, GeneratorExit):
+        _cancel(folder)
         raise
+
+
+def _cancel(folder: Path) -> None:
+    while True:
+        with suppress(KeyboardInterrupt):  # A second Ctrl-C must not leave the jobs running.
+            subprocess.run(["scancel", "--me", "--name", _job_name(folder)])
+            return
 
 
 def _job_name(folder: Path) -> str:

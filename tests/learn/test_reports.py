@@ -7,14 +7,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gw.learn import train
+from gw.learn import ladder, open_run, report, sweep, train
 from gw.learn.reports import formats
 from gw.learn.reports.puzzles import paired_bootstrap
-from gw.learn.reports.reporting import report
 from gw.learn.reports.tables import Row, Table, Value
-from gw.learn.runs import open_run
-from gw.learn.sweeps.ladder import ladder
-from gw.learn.sweeps.sweeping import sweep
 from gw.worlds.loading import load
 
 QUICK = dict(steps=2, batch=4, eval_examples=2, validations=1)
