@@ -1,14 +1,14 @@
 """The work of `Stepwise`, done many rows at a time by the kernel, with the same results."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 
 from gw.compiler import kernel
-from gw.compiler.digging.stepwise import Counts, Grids, Keys, Stepwise
+from gw.compiler.digging.listing import Grids
+from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines.choice import check_engine
 from gw.compiler.engines.domains import domains_of
@@ -49,6 +49,7 @@ class Bulk(Stepwise):
     def __init__(self, world: World, engine: EngineName) -> None:
         super().__init__(world, engine)
         self._kernel = kernel.KernelEngine(world)
+        self._for_singles: Tables | None = None
 
     def count(self, limit: int, deadline: Deadline) -> int:
         total, domains = 0, domains_of(self.world.board)
@@ -73,7 +74,7 @@ class Bulk(Stepwise):
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
         grids = np.empty((len(keys), self.world.board.size), np.int16)
-        for row in self._run("sample", self._kernel.tables(deadline), deadline, keys, grids):
+        for row in _run("sample", self._kernel.tables(deadline), deadline, keys, grids):
             grids[row] = super().sample(keys[row], deadline)
         return grids
 
@@ -84,51 +85,50 @@ class Bulk(Stepwise):
         bounds = np.fromiter(accumulate(map(len, orbits), initial=0), np.int32)
         puzzles, tables = np.empty_like(grids), self._kernel.tables(deadline)
         arrays = keys, grids, targets, members, bounds, puzzles
-        for row in self._run("carve", tables, deadline, *arrays):
+        for row in _run("carve", tables, deadline, *arrays):
             puzzles[row] = super().carve(keys[row], grids[row], targets[row], orbits, deadline)
         return puzzles
 
     def solve(self, puzzles: Grids, limit: int, deadline: Deadline) -> tuple[Counts, Grids]:
         counts, solutions = np.zeros(len(puzzles), np.int64), np.full_like(puzzles, BLANK)
         tables = self._kernel.tables(deadline)
-        for row in self._run("solve", tables, deadline, puzzles, limit, counts, solutions):
+        for row in _run("solve", tables, deadline, puzzles, limit, counts, solutions):
             counts[row], solutions[row] = super().solve(puzzles[row], limit, deadline)
         return counts, solutions
 
     def singles(self, puzzles: Grids, deadline: Deadline) -> Grids:
-        filled = puzzles.copy()
-        if self._run_singles(filled, puzzles[:0], deadline) is None:
+        # A network and the definition may notice a clash at different points.
+        tables = self._singles_tables(deadline)
+        if not isinstance(tables, Clauses):
             return super().singles(puzzles, deadline)
+        filled, unused = puzzles.copy(), np.zeros(len(puzzles), np.int64)
+        for row in _run("singles", tables, deadline, filled, puzzles[:0], unused):
+            filled[row] = super().singles(puzzles[row], deadline)
         return filled
 
     def guesses(self, puzzles: Grids, solutions: Grids, deadline: Deadline) -> Counts:
-        guesses = self._run_singles(puzzles, solutions, deadline)
-        return super().guesses(puzzles, solutions, deadline) if guesses is None else guesses
+        guesses, tables = np.zeros(len(puzzles), np.int64), self._singles_tables(deadline)
+        for row in _run("singles", tables, deadline, puzzles, solutions, guesses):
+            guesses[row] = super().guesses(puzzles[row], solutions[row], deadline)
+        return guesses
 
-    def _run_singles(self, puzzles: Grids, solutions: Grids, deadline: Deadline) -> Counts | None:
-        if self._singles_tables is None:
-            return None
-        guesses = np.zeros(len(puzzles), np.int64)
-        stuck = list(
-            self._run("singles", self._singles_tables, deadline, puzzles, solutions, guesses)
-        )
-        return None if stuck else guesses
+    def _singles_tables(self, deadline: Deadline) -> Tables:
+        if self._for_singles is None:
+            self._for_singles = singles_tables(self.world, deadline)
+        return self._for_singles
 
-    @cached_property
-    def _singles_tables(self) -> Clauses | None:
-        return singles_tables(self.world)
 
-    def _run(self, name: str, tables: Tables, deadline: Deadline, *arrays: Any) -> Iterator[slice]:
-        """Call a routine until it is through its rows, and yield each row that is too much for it."""
-        load(deadline)
-        from gw.compiler.kernel.native import routines
+def _run(name: str, tables: Tables, deadline: Deadline, *arrays: Any) -> Iterator[slice]:
+    """Call a routine until it is through its rows, and yield each row that is too much for it."""
+    load(deadline)
+    from gw.compiler.kernel.native import routines
 
-        routine: Callable[..., int] = getattr(routines, name)
-        work, start = new_work(tables), 0
-        while start < len(arrays[0]):
-            deadline.check()
-            work.registers[FUEL] = CALL_FUEL
-            reached = routine(tables, work, start, *arrays)
-            if reached == start:
-                yield slice(start, start + 1)
-            start = max(reached, start + 1)
+    routine: Callable[..., int] = getattr(routines, name)
+    work, start = new_work(tables), 0
+    while start < len(arrays[0]):
+        deadline.check()
+        work.registers[FUEL] = CALL_FUEL
+        reached = routine(tables, work, start, *arrays)
+        if reached == start:
+            yield slice(start, start + 1)
+        start = max(reached, start + 1)

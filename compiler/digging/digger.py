@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Generator
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from threading import Lock
 from typing import NamedTuple
 
@@ -9,14 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gw.compiler.digging.bulk import choose_worker
+from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.parallel import Pace, cores, in_batches
 from gw.compiler.digging.sampling import Sampler, Sampling, choose_sampler
-from gw.compiler.digging.stepwise import Counts, Grids, Keys, Stepwise
+from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
 from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK
 from gw.compiler.jobs import NEVER, Deadline, JobError, derive_seed
 from gw.compiler.kernel.draws import draw, scaled
+from gw.compiler.workers import ordered_map
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 
@@ -26,11 +30,18 @@ PATIENCE_SECONDS = 20.0
 FEWEST_TRIES = 3
 
 BATCH_CELLS = 1 << 19
+_PUZZLES_A_TASK = 16
 
 
 class Dug(NamedTuple):
     puzzles: Grids
     solutions: Grids
+
+
+class _Request(NamedTuple):
+    seed: int
+    blanks: tuple[int, ...] | None
+    orbits: Orbits
 
 
 class Digger:
@@ -96,21 +107,24 @@ class Digger:
         symmetry: SymmetryName = "none",
         jobs: int | None = None,
     ) -> Generator[Dug, None, None]:
-        """The puzzles of `dig`, in order, a moment's work at a time. The kernel uses `jobs` cores."""
-        orbits, threads = orbits_of(self.world.board, symmetry), cores(jobs)
-        counts = None if blanks is None else np.array(blank_counts(blanks, orbits))
+        """The puzzles of `dig`, in order, a moment's work at a time.
+
+        The kernel runs on `jobs` threads, by default one for each core. Other engines hold Python's
+        lock, so they use processes, and only if `jobs` asks for several.
+        """
+        orbits, workers = orbits_of(self.world.board, symmetry), cores(jobs)
+        counts = None if blanks is None else tuple(blank_counts(blanks, orbits))
+        request, deadline = _Request(seed, counts, orbits), self._deadline
         self._sampler()
-
-        def work(part: range, deadline: Deadline) -> Dug:
-            keys = _keys_of(seed, part)
-            if counts is None:
-                tries = np.zeros(len(keys), np.int64)
-                return self._try(keys, tries, tries + self.world.board.size, orbits, deadline)
-            return self._reach(keys, counts[scaled(keys, len(counts))], orbits, deadline)
-
+        if not self._worker.is_kernel and jobs and workers > 1 and len(indexes) > _PUZZLES_A_TASK:
+            errand = _Errand(self.world, self._worker.engine, self._uniform, deadline, request)
+            starts = range(0, len(indexes), _PUZZLES_A_TASK)
+            parts = (indexes[start : start + _PUZZLES_A_TASK] for start in starts)
+            return (dug for dug in ordered_map(errand, parts, workers))
         largest = BATCH_CELLS // self.world.board.size
-        threads = threads if self._worker.is_kernel else 1
-        return in_batches(work, indexes, largest, threads, self._deadline, self._pace)
+        threads = workers if self._worker.is_kernel else 1
+        work = partial(self._batch, request)
+        return in_batches(work, indexes, largest, threads, deadline, self._pace)
 
     def depths(self, seed: int, indexes: range) -> Counts:
         """The number of blanks in each minimal puzzle."""
@@ -118,6 +132,8 @@ class Digger:
 
     def solve(self, puzzles: ArrayLike, limit: int = 2) -> tuple[Counts, Grids]:
         """How many solutions each puzzle has, up to `limit`, and one of them or a blank grid."""
+        if limit < 1:
+            raise bad_input(f"a limit is a number from 1 up, not {limit}")
         return self._worker.solve(self._checked(puzzles), limit, self._deadline)
 
     def singles(self, puzzles: ArrayLike) -> Grids:
@@ -130,6 +146,14 @@ class Digger:
         if len(posed) != len(solved):
             raise bad_input(f"there are {len(posed)} puzzles but {len(solved)} solutions")
         return self._worker.guesses(posed, solved, self._deadline)
+
+    def _batch(self, request: _Request, indexes: range, deadline: Deadline) -> Dug:
+        keys = _keys_of(request.seed, indexes)
+        if request.blanks is None:
+            tries = np.zeros(len(keys), np.int64)
+            return self._try(keys, tries, tries + self.world.board.size, request.orbits, deadline)
+        targets = np.array(request.blanks)[scaled(keys, len(request.blanks))]
+        return self._reach(keys, targets, request.orbits, deadline)
 
     def _try(
         self, keys: Keys, tries: Counts, targets: Counts, orbits: Orbits, deadline: Deadline
@@ -176,6 +200,26 @@ class Digger:
         if array.size and not least <= array.min() <= array.max() < len(board.symbols):
             raise bad_input(f"cells must hold numbers from {least} to {len(board.symbols) - 1}")
         return np.array(array, np.int16, order="C")
+
+
+@dataclass(frozen=True)
+class _Errand:
+    """Digging in a worker process, which keeps its digger from one task to the next."""
+
+    world: World
+    engine: EngineName
+    uniform: bool
+    deadline: Deadline
+    request: _Request
+
+    def __call__(self, indexes: range) -> Dug:
+        digger = _digger_of(self.world, self.engine, self.uniform, self.deadline)
+        return digger._batch(self.request, indexes, self.deadline)
+
+
+@lru_cache(maxsize=1)
+def _digger_of(world: World, engine: EngineName, uniform: bool, deadline: Deadline) -> Digger:
+    return Digger(world, engine=engine, uniform=uniform, deadline=deadline, expected=1)
 
 
 def _keys_of(seed: int, indexes: range) -> Keys:

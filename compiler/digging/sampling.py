@@ -9,7 +9,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gw.compiler.counting.numbering import Numbering, numbering
-from gw.compiler.digging.stepwise import Grids, Keys, Stepwise
+from gw.compiler.digging.listing import Grids
+from gw.compiler.digging.stepwise import Keys, Stepwise
 from gw.compiler.jobs import Deadline, JobError
 from gw.compiler.kernel.draws import ORDER, draw
 

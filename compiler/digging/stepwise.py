@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler import ir
-from gw.compiler.counting import count
+from gw.compiler.counting import Count, count
+from gw.compiler.digging.listing import Grids, list_if_few
 from gw.compiler.digging.singles import Sheet, Singles
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines.choice import open_engine
@@ -26,9 +27,10 @@ from gw.compiler.jobs import Deadline, OutOfTime
 from gw.compiler.kernel.draws import ORDER, draw, scaled, turn_of
 from gw.compiler.world import World
 
-Grids: TypeAlias = NDArray[np.int16]  # (grids, cells)
 Keys: TypeAlias = NDArray[np.uint64]
 Counts: TypeAlias = NDArray[np.int64]
+
+_QUICK_COUNT = 0.3  # In seconds.
 
 
 class Stepwise:
@@ -41,23 +43,18 @@ class Stepwise:
 
     def count(self, limit: int, deadline: Deadline) -> int:
         """The number of the world's grids, or `limit` if that is less."""
-        counted = count(
-            replace(self.world, givens=None),
-            limit=limit,
-            engine=self.engine,
-            timeout=deadline.remaining,
-            progress=lambda *_: deadline.check(),
-        )
+        counted = self._counted(limit, deadline.remaining, deadline)
         if counted.count < limit and not counted.exact:
             raise OutOfTime
         return counted.count
 
     def listing(self, limit: int, deadline: Deadline) -> Grids | None:
         """All the world's grids in any order, or None if there are `limit` or more."""
-        if self.count(limit, deadline) == limit:
+        if self._counted(limit, min(_QUICK_COUNT, deadline.remaining), deadline).count == limit:
             return None
         with self._asking() as engine:
-            return self._stack(list(engine.solutions(domains_of(self.world.board), deadline)))
+            solutions = engine.solutions(domains_of(self.world.board), deadline)
+            return list_if_few(self.world, solutions, limit, deadline)
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
         """For each key, the first grid when each cell tries its symbols in an order of its own."""
@@ -97,6 +94,15 @@ class Stepwise:
     def guesses(self, puzzles: Grids, solutions: Grids, deadline: Deadline) -> Counts:
         pairs = zip(puzzles.tolist(), solutions.tolist(), strict=True)
         return np.array([self._singles.guesses(*pair, deadline) for pair in pairs], np.int64)
+
+    def _counted(self, limit: int, seconds: float, deadline: Deadline) -> Count:
+        return count(
+            replace(self.world, givens=None),
+            limit=limit,
+            engine=self.engine,
+            timeout=seconds,
+            progress=lambda *_: deadline.check(),
+        )
 
     def _first_grid(self, engine: Engine, key: int, deadline: Deadline) -> Cells:
         # The sheet and the witness, a grid that agrees with every choice so far, save questions.

@@ -1,6 +1,8 @@
 """Where the kernel's machine code is kept, and compiling it once. Numba is not imported here."""
 
+import logging
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -16,6 +18,7 @@ from gw.compiler.jobs import Deadline
 _SOURCES = Path(__file__).parent
 _ROUTINES = "gw.compiler.kernel.native.routines"
 _loading = Lock()
+_log = logging.getLogger(__name__)
 
 
 @cache
@@ -53,14 +56,19 @@ def is_loaded() -> bool:
 def load(deadline: Deadline) -> None:
     """Make the routines ready to import. If they have to be compiled, that obeys the deadline."""
     with _loading:
-        if not is_loaded() and not is_compiled() and folder() is not None:
-            _compile_in_a_child(deadline)
+        if not is_loaded() and not is_compiled():
+            if folder() is None:
+                _log.warning("compiling the kernel; to keep it, set NUMBA_CACHE_DIR to a folder")
+            else:
+                _log.warning("compiling the kernel, once for this install")
+                _compile_in_a_child(deadline)
+                fill()
         import_module(_ROUTINES)
 
 
 def _compile_in_a_child(deadline: Deadline) -> None:
-    # LLVM cannot be interrupted, but a process can be killed. If the child fails, the import that
-    # follows compiles here instead, and shows the cause.
+    # LLVM cannot be interrupted, but a process can be killed. If the child fails, the caller
+    # compiles here instead, which shows the cause.
     command = [sys.executable, "-P", "-c", f"import {__name__} as cache; cache.fill()"]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
@@ -70,6 +78,8 @@ def _compile_in_a_child(deadline: Deadline) -> None:
                 time.sleep(0.02)
         finally:
             child.kill()
+    if child.returncode == -signal.SIGINT:
+        raise KeyboardInterrupt
 
 
 def fill() -> None:

@@ -25,7 +25,7 @@ _MOST_LITERALS = 1_800  # Past this, the table no longer fits a core's cache.
 
 def fits_clauses(relations: Relations) -> bool:
     cells, symbols = len(relations.domains), relations.symbols
-    lanes = cells + symbols * len(_full_groups(relations))
+    lanes = cells + symbols * len(relations.full_groups)
     small = symbols < LANE_BITS and lanes <= CLAUSE_LIMIT and cells * symbols <= _MOST_LITERALS
     return small and not relations.wider
 
@@ -34,7 +34,7 @@ def build_clauses(relations: Relations, merge_links: bool) -> Clauses:
     cells, symbols = len(relations.domains), relations.symbols
     count = cells * symbols
     by_cell = np.arange(count).reshape(cells, symbols)
-    groups = np.array(_full_groups(relations), np.intp).reshape(-1, symbols)
+    groups = np.array(relations.full_groups, np.intp).reshape(-1, symbols)
     literals = np.vstack([by_cell, by_cell[groups].transpose(0, 2, 1).reshape(-1, symbols)])
     lanes, width = len(literals), padded(len(literals))
 
@@ -58,10 +58,6 @@ def build_clauses(relations: Relations, merge_links: bool) -> Clauses:
     meanings = np.zeros((width, LANE_BITS), np.uint16)
     meanings[:lanes, :symbols] = literals
     return Clauses(cells, symbols, width, aligned_copy(root), keep.ravel(), meanings.ravel())
-
-
-def _full_groups(relations: Relations) -> list[tuple[ir.Cell, ...]]:
-    return [group for group in relations.groups if len(group) == relations.symbols]
 
 
 def _compatible(relations: Relations) -> NDArray[np.bool_]:

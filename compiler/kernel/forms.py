@@ -11,16 +11,17 @@ from gw.compiler.kernel.relations import Relations
 Form: TypeAlias = Literal["sets", "sum", "table"]
 
 TABLE_ROWS = 2**14
-WEIGHT_SPAN = 2**16 - 2
+WEIGHT_SPAN = 2**16 - 2  # Weights are held in lanes.
 
 
 def form_of(formula: ir.Formula, relations: Relations) -> Form | None:
     cells = ir.cells_of(formula)
     if relations.all_differ(cells) and _is_symmetric(formula, cells):
         return "sets"
-    if isinstance(formula, ir.Linear) and not formula.total.terms:
-        if all(max(row) - min(row) <= WEIGHT_SPAN for _, row in formula.total.lookups):
-            return "sum"
+    match formula:
+        case ir.Linear(ir.Sum(lookups=lookups, terms=())):
+            if all(max(weights) - min(weights) <= WEIGHT_SPAN for _, weights in lookups):
+                return "sum"
     return "table" if relations.symbols ** len(cells) <= TABLE_ROWS else None
 
 
@@ -50,4 +51,4 @@ def _shape(node: ir.Node, renamed: Mapping[ir.Cell, ir.Cell]) -> Hashable:
             own = low, high
         case ir.Quotient(_, divisor) | ir.Remainder(_, divisor):
             own = divisor
-    return type(node), own, frozenset(Counter(below).items())
+    return type(node).__name__, own, frozenset(Counter(below).items())

@@ -19,18 +19,18 @@ OPEN = 0x8000
 CLAUSE_LIMIT = 2048
 
 # The places in `Work.registers`.
-LEVEL, FUEL, BUMP = range(3)
+LEVEL, FUEL, DEAD_ENDS = range(3)
 
-# The kinds of propagator.
-SETS, SUM, TABLE = range(3)
+# The kinds of propagator. A full group is a `SETS` with the one set of every symbol.
+GROUP, SETS, SUM, TABLE = range(4)
 
 
 class Clauses(NamedTuple):
     """A world of `Domain`, `Pair` and `Distinct`, as clauses of which exactly one literal holds.
 
     Each cell has a lane, and so has each symbol of each group that holds them all. A lane has a bit
-    for each literal still possible, and `OPEN` until one is placed. To place a literal is to AND the
-    state with its row of `keep`, which has every rule of the world folded into it.
+    for each literal still possible, and `OPEN` until one is placed. To place a literal is to AND
+    the state with its row of `keep`, which has every rule of the world folded into it.
     """
 
     cells: int
@@ -60,6 +60,7 @@ class Network(NamedTuple):
     # cells, and what its kind needs.
     code: Numbers
     priors: NDArray[np.float32]  # How constrained each cell looks before any search.
+    singles_only: bool  # Deduce no more than `digging.singles` does.
 
 
 Tables: TypeAlias = Clauses | Network
@@ -69,8 +70,9 @@ class Work(NamedTuple):
     """The memory of one search. Fuel is spent at roughly one unit a nanosecond."""
 
     stack: Bits  # (levels, width), flat.
-    choices: Numbers  # For each level, the cell or the lane of the latest branch.
+    choices: Numbers  # A cell or an orbit for each level, while sampling or digging.
     registers: NDArray[np.int64]
+    hints: Bits  # For each cell, the bit of a symbol that a network tries first, or 0.
     blame: NDArray[np.float32]  # How much each cell has had to do with recent dead ends.
     pending: NDArray[np.uint64]
     scratch: Numbers
@@ -85,6 +87,7 @@ def new_work(tables: Tables) -> Work:
         stack=aligned(levels * tables.width),
         choices=np.zeros(levels, np.int32),
         registers=np.zeros(3, np.int64),
+        hints=np.zeros(tables.cells, np.uint16),
         blame=priors,
         pending=np.zeros(words, np.uint64),
         scratch=np.empty(4 * tables.cells + 4 * LANE_BITS, np.int32),

@@ -1,5 +1,6 @@
 """Building a `Network`."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, chain, combinations
@@ -12,9 +13,11 @@ from gw.compiler import ir
 from gw.compiler.engines.domains import transposed
 from gw.compiler.evaluator import mask_table, value
 from gw.compiler.grid import Cells
+from gw.compiler.implied import CellSet, members
 from gw.compiler.jobs import Deadline
 from gw.compiler.kernel.forms import form_of
 from gw.compiler.kernel.layouts import (
+    GROUP,
     LANE_BITS,
     LANES,
     SETS,
@@ -31,12 +34,12 @@ _Masks: TypeAlias = tuple[ir.Mask, ...]
 _BLOCK_ROWS = LANES * LANE_BITS
 
 
-def build_network(relations: Relations, deadline: Deadline) -> Network:
+def build_network(relations: Relations, deadline: Deadline, singles_only: bool = False) -> Network:
     builder = _Builder(relations)
     for formula in relations.wider:
         deadline.check()
         builder.add(formula)
-    return builder.finish()
+    return builder.finish(singles_only)
 
 
 class _Builder:
@@ -61,12 +64,17 @@ class _Builder:
         elif form == "table":
             self._add_table(formula, cells)
 
-    def finish(self) -> Network:
-        self._add_groups()
+    def finish(self, singles_only: bool) -> Network:
+        if not singles_only:
+            self._add_symmetric_pairs()
         cells = len(self.relations.domains)
         half = padded(cells)
         sets = [[SETS, len(c), *c, len(masks), *masks] for c, masks in self.sets.items()]
-        propagators = sorted(sets + self.propagators, key=lambda code: (code[0] == TABLE, code[1]))
+        everything = (1 << self.symbols) - 1
+        groups = [[GROUP, len(c), *c, 1, everything] for c in self.relations.full_groups]
+        propagators = sorted(
+            sets + groups + self.propagators, key=lambda code: (code[0] == TABLE, code[1])
+        )
         arcs: list[list[int]] = [[] for _ in range(cells)]
         for (first, second), allowed in self.pairs.items():
             arcs[first] += second, self._map(allowed)
@@ -99,18 +107,19 @@ class _Builder:
             watchers=watchers,
             code=np.array(code, np.int32),
             priors=np.array(priors, np.float32),
+            singles_only=singles_only,
         )
 
     def _allow_sets(self, cells: Cells, masks: frozenset[ir.Mask]) -> None:
         self.sets[cells] = self.sets.get(cells, masks) & masks
 
-    def _add_groups(self) -> None:
-        """Full groups, and any cells that differ and all stand in one symmetric relation."""
+    def _add_symmetric_pairs(self) -> None:
+        """Cells that differ and all stand in one symmetric relation hold one of a few sets."""
         for cells in (*self.relations.groups, *filter(self.relations.all_differ, self.pairs)):
+            if cells[:2] not in self.pairs:
+                continue
             tables = {self.pairs.get(pair) for pair in combinations(cells, 2)}
-            if len(cells) == self.symbols:
-                self._allow_sets(cells, frozenset([(1 << self.symbols) - 1]))
-            elif len(tables) == 1 and (table := tables.pop()) and table == transposed(table):
+            if len(tables) == 1 and (table := tables.pop()) and table == transposed(table):
                 masks = _cliques(table, len(cells))
                 if len(masks) <= self.symbols or len(cells) > 2:
                     self._allow_sets(cells, masks)
@@ -128,21 +137,23 @@ class _Builder:
             code += len(part), self._vector(vector), self._map(ranking)
         self.propagators.append(code)
 
-    def _parts(self, total: ir.Sum) -> Iterator[tuple[tuple[int, ...], list[ir.Cell]]]:
+    def _parts(self, total: ir.Sum) -> Iterator[tuple[tuple[int, ...], Cells]]:
         """The cells of a sum, in large sets that differ and share their weights."""
-        rivals, rest = self.relations.rivals, dict(total.lookups)
-        while rest:
-            best: list[ir.Cell] = []
-            for seed, weights in list(rest.items())[:LANE_BITS]:
-                part, common = [seed], rivals[seed]
-                for cell in rest:
-                    if common >> cell & 1 and rest[cell] == weights:
-                        part.append(cell)
-                        common &= rivals[cell]
-                best = max(best, part, key=len)
-            yield rest[best[0]], best
-            for cell in best:
-                del rest[cell]
+        rivals, alike = self.relations.rivals, defaultdict[tuple[int, ...], CellSet](int)
+        for cell, weights in total.lookups:
+            alike[weights] |= 1 << cell
+
+        def grown(part: CellSet, common: CellSet) -> CellSet:
+            while common := common & rivals[part.bit_length() - 1] & -(1 << part.bit_length()):
+                part |= common & -common
+            return part
+
+        for weights, rest in alike.items():
+            while rest:
+                seeds = members(rest)[:LANE_BITS]
+                part = max((grown(1 << seed, rest) for seed in seeds), key=int.bit_count)
+                yield weights, members(part)
+                rest ^= part
 
     def _add_table(self, formula: ir.Formula, cells: Cells) -> None:
         shape = (self.symbols,) * len(cells)

@@ -20,6 +20,10 @@ class Relations:
     pairs: dict[tuple[ir.Cell, ir.Cell], tuple[ir.Mask, ...]]  # What `rivals` does not say.
     wider: list[ir.Formula]
 
+    @property
+    def full_groups(self) -> list[tuple[ir.Cell, ...]]:
+        return [group for group in self.groups if len(group) == self.symbols]
+
     def all_differ(self, cells: tuple[ir.Cell, ...]) -> bool:
         together = cell_set(cells)
         return all(together & ~self.rivals[cell] == 1 << cell for cell in cells)

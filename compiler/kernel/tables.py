@@ -5,7 +5,7 @@ from gw.compiler.implied import implied, is_one_to_one
 from gw.compiler.jobs import Deadline
 from gw.compiler.kernel.clause_tables import build_clauses, fits_clauses
 from gw.compiler.kernel.forms import TABLE_ROWS, form_of
-from gw.compiler.kernel.layouts import LANE_BITS, Clauses, Tables
+from gw.compiler.kernel.layouts import LANE_BITS, Tables
 from gw.compiler.kernel.network_tables import build_network
 from gw.compiler.kernel.relations import Relations, relations_of
 from gw.compiler.world import World
@@ -52,10 +52,12 @@ def search_tables(world: World, deadline: Deadline) -> Tables:
     return build_network(relations, deadline)
 
 
-def singles_tables(world: World) -> Clauses | None:
-    """Tables that propagate exactly the singles of `digging.singles`, if the world fits."""
+def singles_tables(world: World, deadline: Deadline) -> Tables:
+    """Tables that deduce just what `digging.singles` does, in a puzzle that has a solution."""
     relations = relations_of(world.constraints, world.board)
-    return build_clauses(relations, merge_links=False) if fits_clauses(relations) else None
+    if fits_clauses(relations):
+        return build_clauses(relations, merge_links=False)
+    return build_network(relations, deadline, singles_only=True)
 
 
 def _needs_arcs(relations: Relations) -> bool:

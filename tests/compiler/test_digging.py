@@ -1,3 +1,4 @@
+import time
 from collections import Counter
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from scipy.stats import chisquare
 from variants import solutions_of, variant
 
 from gw.compiler.digging import Digger, bulk, dig, digger, sampling
+from gw.compiler.digging.listing import list_if_few
 from gw.compiler.digging.symmetry import orbits_of
 from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.sat import SatEngine
@@ -78,9 +80,41 @@ def test_every_engine_samples_and_digs_the_same_by_search(never_listed):
             assert all(same(first, other) for other in others), seed
 
 
-def test_sampling_survives_many_dead_ends(never_listed):
-    world = load("paper").with_rules(["AntiKnight", "MainDiagonal"])
-    fast, slow = (Digger(world, engine=e).sample(3, range(12)) for e in ("kernel", "sat"))
+def test_the_kernel_counts_guesses_as_they_are_defined():
+    guessed = 0
+    for world in [*map(variant, range(30, 60)), *map(random_world, range(60))]:
+        fast, slow = Digger(world), Digger(world, engine="sat")
+        if fast.count(1):
+            puzzles, solutions = fast.dig(0, range(6))
+            puzzles[3:, : world.board.size // 2] = -1
+            guesses = fast.guesses(puzzles, solutions)
+            assert np.array_equal(guesses, slow.guesses(puzzles, solutions))
+            guessed += guesses.sum()
+    assert guessed > 100
+
+
+def test_copies_of_a_few_grids_prove_that_there_are_many_but_never_too_many():
+    def slowly(grids):
+        for grid in grids:
+            time.sleep(0.002)
+            yield grid
+
+    world = load("sudoku4")
+    grids = list(SatEngine(world).solutions(domains_of(world.board), NEVER))
+    unread = iter(grids)
+    assert list_if_few(world, slowly(unread), 50, NEVER) is None and len(list(unread)) > 288 - 50
+    assert list(map(tuple, list_if_few(world, grids, 289, NEVER))) == grids
+    assert list_if_few(world, grids, 288, NEVER) is None
+
+
+def test_worker_processes_dig_the_same():
+    world = load("sudoku4")
+    assert list(dig(world, 40, seed=3, engine="sat", jobs=2)) == list(dig(world, 40, seed=3))
+
+
+def test_sampling_survives_many_dead_ends():
+    world = load("sudoku9", rules=["AntiKnight"], use=["chess"])
+    fast, slow = (Digger(world, engine=e).sample(3, range(3)) for e in ("kernel", "sat"))
     assert np.array_equal(fast, slow)
 
 

@@ -53,6 +53,7 @@ def variant(seed):
         a, b, *rest = names(cells)
         first, second = (square[cell] for cell in cells[:2])
         values = [square[cell] for cell in area]
+        scattered = {square[cell]: cell for cell in random.sample(range(size * size), 12)}
         return random.choice(
             [
                 f"distinct {listed(area)}\nrequire sum({listed(area)}) == {total(area)}",
@@ -71,7 +72,7 @@ def variant(seed):
                 f"link {a} -> {b} by {(second - first) % size}",
                 f"require {a} != {b}",
                 f"restrict {a} to [{first}, {random.randint(1, size)}]",
-                f"distinct {listed({square[c]: c for c in random.sample(range(size**2), 12)}.values())}",
+                f"distinct {listed(scattered.values())}",
             ]
         )
 

@@ -1,6 +1,6 @@
 """Propagation over a `Network`. A state is named by its start in the stack."""
 
-from gw.compiler.kernel.layouts import BUMP, FUEL, LANES, SETS, SUM, Network, Work
+from gw.compiler.kernel.layouts import DEAD_ENDS, FUEL, GROUP, LANES, SETS, SUM, Network, Work
 from gw.compiler.kernel.native.compiling import inlined
 from gw.compiler.kernel.native.propagators import filter_sets, filter_sum, filter_table, image
 from gw.compiler.kernel.native.vectors import bit_count, load, lowest, nonzero, read, spread, store
@@ -38,7 +38,9 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
         pending[word] &= pending[word] - 1
         kind, size = code[start], code[start + 1]
         work.registers[FUEL] -= 10 * size
-        if kind == SETS:
+        if tables.singles_only and not _gives_singles(tables, work, state, start):
+            continue
+        if kind in (GROUP, SETS):
             alive = filter_sets(tables, work, state, start + 2, size)
         elif kind == SUM:
             alive = filter_sum(tables, work, state, start + 2, size)
@@ -69,12 +71,14 @@ def _spread_changes(tables: Network, work: Work, state: int) -> int:
             mask = stack[state + half + cell] = read(stack, state + cell)
             if mask == 0:
                 return int(cell)
-            if mask & (mask - 1) == 0:
+            is_set = mask & (mask - 1) == 0
+            if is_set:
                 for to in range(0, half, LANES):
                     struck = load(tables.rivals, cell * half + to) & spread(mask)
                     store(stack, state + to, load(stack, state + to) & ~struck)
-            for arc in range(code[cell], code[cell + 1], 2):
-                stack[state + code[arc]] &= image(tables, code[arc + 1], mask)
+            if is_set or not tables.singles_only:
+                for arc in range(code[cell], code[cell + 1], 2):
+                    stack[state + code[arc]] &= image(tables, code[arc + 1], mask)
             for word in range(len(work.pending)):
                 work.pending[word] |= tables.watchers[cell, word]
             work.registers[FUEL] -= 10 + code[cell + 1] - code[cell]
@@ -82,9 +86,18 @@ def _spread_changes(tables: Network, work: Work, state: int) -> int:
 
 
 @inlined
+def _gives_singles(tables: Network, work: Work, state: int, start: int) -> bool:
+    """Whether the propagator is a full group, or has no more than one cell left."""
+    code, unset = tables.code, 0
+    for cell in code[start + 2 : start + 2 + code[start + 1]]:
+        unset += bit_count(read(work.stack, state + cell)) > 1
+    return bool(unset <= 1 or code[start] == GROUP)
+
+
+@inlined
 def _age(work: Work) -> None:
-    work.registers[BUMP] += 1
-    if work.registers[BUMP] % _HALF_LIFE == 0:
+    work.registers[DEAD_ENDS] += 1
+    if work.registers[DEAD_ENDS] % _HALF_LIFE == 0:
         for cell in range(len(work.blame)):
             work.blame[cell] /= 2
 
@@ -98,4 +111,5 @@ def choose(tables: Network, work: Work, state: int) -> tuple[int, int]:
         if score > best_score:
             best, best_score = cell, score
     work.registers[FUEL] -= tables.cells
-    return best, lowest(read(work.stack, state + max(best, 0)))
+    mask, hint = read(work.stack, state + max(best, 0)), read(work.hints, max(best, 0))
+    return best, lowest(hint if hint & mask else mask)

@@ -70,7 +70,7 @@ def filter_sets(tables: Network, work: Work, state: int, first: int, size: int) 
 
     # Locked candidates: a needed symbol cannot stand in a rival of all its places.
     half = tables.width // 2
-    while needed:
+    while needed and not tables.singles_only:
         bit = needed & -needed
         needed ^= bit
         places = 0

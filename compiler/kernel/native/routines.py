@@ -4,6 +4,7 @@ Each spends `registers[FUEL]` and returns when it is gone, so no call is long. T
 through rows start at `start`, and return the first row that they did not finish.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from gw.compiler.grid import BLANK
 from gw.compiler.kernel import draws
 from gw.compiler.kernel.layouts import FUEL, LEVEL, Clauses, Network, Tables, Work, new_work
-from gw.compiler.kernel.native.compiling import entry_point, inlined, jit
+from gw.compiler.kernel.native.compiling import Function, entry_point, inlined, jit
 from gw.compiler.kernel.native.search import (
     EXHAUSTED,
     FOUND,
@@ -27,6 +28,7 @@ from gw.compiler.kernel.native.search import (
 )
 from gw.compiler.kernel.native.vectors import bit_count, lowest
 
+_wide: Any = np.int64  # One type of argument means one compiled copy of the callee.
 draw, scaled, turn_of = map(inlined, (draws.draw, draws.scaled, draws.turn_of))
 
 # After this many dead ends, sampling proves that a state has a solution before going on from it.
@@ -36,12 +38,14 @@ _INT, _GRIDS, _KEYS = jit.int64, jit.int16[:, ::1], jit.uint64[::1]
 _COUNTS, _NUMBERS, _BITS = jit.int64[::1], jit.int32[::1], jit.uint16[::1]
 
 
-def _taking(*parameters: Any, network: bool = True) -> Any:
+def _taking(*parameters: Any) -> Callable[[Function], Function]:
+    """Compile for both layouts. Only the types of these examples matter."""
     bits, numbers = np.zeros(1, np.uint16), np.zeros(1, np.int32)
     watchers, priors = np.zeros((1, 1), np.uint64), np.zeros(1, np.float32)
-    layouts: list[Tables] = [Clauses(1, 1, 1, bits, bits, bits)]
-    if network:
-        layouts.append(Network(1, 1, 1, bits, bits, bits, bits, watchers, numbers, priors))
+    layouts = (
+        Clauses(1, 1, 1, bits, bits, bits),
+        Network(1, 1, 1, bits, bits, bits, bits, watchers, numbers, priors, False),
+    )
     return entry_point([(jit.typeof(t), jit.typeof(new_work(t)), *parameters) for t in layouts])
 
 
@@ -50,7 +54,7 @@ def _pose(tables: Tables, work: Work, puzzles: Any, row: int) -> None:
     reset(tables, work, 0)
     for cell in range(tables.cells):
         if puzzles[row, cell] != BLANK:
-            place(tables, work, 0, 0, cell, np.int64(puzzles[row, cell]))
+            place(tables, work, 0, 0, cell, _wide(puzzles[row, cell]))
 
 
 @_taking(_BITS)
@@ -99,7 +103,9 @@ def solve(
 
 @inlined
 def _earliest(key: Any, cell: int, symbols: int) -> int:
-    best, best_turn = lowest(symbols), np.uint64(draws.WORD)
+    """The symbol that this cell tries first."""
+    best = lowest(symbols)
+    best_turn: Any = np.uint64(draws.WORD)
     while symbols:
         turn = draw(key, np.uint64(turn_of(cell, lowest(symbols))))
         best, best_turn = (lowest(symbols), turn) if turn < best_turn else (best, best_turn)
@@ -175,9 +181,10 @@ def carve(
         reset(tables, work, kept)
         for turn in range(orbits - 1, -1, -1):
             for at in range(bounds[order[turn] + 1] - 1, bounds[order[turn]] - 1, -1):
-                cell = np.int64(members[at])
+                cell = _wide(members[at])
                 puzzles[row, cell] = grids[row, cell]
-                place(tables, work, later - width, later, cell, np.int64(grids[row, cell]))
+                work.hints[cell] = 1 << grids[row, cell]  # A second solution tends to be near.
+                place(tables, work, later - width, later, cell, _wide(grids[row, cell]))
                 later -= width
         work.registers[FUEL] -= tables.cells * width // 16
 
@@ -188,18 +195,18 @@ def carve(
             first, end = bounds[order[turn]], bounds[order[turn] + 1]
             outcome = EXHAUSTED if end - first <= wanted else FOUND
             for at in range(first, end):
-                cell, later = np.int64(members[at]), later + width
+                cell, later = _wide(members[at]), later + width
                 left = candidates(tables, work, kept, cell) & candidates(tables, work, later, cell)
                 if outcome == EXHAUSTED and left & (left - 1):
                     meet(tables, work, trial, kept, later)
-                    forbid(tables, work, trial, cell, np.int64(grids[row, cell]))
+                    forbid(tables, work, trial, cell, _wide(grids[row, cell]))
                     outcome = search(tables, work, trial, trial)
             if outcome == OUT_OF_FUEL:
                 return row
             for at in range(first, end):
-                cell = np.int64(members[at])
+                cell = _wide(members[at])
                 if outcome == FOUND:
-                    place(tables, work, kept, kept, cell, np.int64(grids[row, cell]))
+                    place(tables, work, kept, kept, cell, _wide(grids[row, cell]))
                 else:
                     puzzles[row, cell], wanted = BLANK, wanted - 1
         if work.registers[FUEL] <= 0:
@@ -207,7 +214,7 @@ def carve(
     return len(keys)
 
 
-@_taking(_INT, _GRIDS, _GRIDS, _COUNTS, network=False)
+@_taking(_INT, _GRIDS, _GRIDS, _COUNTS)
 def singles(
     tables: Tables, work: Work, start: int, puzzles: Any, solutions: Any, guesses: Any
 ) -> int:
@@ -227,6 +234,6 @@ def singles(
                     best, fewest = cell, bit_count(mask)
             if best < 0 or not len(solutions):
                 break
-            place(tables, work, 0, 0, best, np.int64(solutions[row, best]))
+            place(tables, work, 0, 0, best, _wide(solutions[row, best]))
             guesses[row] += 1
     return len(puzzles)

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core.typing.templates import ConcreteTemplate, infer_global
 
 from gw.compiler.kernel.layouts import LANE_BITS, LANES
 from gw.compiler.kernel.native.compiling import extend, jit
@@ -45,19 +44,18 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
 
 
 def _implement(name: Any, emit: Callable[..., Any], result: Any, parameters: Any) -> None:
-    class Template(ConcreteTemplate):
-        key = name
-        cases = [result(*parameters)]
+    templates = jit.core.typing.templates
+    template = templates.make_concrete_template(emit.__name__, name, [result(*parameters)])
+    templates.infer_global(name, jit.types.Function(template))
 
-    infer_global(name, jit.types.Function(Template))
-
-    @extend.lower_builtin(name, *parameters)  # type: ignore[untyped-decorator]
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = [
             context.make_array(kind)(context, builder, value).data if kind == _ARRAY else value
             for kind, value in zip(parameters, arguments, strict=True)
         ]
         return emit(builder, *values)
+
+    extend.lower_builtin(name, *parameters)(lower)
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
