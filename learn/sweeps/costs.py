@@ -10,6 +10,7 @@ from gw.compiler.grid import BLANK
 from gw.compiler.world import NULL_TOKEN, World
 from gw.learn.config import Config, PuzzleConfig
 from gw.learn.interface import Batch, Source
+from gw.learn.recurrent.config import RecurrentConfig
 from gw.learn.tasks import build_solver
 
 
@@ -18,6 +19,8 @@ def training_flops(config: Config, family: World) -> float | None:
     if not isinstance(config, PuzzleConfig) or config.steps is None:
         return None
     single = config.model_copy(update={"seed": 0, "batch": 1, "group": 1, "steps": 1})
+    if isinstance(single, RecurrentConfig):  # The counter sees only plain operations.
+        single = single.model_copy(update={"kernels": "plain"})
     return float(_flops_of_step(single, family) * config.batch * config.steps)
 
 

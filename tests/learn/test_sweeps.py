@@ -95,7 +95,7 @@ def test_it_carries_on_past_a_failed_run(gw, experiment):
 
 def test_a_stopped_sweep_resumes_and_other_processes_give_the_same_scores(experiment, tmp_path):
     def stop_in_the_second(done, total, note):
-        if done > 1.2:
+        if done > 0.6 * total:
             raise KeyboardInterrupt
 
     path = experiment(SLOTS)
