@@ -1,6 +1,6 @@
 """`--model graph`, and its preset."""
 
-from math import gcd
+from math import gcd, log2
 
 from gw.compiler.world import World
 from gw.learn.config import Settings
@@ -21,9 +21,8 @@ _SHARED: Settings = {
     "checkpoint": "last",
 }
 _COMPILED: Settings = {"batch": 256, "group": 64, "lr": 1e-2, "unroll": 16}
-# With a reader, most of the learning is the reader's: it gets many worlds, and a higher rate.
-_READING: Settings = {"batch": 1024, "group": 32, "lr": 4e-2, "unroll": 12}
-_COMPILED_NODES, _READING_NODES = 4096, 1536  # The (cell, symbol) nodes of all lanes together.
+# A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
+_READING: Settings = {"batch": 1024, "group": 32, "lr": 4e-2, "unroll": 12, "rounds": 6}
 
 
 def _default(settings: Settings, family: World | None) -> Settings:
@@ -33,8 +32,9 @@ def _default(settings: Settings, family: World | None) -> Settings:
         recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
     if family is not None:
         cells, symbols = family.board.size, len(family.board.symbols)
-        lanes = round((_COMPILED_NODES if compiled else _READING_NODES) / (cells * symbols))
-        recipe |= {"lanes": min(16, max(4, lanes)), "depth": min(1024, max(64, cells**2 // 16))}
+        nodes, depth = (4096, cells**2 / 10) if compiled else (1536, cells**2 / 40)
+        recipe["lanes"] = min(16, max(4, round(nodes / (cells * symbols))))
+        recipe["depth"] = min(1024, max(32, 1 << round(log2(depth + 1))))
     return recipe
 
 

@@ -93,7 +93,7 @@ class Network(nn.Module):
         ]
         memory, heard = state.memory.flatten(1), torch.stack(features).flatten(1)
         hidden = (self.read.weight @ torch.cat([memory, heard])).relu_()
-        written, alarm = (self.write.weight @ hidden).split([len(memory), 1])
+        written, alarm = (self.write.weight @ hidden).tensor_split([-1])
         memory = memory.lerp(4 * written.sigmoid() - 2, self.forgetting.sigmoid())
         vote = 3 * self.vote.weight @ torch.cat([memory, heard])
         following = State(

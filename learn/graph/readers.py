@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
@@ -37,7 +38,7 @@ class Reader(nn.Module, ABC):
 def reading_losses(reader: Reader, batch: Batch, solutions: Tensor) -> Iterator[Tensor]:
     """From one puzzle of each group, the reader predicts which links the group's solutions lack."""
     group, links = batch.group, reader.links
-    lacking = (links.counts(solutions.unflatten(0, (-1, group))) == 0).float()
+    lacking = (links.counts(solutions.view(-1, group, links.board.size)) == 0).float()
     leaders = torch.arange(0, len(solutions), group, device=solutions.device)
     while True:
         rows = leaders[:, None] + torch.randperm(group).to(leaders)
@@ -52,8 +53,9 @@ def reading_losses(reader: Reader, batch: Batch, solutions: Tensor) -> Iterator[
 
 def rows_of(batch: Batch, rows: Tensor) -> Batch:
     """What a reader may see of these rows."""
-    told = (None if part is None else part[rows] for part in (batch.tokens, batch.examples))
-    return Batch(batch.puzzles[rows], *told)
+    tokens = None if batch.tokens is None else batch.tokens[rows]
+    examples = None if batch.examples is None else batch.examples[rows]
+    return Batch(batch.puzzles[rows], tokens, examples)
 
 
 class Prior(Reader):
@@ -84,7 +86,8 @@ class DescriptionReader(Reader):
 
     def forward(self, batch: Batch) -> Tensor:
         assert batch.tokens is not None
-        rules, slots = batch.tokens.reshape(-1, _TOKENS_PER_RULE).unique(dim=0, return_inverse=True)
+        described = batch.tokens.reshape(-1, _TOKENS_PER_RULE)
+        rules, slots = torch.unique(described, dim=0, return_inverse=True)
         penalties = softplus(self.logits(self.rule(rules)) + _UNLIKELY)
         in_force = nn.functional.one_hot(slots.view(len(batch.tokens), -1)).sum(1).float()
         return (penalties.T @ in_force.T).view(*self.links.shape, -1)
@@ -139,7 +142,7 @@ class ExampleReader(Reader):
             4 * shown.amax(1, keepdim=True) / total - 1,
             *self._kinds,
         ]
-        inputs = torch.stack(torch.broadcast_tensors(*features)).flatten(1)
+        inputs = torch.stack([feature.expand_as(shown) for feature in features]).flatten(1)
         hidden = torch.addmm(self.run_in.bias[:, None], self.run_in.weight, inputs).relu_()
         logits = self.run_out.weight @ hidden + (self.run_out.bias + _UNLIKELY)
         penalties = softplus(logits).view(len(shown), -1)
@@ -162,7 +165,7 @@ class ExampleReader(Reader):
         return self._incidences[device]
 
 
-def _runs_of(links: Links) -> tuple[np.ndarray, np.ndarray]:
+def _runs_of(links: Links) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """The three runs that each pair is in, and which of all runs may move anywhere."""
     row, column = np.divmod(links.first.numpy(), links.board.width)
     other_row, other_column = np.divmod(links.second.numpy(), links.board.width)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import repeat
 
 import torch
 from torch import Tensor
@@ -27,6 +26,7 @@ from gw.learn.interface import Answers, Batch, Solver, Source
 
 _EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
 _EDGES_KEPT = 8_000_000
+_READER_TURNS = 3  # For each of the network's: the reader has more to learn, and costs less.
 
 
 class GraphSolver(Solver):
@@ -47,16 +47,16 @@ class GraphSolver(Solver):
             )
             for graph, rows in self._by_graph(batch)
         ]
-        readings = reading_losses(self.reader, batch, solutions) if self.reader else repeat(0.0)
+        if self.reader:
+            queues += [reading_losses(self.reader, batch, solutions)] * _READER_TURNS
         for _ in range(self._config.rounds):
-            for queue in queues:
-                yield next(queue) + next(readings)
+            yield from map(next, queues)
 
     def answer(self, batch: Batch, attempt: int) -> Answers:
         answers = Answers(torch.empty_like(batch.puzzles), torch.empty_like(batch.puzzles[:, 0]))
         seed = derive_seed(self._config.seed, attempt)
         for graph, all_rows in self._by_graph(batch):
-            for rows in all_rows.split(max(1, _EDGES_AT_ONCE // graph.edges)):
+            for rows in torch.split(all_rows, max(1, _EDGES_AT_ONCE // graph.edges)):
                 problems = self._pose(graph, batch, rows)
                 answers.grids[rows], answers.depth[rows] = think(
                     self.network, self._config, problems, seed
