@@ -60,7 +60,9 @@ def show_progress(label: str) -> Iterator["Progress"]:
         def update(done: float, total: float, text: str) -> None:
             if done < bar.tasks[0].completed:  # A new phase, at another speed.
                 bar.reset(task)
-            bar.update(task, completed=done, total=total, description=f"{label} {text}".strip())
+            bar.update(
+                task, completed=done, total=total or None, description=f"{label} {text}".strip()
+            )
 
         yield update
 
@@ -78,7 +80,7 @@ def _log_lines(label: str) -> "Progress":
         if now - logged >= _SECONDS_BETWEEN_LOG_LINES:
             gained = share - first_share
             left = f", {(1 - share) * (now - started) / gained:.0f} s left" if gained else ""
-            note(f"{label}: {share:.0%}{left}  {text}".rstrip())
+            note(f"{label}: {f'{share:.0%}{left}  ' if total else ''}{text}".rstrip())
             logged = now
 
     return log
