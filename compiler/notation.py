@@ -9,6 +9,8 @@ from gw.dsl.diagnostics import bad_input, did_you_mean
 _BARS = "|│┃║"
 _DRAWING = '|+="' + "".join(map(chr, range(0x2500, 0x2580)))
 _BORDER = re.compile(r"[\s|+*.:'=\-─-╿]*")
+_RULER = re.compile(r"[\s,;|+:=\-─-╿]*")
+_ACROSS = re.compile(r"[+=─━═]|[|:]-")
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]{1,18})(?:\.0+)?")
 _SHOWN_LENGTH = 30
 
@@ -42,6 +44,7 @@ class Notation:
         self._places = dict.fromkeys("._0", BLANK) | any_case | exact
         self._longest = max(map(len, self.names))
         self._as_space = {ord(mark): " " for mark in _DRAWING if mark not in exact}
+        self._bars = set(_BARS) - exact.keys()
         # A dash is a line of the drawing, unless it is the sign of a number.
         negative = any(name.startswith("-") for name in self.names)
         sign = r"-(?=[0-9])" if negative else r"(?<!\S)-(?=[0-9])"
@@ -63,7 +66,7 @@ class Notation:
         bare = line.strip()
         if len(bare) == self.board.size and self._longest == 1 and self._places.keys() >= set(bare):
             return [self._places[character] for character in bare]
-        if "-" not in self._places and _is_border(bare):
+        if self._is_border(bare):
             return []
         fields = [
             self._word.findall(field.translate(self._as_space)) for field in self._fields(line)
@@ -84,11 +87,18 @@ class Notation:
         """Whether the line holds separators alone."""
         return not line.translate(self._as_space).replace(",", "").replace(";", "").strip()
 
+    def _is_border(self, line: str) -> bool:
+        """A line across a table, such as `|-|-|`, or as forums draw it: `.---.---.`"""
+        if self._places.keys().isdisjoint(line) and _RULER.fullmatch(line) and _ACROSS.search(line):
+            return True
+        if "-" in self._places or ".." in "".join(line.split()):
+            return False
+        return "---" in line and bool(_BORDER.fullmatch(line))
+
     def _fields(self, line: str) -> list[str]:
-        if "," in line or ";" in line:
-            return re.split("[,;]", line)
-        if "\t" in line:
-            return [field for field in line.split("\t") if field.strip() not in set(_BARS)]
+        separator = "[,;]" if "," in line or ";" in line else "\t"
+        if len(fields := re.split(separator, line)) > 1:
+            return [field for field in fields if field.strip() not in self._bars]
         boxed = re.split(f"[{_BARS}]", line.strip())
         if len(boxed) == self.board.width + 2 and not boxed[0] and not boxed[-1]:
             return boxed[1:-1]
@@ -125,11 +135,6 @@ class Notation:
                 did_you_mean(word, self.names) or f"{hint}; a title or a note needs a # before it"
             )
         return UnknownSymbol(word, hint)
-
-
-def _is_border(line: str) -> bool:
-    """Forums draw the corners of a grid with dots and stars: `.-----.-----.`"""
-    return "---" in line and bool(_BORDER.fullmatch(line)) and ".." not in "".join(line.split())
 
 
 def _check_chars(board: Board, chars: str) -> None:
