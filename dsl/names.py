@@ -16,6 +16,7 @@ from gw.dsl.program import Program, is_bundled
 from gw.dsl.syntax import NESTING_LIMIT, WILDCARD, Name
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_CELL_IN_ANY_CASE = re.compile(r"r[0-9]+c[0-9]+", re.IGNORECASE)
 _TOP_LEVEL_ONLY = (
     syntax.GridSize,
     syntax.Symbols,
@@ -64,6 +65,10 @@ class NameChecker:
         self._skip()
         if sum(problem.severity == "error" for problem in self.problems) >= MOST_ERRORS:
             raise InputError(*self.program.errors, *self.problems)
+
+    def _warn(self, title: str, span: Span, hint: str) -> None:
+        if len(self.problems) < MOST_ERRORS:
+            self.problems.append(Diagnostic(title, span, "", hint, "warning"))
 
     def _skip(self) -> None:
         if self._statement is not None:
@@ -167,6 +172,8 @@ class NameChecker:
             return self._skip()
         if word in lets:
             hint = f"it is defined at {lets[word].let.span}; move that `let` up"
+        elif _CELL_IN_ANY_CASE.fullmatch(word):
+            hint = f"a cell is written in lower case: `{word.lower()}`"
         elif word in self.functions:
             hint = f"it is a function: write `{self._signature(word)}`"
         elif word in self.program.rules:
@@ -184,6 +191,8 @@ class NameChecker:
             hint = did_you_mean(word, self.functions)
             if word in self.program.rules:
                 hint = f"it is a rule: write `apply {word}(…)`"
+            elif word == "range":
+                hint = "write `first..last`, which has both ends"
             self._fault(f"unknown function `{word}`", call.function.span, "not built in", hint)
         elif (wanted := len(self.functions[word])) != len(call.arguments):
             title = (
@@ -229,7 +238,12 @@ class NameChecker:
     def _describe(self, statement: syntax.Describe, scope: set[str]) -> None:
         if self._rule is None:
             return self._fault("`describe` belongs inside a rule", statement.span)
+        body = self.program.rules[self._rule].body
+        later = {let.name.word for let in body if isinstance(let, syntax.Let)} - scope - {WILDCARD}
         for node in syntax.walk(statement):
+            if isinstance(node, Name) and node.word in later:
+                title = f"`{node.word}` is a plain word here, since its `let` comes later"
+                self._warn(title, node.span, "for its value, move `describe` below the `let`")
             for word in PLACEHOLDER.findall(node.value) if isinstance(node, syntax.String) else ():
                 if not self._known(Name(node.span, word), scope):
                     self._unknown_name(Name(node.span, word), scope)
@@ -249,4 +263,4 @@ class NameChecker:
             if uses[name.word] == 1 and len(self.problems) < MOST_ERRORS:
                 hint = did_you_mean(name.word, [*self._symbols, *scope]) or "write `_` for anything"
                 title = f"`{name.word}` is used only once, so it matches any symbol"
-                self.problems.append(Diagnostic(title, name.span, "", hint, "warning"))
+                self._warn(title, name.span, hint)

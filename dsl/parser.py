@@ -38,12 +38,22 @@ _OPERATORS = frozenset(
         "LPAR",
     ]
 )
+_USAGE = {
+    "GRID": "write `grid 9x9`, or `grid n by n`",
+    "USE": 'write `use sudoku` for a bundled file, or `use "mine.rule"` for your own',
+    "GIVEN": 'write the puzzle between double quotes, as in `given "1..4…"`',
+}
 _HABITS = {
     "=": "compare with `==`",
     "&": "write `and`",
-    "|": "write `or`",
+    "|": "write `or`, or `abs(…)` for a distance",
+    ",": "a list stands between `[` and `]`",
+    "/": "a comment starts with `#`",
+    "≠": "write `!=`",
+    "≤": "write `<=`",
+    "≥": "write `>=`",
     "!": "write `not`",
-    "^": "there are no powers; multiply instead",
+    **dict.fromkeys("^*", "there are no powers; multiply instead"),
     ";": "put each statement on its own line",
     ":": "a block stands between `{` and `}`",
     '"': "this string is never closed",
@@ -129,13 +139,26 @@ def _unexpected(source: SourceFile, tokens: list[Token], place: int) -> Diagnost
         span = last._replace(start=last.end)
         hint = "a line break ends a statement, except inside ( ) and [ ]"
         return Diagnostic("the statement ends too early", span, label, hint)
-    hint = _HABITS.get(token, "")
+    hint = _hint(tokens[start:], token, accepted)
+    return Diagnostic(f"unexpected `{token[:40]}`", span_of(source, token), label, hint)
+
+
+def _hint(line: list[Token], token: Token, accepted: set[str]) -> str:
+    """What the writer may have meant. `line` runs from the start of the statement at fault."""
+    first = line[0] if line else token
+    if first is not token and first.type in _USAGE:
+        return _HABITS.get(token, _USAGE[first.type])
     if token.type == "NAME":
         words = [_text(kind) for kind in accepted if kind not in _IN_WORDS]
-        hint = did_you_mean(token, [word for word in words if word.isalpha()])
-    elif token.isidentifier() and "NAME" in accepted:
-        hint = f"`{token}` is reserved, and cannot be a name"
-    return Diagnostic(f"unexpected `{token[:40]}`", span_of(source, token), label, hint)
+        is_alone = len(line) == 1 or line[1].type in (NEWLINE, "LPAR", "COMMA", "RBRACE")
+        if first is token and is_alone and token[0].isupper() and token.lower() not in words:
+            return f"to put a rule in force, write `apply {token}`"
+        return did_you_mean(token, [word for word in words if word.isalpha()])
+    if token.isidentifier() and "NAME" in accepted:
+        return f"`{token}` is reserved, and cannot be a name"
+    if first is token and token == "if":
+        return "write `require condition implies …`, or put the `if` on a `for`"
+    return _HABITS.get(token, "")
 
 
 def _accepted(tokens: list[Token]) -> set[str]:

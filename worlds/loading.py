@@ -1,5 +1,6 @@
 """Finds a world's files, on disk, in the bundle or in a manifest, and grounds them."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
@@ -41,7 +42,7 @@ def loads(
 ) -> World:
     """As `load`, for source text that stands in for a file called `name`."""
     _check_size(name, len(text))
-    source = SourceFile(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    source = SourceFile(name, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
     return _load(source, _Files(), rules, use, let)
 
 

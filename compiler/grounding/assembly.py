@@ -1,6 +1,7 @@
 """Grounds a whole program into a `World`."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -16,11 +17,12 @@ from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
 from gw.compiler.grounding.values import Scope, as_integer
 from gw.compiler.world import Pool, Rule, World, in_slot_order
 from gw.dsl import syntax
-from gw.dsl.diagnostics import InputError, Span, bad_input
+from gw.dsl.diagnostics import Diagnostic, InputError, Span, bad_input
 from gw.dsl.names import NameChecker
-from gw.dsl.program import Program
+from gw.dsl.program import Program, is_bundled
 
 _LONGEST_STATEMENT_NAME = 100
+_CELL = re.compile(r"\br\d+c\d+\b")
 
 
 def ground(program: Program, library: Mapping[str, str]) -> World:
@@ -41,7 +43,18 @@ def ground(program: Program, library: Mapping[str, str]) -> World:
     if world is None or errors.failures or any(problem.severity == "error" for problem in problems):
         problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
         raise InputError(*problems)
-    return replace(world, warnings=tuple(problems))
+    return replace(world, warnings=(*problems, *_cellless_rules(program, world)))
+
+
+def _cellless_rules(program: Program, world: World) -> Iterator[Diagnostic]:
+    """A library rule that is given numbers for cells, as in `Thermo([11, 12])`, does nothing."""
+    for rule in world.rules:
+        word, _, arguments = rule.name.partition("(")
+        if rule.constraints or not arguments or _CELL.search(arguments):
+            continue
+        if word in program.rules and is_bundled(program.rules[word].span):
+            title, hint = f"`{word}` has no effect here", "a cell is written like `r1c2`"
+            yield Diagnostic(title, rule.span, hint=hint, severity="warning")
 
 
 class _Assembly:

@@ -1,6 +1,7 @@
 """The statements that constrain cells, each turned into its ground constraints."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
 from gw.compiler import ir
@@ -109,7 +110,13 @@ class Constrainer:
         build = partial(self.evaluator.read, as_condition, condition, scope)
         if (names := self._names_if_placeless(condition)) is None:
             return as_formula(build())
-        return self._shared(condition, [self.evaluator.lookup(n, scope) for n in names], build)
+        return self._shared(condition, [self._peek(name, scope) for name in names], build)
+
+    def _peek(self, name: syntax.Name, scope: Scope) -> Value | None:
+        """Its value, if it has one. A condition may stop before it comes to a faulty name."""
+        with suppress(Misuse):
+            return self.evaluator.lookup(name, scope)
+        return None
 
     def _names_if_placeless(self, condition: syntax.Expression) -> list[syntax.Name] | None:
         """Its names, if the condition can tell nothing of a cell but what it holds."""
@@ -169,7 +176,7 @@ class Constrainer:
             return maths.negate(maths.all_of(matches))
 
         names = self._names_if_placeless(pattern.condition) if pattern.condition else []
-        outer = [evaluator.lookup(name, scope) for name in names or () if name.word not in wanted]
+        outer = [self._peek(name, scope) for name in names or () if name.word not in wanted]
         sharable = names is not None and not any(isinstance(item, Place) for item in outer)
         inputs = [*outer, *(want if isinstance(want, int) else -1 for want in wanted)]
         for region in self._regions(pattern.region, scope) if pattern.region else [self.grid.cells]:

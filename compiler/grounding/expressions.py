@@ -138,6 +138,9 @@ class Evaluator:
                 )
             return result
         if operator == "..":
+            if all(isinstance(operand, syntax.CellName) for operand in operands):
+                hint = "for the cells from one to the other, write `rect(r, c, h, w)`"
+                raise Misuse("the ends of a range may not depend on what cells hold", hint)
             first, last = (self.read(as_integer, operand, scope) for operand in operands)
             return range(first, last + 1)
         left, right = self.value(operands[0], scope), self.value(operands[1], scope)

@@ -32,6 +32,7 @@ class Errors:
         self.found: dict[Span | None, Diagnostic] = {}
         self.failures = 0
         self.applying: list[tuple[str, Span]] = []
+        self._rules = evaluator.program.rules
 
     def record(self, error: Exception, span: Span) -> None:
         self.failures += 1
@@ -50,7 +51,10 @@ class Errors:
             return problem
         name, span = own[-1]
         if is_bundled(problem.span):
-            return replace(problem, span=span, label=f"in this rule, at {problem.span}")
+            rule = self._rules[name.partition("(")[0]]
+            usage = f"{rule.name.word}({', '.join(p.word for p in rule.parameters)})"
+            hint = f"the rule is `{usage}`" if rule.parameters else problem.hint
+            return replace(problem, span=span, label=f"in this rule, at {problem.span}", hint=hint)
         if len(name) > _LONGEST_NAME_IN_A_HINT:
             name = name.partition("(")[0]
         return replace(problem, label=f"in `{name}`, applied at {span}")

@@ -40,6 +40,20 @@ def test_a_whole_message():
     [
         ("distnct rows", 3, "did you mean `distinct`"),
         ("Distinct rows", 3, "did you mean `distinct`"),
+        ("Latin", 3, "write `apply Latin`"),
+        ("for i in [1] { Cage(3, row(i)) }", 3, "write `apply Cage`"),
+        ("require R1C2 == 1", 3, "lower case: `r1c2`"),
+        ("distinct r1c1, r1c2", 3, "between `[` and `]`"),
+        ("distinct r1c1..r1c4", 3, "rect(r, c, h, w)"),
+        ("for i in range(4) { }", 3, "`first..last`"),
+        ("if height > 2 { }", 3, "implies"),
+        ("// a note", 3, "starts with `#`"),
+        ("require r1c1 ≠ 2", 3, "write `!=`"),
+        ("require r1c1 ** 2 == 4", 3, "no powers"),
+        ("use sudoku.rule", 3, "write `use sudoku`"),
+        ("given 1..4", 3, "double quotes"),
+        ("grid 4 x 4", 3, "`grid 9x9`"),
+        ("use areas\napply Cage([r1c1, r1c2], 5)", 4, "the rule is `Cage(total, area)`"),
         ("distinct row(5)", 3, "row 5 is off the 4x4 grid"),
         ("distinct [r1c1, r0c1]", 3, "r0c1 is off"),
         ("distinct rect(3, 3, 3, 3)", 3, "r5c5 is off"),
@@ -221,3 +235,33 @@ def test_a_mangled_world_loads_or_is_refused_with_a_line(seed):
             refused += 1
             assert re.search(r"--> \S+:\d+:\d+", str(error))
     assert 0 < refused < 150
+
+
+@pytest.mark.parametrize(
+    ("body", "titles"),
+    [
+        ("use lines\napply Thermo([11, 12, 13])", ["`Thermo` has no effect here"]),
+        ("use areas\napply AllDifferent([r1c1])", []),
+        (
+            "rule R { describe a, _, n, _\n let n = 2 }",
+            ["`n` is a plain word here, since its `let` comes later"],
+        ),
+        ("rule R { let n = 2\n describe a, _, n, _ }", []),
+    ],
+)
+def test_what_is_legal_but_seldom_meant_draws_a_warning(body, titles):
+    assert [warning.title for warning in loads(BOARD + body).warnings] == titles
+
+
+@pytest.mark.parametrize("start", ["require", "forbid [1 1] where"])
+def test_a_decided_condition_never_reads_its_other_side(start):
+    guarded = f"{start} (height == width and diagonal == antidiagonal) == (1 > 2)"
+    plain = f"{start} 1 < 2"
+    first, second = (loads(f"grid 2x3\nsymbols 1..2\n{body}") for body in (guarded, plain))
+    assert first.constraints == second.constraints
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_text_may_have_any_line_ending(ending):
+    text = BOARD + "# note\ndistinct rows\n"
+    assert loads(text.replace("\n", ending)).constraints == loads(text).constraints
