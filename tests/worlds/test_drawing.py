@@ -118,3 +118,13 @@ def test_odd_boards(text):
     world = loads(text)
     assert show(world).count(".") >= world.board.size
     assert ElementTree.fromstring(svg(world)).tag.endswith("svg")
+
+
+def test_areas_are_drawn_beside_a_rule_on_every_line():
+    layout = 'regions("AAAB CABB CCDB CDDD")'
+    rule = f"for area in rows + cols + {layout} {{ require count(area, 1) == 1 }}"
+    world = loads(f"grid 4x4\nsymbols 0..1\n{rule}")
+    (layer,) = scene_of(world).layers
+    areas = {(0, 1, 2, 5), (3, 6, 7, 11), (4, 8, 9, 12), (10, 13, 14, 15)}
+    assert {mark.cells for mark in layer.marks} == areas
+    assert layer.sample is not None

@@ -53,9 +53,7 @@ class Inference:
 
         local, general = self._sort_groups(groups)
         marks = [*self._domains(domains), *self._groups(local)]
-        ties = dict.fromkeys(
-            general, "≠"
-        )  # The scopes that are too many to draw, with their signs.
+        ties = dict.fromkeys(general, "≠")  # The scopes too many to draw, with their signs.
         too_many = sum(map(len, tables.values())) > _MOST_MARKS
         for pairs in tables.values():
             ends = [(pair.first, pair.second) for pair in pairs]
@@ -67,7 +65,11 @@ class Inference:
         sample = self._star(ties) if ties else None
         scopes = list(dict.fromkeys(map(ir.cells_of, wide)))
         if self._crowded(scopes):
-            return marks, sample or self._instance(scopes)
+            # Rows and columns go without saying, which may leave room for the other areas.
+            areas = [scope for scope in scopes if scope not in self._lines]
+            drawn = set() if self._crowded(areas) else set(areas)
+            wide = [constraint for constraint in wide if ir.cells_of(constraint) in drawn]
+            sample = sample or self._instance([scope for scope in scopes if scope not in drawn])
         return marks + list(dict.fromkeys(map(self._wide, wide))), sample
 
     def _sort_groups(self, groups: Sequence[Area]) -> tuple[list[Area], list[Area]]:
