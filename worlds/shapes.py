@@ -1,13 +1,19 @@
 """Familiar shapes among ground constraints, for pictures and for other tools."""
 
 from collections.abc import Iterable, Sequence
-from math import hypot
+from math import hypot, isqrt
 from typing import TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
 
 Area: TypeAlias = tuple[ir.Cell, ...]
+
+
+def box_shape(size: int) -> tuple[int, int]:
+    """The height and width of a Sudoku's usual boxes. For a prime size they are its rows."""
+    height = max(divisor for divisor in range(1, isqrt(size) + 1) if size % divisor == 0)
+    return height, size // height
 
 
 def offset(board: Board, start: ir.Cell, end: ir.Cell) -> tuple[int, int]:

@@ -1,12 +1,12 @@
 """The first draft of a user's own world."""
 
 import os
-from math import isqrt
 from pathlib import Path
 
 from gw.compiler import limits
 from gw.compiler.files import refuse_existing, write_atomically
 from gw.dsl.diagnostics import bad_input
+from gw.worlds.shapes import box_shape
 
 _WORLD = """\
 # `gw rules` lists the rules that come with gw.
@@ -30,7 +30,7 @@ def new_world(path: str | os.PathLike[str], *, size: int = 9, force: bool = Fals
         raise bad_input(f"a size runs from 2 to {limits.SYMBOLS}, not {size}")
     file = Path(os.fspath(path).removesuffix(".gw") + ".gw")
     refuse_existing(file, force)
-    tall = max(rows for rows in range(1, isqrt(size) + 1) if size % rows == 0)
-    boxes = f"Boxes({tall}, {size // tall}), " if tall > 1 else ""
+    tall, wide = box_shape(size)
+    boxes = f"Boxes({tall}, {wide}), " if tall > 1 else ""
     write_atomically(file, _WORLD.format(size=size, boxes=boxes))
     return file

@@ -298,3 +298,28 @@ def test_fuzzed_documents_and_links_are_read_or_refused():
         read += 1
         assert result.text.encode().decode() == result.text
     assert read > 30
+
+
+@pytest.mark.parametrize("solution", ["1234" * 4, [1, 2, 3, 4] * 4, [[1, 2, 3, 4]] * 4])
+def test_a_solution_in_any_form_is_checked(solution):
+    titles = [
+        warning.title for warning in imported(document(4, solution=solution, title=7)).warnings
+    ]
+    assert "the puzzle's own `solution` breaks Latin" in titles
+
+
+@pytest.mark.parametrize("solution", [7, "?", {"a": 1}, [[1], 2]])
+def test_an_unreadable_solution_is_passed_over(solution):
+    assert imported(document(4, solution=solution)).warnings == ()
+
+
+def test_a_cage_that_allows_repeats_is_never_made_distinct():
+    cage = {"cells": ["R1C1", "R2C3"], "value": "4", "unique": False}
+    with pytest.raises(InputError, match="`killercage` number 1: `unique` is false"):
+        imported(document(4, killercage=[cage]))
+
+
+@pytest.mark.parametrize("form", ["<https://f-puzzles.com/?load={}>", '"fpuz{}"\n', "?load={}"])
+def test_a_link_as_mail_and_chat_wrap_it(form):
+    link = form.format(links.pack(json.dumps(document(4, antiking=True))))
+    assert "AntiKing" in names(import_puzzle(link).world)

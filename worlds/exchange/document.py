@@ -2,12 +2,12 @@
 
 import json
 import re
-from math import isqrt
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
+from gw.worlds.shapes import box_shape
 
 LARGEST_SIZE = 36
 LONGEST_TEXT = 2_000_000
@@ -57,9 +57,10 @@ class Mark(_Model):
     direction: str = ""
     value: _Value = None
     values: list[int] = []
+    unique: bool = True
 
 
-class Document(_Model, extra="allow"):
+class Document(_Model, extra="allow", coerce_numbers_to_str=True):
     """The fields that every puzzle has. Constraints are the extra ones."""
 
     size: int = Field(ge=1, le=LARGEST_SIZE)
@@ -67,7 +68,7 @@ class Document(_Model, extra="allow"):
     title: str = ""
     author: str = ""
     ruleset: str = ""
-    solution: list[_Value] = []
+    solution: Any = []  # Only a check, so no form of it is a reason to refuse the puzzle.
     negative: list[str] = []
 
     @model_validator(mode="after")
@@ -114,11 +115,6 @@ class Document(_Model, extra="allow"):
                 if region is not None:
                     regions.setdefault(region, []).append((row + 1, col + 1))
         return list(regions.values())
-
-
-def box_shape(size: int) -> tuple[int, int]:
-    height = max(divisor for divisor in range(1, isqrt(size) + 1) if size % divisor == 0)
-    return height, size // height
 
 
 def usual_boxes(size: int) -> list[list[Place]]:

@@ -18,7 +18,7 @@ from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
 from gw.worlds import shapes
 from gw.worlds.descriptions import read_clue
 from gw.worlds.exchange import links, proposals
-from gw.worlds.exchange.document import LARGEST_SIZE, Document, box_shape, usual_boxes
+from gw.worlds.exchange.document import LARGEST_SIZE, Document, usual_boxes
 from gw.worlds.exchange.facts import Facts
 from gw.worlds.exchange.proposals import Fragment
 from gw.worlds.exchange.statements import FLAGS, Translation
@@ -122,7 +122,7 @@ class _Draft:
     def _choose_regions(self) -> None:
         size = self._board.width
         boxes = [tuple((r - 1) * size + c - 1 for r, c in box) for box in usual_boxes(size)]
-        if box_shape(size)[0] > 1 and self._meant.imply(map(ir.Distinct, boxes)):
+        if shapes.box_shape(size)[0] > 1 and self._meant.imply(map(ir.Distinct, boxes)):
             return
         regions = shapes.regions_among(self._board, self._world.constraints)
         region_of = {cell: number for number, region in enumerate(regions) for cell in region}

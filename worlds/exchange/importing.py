@@ -139,8 +139,11 @@ def _left_out(document: Document) -> Iterator[str]:
 
 def _doubts(document: Document, world: World) -> Iterator[str]:
     """A stated solution is a check on the translation."""
+    stated = document.solution
+    if isinstance(stated, list) and not any(isinstance(row, list) for row in stated):
+        stated = " ".join(str(value or ".") for value in stated)
     try:
-        solution = as_grid(world.board, " ".join(str(value or ".") for value in document.solution))
+        solution = as_grid(world.board, stated)
     except InputError:
         return
     symbols = len(world.board.symbols)

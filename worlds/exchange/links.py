@@ -1,6 +1,7 @@
 """The links that carry an f-puzzles puzzle. They are decoded here, and never fetched."""
 
 import re
+from string import whitespace
 from urllib.parse import unquote
 
 from lzstring import LZString
@@ -13,14 +14,15 @@ SUDOKUPAD = "https://sudokupad.app/fpuzzles"
 # What LZString unpacks grows at most with the square of its length, so this bounds the memory.
 LONGEST_PAYLOAD = 32_768
 
-_LINK = re.compile(r"[a-z]+://|www\.|[\w.-]+\.(?:com|app)/|fpuz|scl|ctc|N4I", re.IGNORECASE)
+_LINK = re.compile(r"[a-z]+://|www\.|[\w.-]+\.(?:com|app)/|\?load=|fpuz|scl|ctc|N4I", re.IGNORECASE)
 _PAYLOAD = re.compile(r"(?:[?&]load=|(?:^|[/=])fpuz(?:zles)?|^(?=N4I))([^?&#]*)")
 _DRAWING = re.compile(r"(?:^|[/=])(?:scl|ctc)")
+_WRAPPING = whitespace + "<>\"'"  # What mail and chat put round a link.
 _HINT = "open the puzzle in f-puzzles, and export the long link, which holds ?load="
 
 
 def is_link(text: str) -> bool:
-    return bool(_LINK.match(text.strip()))
+    return bool(_LINK.match(text.strip(_WRAPPING)))
 
 
 def pack(document: str) -> str:
@@ -29,7 +31,7 @@ def pack(document: str) -> str:
 
 def unpack(link: str) -> str:
     """The JSON text in a link, or in its payload alone."""
-    link = unquote("".join(link.strip().splitlines()))
+    link = unquote("".join(link.strip(_WRAPPING).splitlines()))
     found, drawing = _PAYLOAD.search(link), _DRAWING.search(link)
     if drawing and not (found and found.start() < drawing.start()):
         title = (

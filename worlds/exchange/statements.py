@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from string import ascii_letters, digits
 
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.exchange.document import Document, Mark, Place, box_shape, usual_boxes
+from gw.worlds.exchange.document import Document, Mark, Place, usual_boxes
+from gw.worlds.shapes import box_shape
 
 # Each f-puzzles key, with the library's rule.
 FLAGS = {
@@ -126,6 +127,8 @@ class Translation:
                 raise bad_input(f"cannot import `{key}` number {number}: {error}") from None
 
     def _calls(self, key: str, mark: Mark) -> list[str]:
+        if not mark.unique:
+            raise _Unusable("`unique` is false, and digits never repeat in a cage")
         if key in _LINES:
             return [f"{_LINES[key]}({line})" for line in self._lines(mark)]
         if key in _AREAS:
