@@ -11,7 +11,7 @@ from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.sat import SatEngine
 from gw.compiler.engines.sliced import Entrant, SlicedEngine, for_a_while, race
 from gw.compiler.grid import Cells
-from gw.compiler.ir import Mask
+from gw.compiler.ir import Linear, Mask
 from gw.compiler.jobs import NEVER, Deadline
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input, did_you_mean
@@ -19,7 +19,7 @@ from gw.dsl.diagnostics import bad_input, did_you_mean
 _Item = TypeVar("_Item")
 
 # In seconds: the kernel's head start, and the SAT work that pays for loading or compiling it.
-_HEAD_START = 0.01
+_HEAD_START = 0.02
 _WORTH_LOADING = 1.0
 _WORTH_COMPILING = 40.0
 _LONG_COUNT = 10.0
@@ -64,6 +64,12 @@ class AutoEngine(SlicedEngine):
         self.used_kernel = kernel.supports(self._world)
         return kernel.KernelEngine(self._world) if self.used_kernel else None
 
+    @cached_property
+    def _head_start(self) -> float:
+        """About what the encoding costs, which cannot pause once it has begun."""
+        sums = sum(isinstance(constraint, Linear) for constraint in self._world.constraints)
+        return _HEAD_START * min(1 + sums / 4, 10)
+
     def search(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[Cells | None]:
         seen: set[Cells] = set()
         for found in self._share(lambda engine: engine.search(domains, deadline)):
@@ -90,7 +96,7 @@ class AutoEngine(SlicedEngine):
             yield from learning
             return
         searching = ask(self._kernel)
-        if not (yield from for_a_while(searching, _HEAD_START)):
+        if not (yield from for_a_while(searching, self._head_start)):
             yield from race(Entrant(learning), Entrant(searching, share_ahead=4))
 
     def _kernel_pays(self) -> bool:

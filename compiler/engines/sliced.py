@@ -26,11 +26,11 @@ def finish(work: Generator[None, None, _Result], deadline: Deadline) -> _Result:
 
 
 def for_a_while(work: Iterator[_Item], seconds: float) -> Generator[_Item, None, bool]:
-    """The work's items for some time, and then whether it came to its end."""
-    until = time.perf_counter() + seconds
+    """The work's items for some CPU time, and then whether it came to its end."""
+    until = time.thread_time() + seconds
     for item in work:
         yield item
-        if time.perf_counter() >= until:
+        if time.thread_time() >= until:
             return False
     return True
 
@@ -49,14 +49,14 @@ def race(*entrants: Entrant[_Item]) -> Iterator[_Item]:
     while True:
         turn = spent.index(min(spent))
         work, share, share_ahead = entrants[turn]
-        started = time.perf_counter()
+        started = time.thread_time()
         try:
             item = next(work)
         except StopIteration:
             return
         if isinstance(item, int) and item >= max(most, 1):
             most, share = item, share_ahead
-        spent[turn] += (time.perf_counter() - started) / share
+        spent[turn] += (time.thread_time() - started) / share
         yield item
 
 
