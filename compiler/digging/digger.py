@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from gw.compiler.digging.bulk import choose_worker
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.parallel import Pace, cores, in_batches
-from gw.compiler.digging.sampling import Sampler, Sampling, choose_sampler
+from gw.compiler.digging.sampling import Sampler, Sampling, choose_sampler, title
 from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
 from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
 from gw.compiler.engines.interface import EngineName
@@ -172,8 +172,9 @@ class Digger:
             first, waited = short[0], time.monotonic() - last_success
             if tried[first] >= (FEWEST_TRIES if waited > PATIENCE_SECONDS else TRIES):
                 raise JobError(
-                    f"{self.world.name} did not reach {targets[first]} blanks in {tried[first]:,}"
-                    f" tries: the best was {best[first]}. Ask for fewer blanks, or use --minimal"
+                    f"{title(self.world)} did not reach {targets[first]} blanks in"
+                    f" {tried[first]:,} tries: the best was {best[first]}."
+                    " Ask for fewer blanks, or use --minimal"
                 )
             rows, tries = _next_tries(short, tried[short], room=len(keys))
             again = self._try(keys[rows], tries, targets[rows], orbits, deadline)

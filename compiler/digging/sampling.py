@@ -13,6 +13,7 @@ from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.stepwise import Keys, Stepwise
 from gw.compiler.jobs import Deadline, JobError
 from gw.compiler.kernel.draws import ORDER, draw
+from gw.compiler.world import World
 
 Sampling: TypeAlias = Literal["uniform", "biased"]
 
@@ -25,6 +26,10 @@ class Sampler:
     grids: Callable[[Keys, Deadline], Grids]
 
 
+def title(world: World) -> str:
+    return " + ".join([world.name, *(rule.name for rule in world.added)])
+
+
 def choose_sampler(worker: Stepwise, uniform: bool, deadline: Deadline) -> Sampler:
     listing = worker.listing(FEW_GRIDS, deadline)
     if listing is None and uniform:
@@ -34,7 +39,7 @@ def choose_sampler(worker: Stepwise, uniform: bool, deadline: Deadline) -> Sampl
         return Sampler("biased", worker.sample)
     if not len(listing):
         raise JobError(
-            f"{worker.world.name} has no grids, so there is nothing to dig;"
+            f"{title(worker.world)} has no grids, so there is nothing to dig;"
             " `gw explain` names the rules that clash"
         )
     return Sampler("uniform", partial(_from_listing, listing[np.lexsort(listing.T[::-1])]))
