@@ -1,6 +1,6 @@
 """The work of `Stepwise`, done many rows at a time by the kernel, with the same results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, chain
 from typing import Any
 
@@ -16,7 +16,8 @@ from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK
 from gw.compiler.jobs import Deadline
 from gw.compiler.kernel.cache import load
-from gw.compiler.kernel.layouts import FUEL, Clauses, Tables, new_work
+from gw.compiler.kernel.engine import run_rows
+from gw.compiler.kernel.layouts import Clauses, Tables
 from gw.compiler.kernel.tables import singles_tables
 from gw.compiler.world import World
 
@@ -119,16 +120,4 @@ class Bulk(Stepwise):
 
 
 def _run(name: str, tables: Tables, deadline: Deadline, *arrays: Any) -> Iterator[slice]:
-    """Call a routine until it is through its rows, and yield each row that is too much for it."""
-    load(deadline)
-    from gw.compiler.kernel.native import routines
-
-    routine: Callable[..., int] = getattr(routines, name)
-    work, start = new_work(tables), 0
-    while start < len(arrays[0]):
-        deadline.check()
-        work.registers[FUEL] = CALL_FUEL
-        reached = routine(tables, work, start, *arrays)
-        if reached == start:
-            yield slice(start, start + 1)
-        start = max(reached, start + 1)
+    return run_rows(getattr(load(deadline), name), tables, CALL_FUEL, deadline, *arrays)

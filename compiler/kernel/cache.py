@@ -12,6 +12,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
+from types import ModuleType
 
 from gw.compiler.jobs import Deadline
 
@@ -53,8 +54,8 @@ def is_loaded() -> bool:
     return _ROUTINES in sys.modules
 
 
-def load(deadline: Deadline) -> None:
-    """Make the routines ready to import. If they have to be compiled, that obeys the deadline."""
+def load(deadline: Deadline) -> ModuleType:
+    """The module of routines. If they have to be compiled, that obeys the deadline."""
     with _loading:
         if not is_loaded() and not is_compiled():
             if folder() is None:
@@ -63,7 +64,7 @@ def load(deadline: Deadline) -> None:
                 _log.warning("compiling the kernel, once for this install")
                 _compile_in_a_child(deadline)
                 fill()
-        import_module(_ROUTINES)
+        return import_module(_ROUTINES)
 
 
 def _compile_in_a_child(deadline: Deadline) -> None:

@@ -1,6 +1,7 @@
 """The kernel as an `Engine`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,9 +28,7 @@ class KernelEngine(SlicedEngine):
         self._tables: Tables | None = None
 
     def tables(self, deadline: Deadline) -> Tables:
-        """The world's tables. After this the routines can be imported."""
         if self._tables is None:
-            cache.load(deadline)
             self._tables = search_tables(self._world, deadline)
         return self._tables
 
@@ -45,6 +44,16 @@ class KernelEngine(SlicedEngine):
             total += found
             yield total
 
+    def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
+        """For each puzzle its only solution, or None if it has none, has several, or is hard."""
+        posed = np.array(puzzles, np.int16).reshape(-1, self._world.board.size)
+        counts, grids = np.zeros(len(posed), np.int64), np.empty_like(posed)
+        solve, tables = cache.load(deadline).solve, self.tables(deadline)
+        for row in run_rows(solve, tables, LONGEST_SLICE, deadline, posed, 2, counts, grids):
+            counts[row] = 0
+        pairs = zip(counts.tolist(), grids.tolist(), strict=True)
+        return [tuple(grid) if count == 1 else None for count, grid in pairs]
+
     def slices(
         self, domains: Sequence[Mask], deadline: Deadline, first: int, keep: bool = True
     ) -> Iterator[tuple[int, NDArray[np.int16]]]:
@@ -52,9 +61,7 @@ class KernelEngine(SlicedEngine):
 
         Slices grow, and stop early at as many solutions as came before, or else at `first`.
         """
-        tables = self.tables(deadline)
-        from gw.compiler.kernel.native import routines
-
+        routines, tables = cache.load(deadline), self.tables(deadline)
         work, fuel, total = new_work(tables), FIRST_SLICE, 0
         routines.begin(tables, work, np.array(domains, np.uint16))
         while work.registers[LEVEL] >= 0:
@@ -65,3 +72,17 @@ class KernelEngine(SlicedEngine):
             found = routines.resume(tables, work, limit, grids)
             fuel, total = min(2 * fuel, LONGEST_SLICE), total + found
             yield found, grids[:found]
+
+
+def run_rows(
+    routine: Callable[..., int], tables: Tables, fuel: int, deadline: Deadline, *arrays: Any
+) -> Iterator[slice]:
+    """Call a routine until it is through its rows, and yield each row that one call cannot do."""
+    work, start = new_work(tables), 0
+    while start < len(arrays[0]):
+        deadline.check()
+        work.registers[FUEL] = fuel
+        reached = routine(tables, work, start, *arrays)
+        if reached == start:
+            yield slice(start, start + 1)
+        start = max(reached, start + 1)

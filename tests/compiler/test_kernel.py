@@ -106,12 +106,22 @@ def test_tally_counts_the_papers_example_world():
     assert max(KernelEngine(world).tally(domains_of(world.board))) == 144_000
 
 
+def test_a_batch_vouches_only_for_what_it_has_proved_unique(monkeypatch):
+    solved = (0, 1, 2, 3, 2, 3, 0, 1, 1, 0, 3, 2, 3, 2, 1, 0)
+    unique, several, none = (-1, *solved[1:]), (-1,) * 16, (1, *solved[1:])
+    solver = KernelEngine(load("sudoku4"))
+    assert solver.unique_solutions([several, unique, none], NEVER) == [None, solved, None]
+    for fuel in range(1, 400, 7):  # Some run out between the first solution and the second.
+        monkeypatch.setattr(engine, "LONGEST_SLICE", fuel)
+        assert solver.unique_solutions([several], NEVER) == [None]
+
+
 def test_a_deadline_ends_a_long_search():
     pigeons = loads(
         "grid 1x17\nsymbols 1..16\nfor a in cells, b in cells if a.col < b.col { require a != b }"
     )
     solver = KernelEngine(pigeons)
-    solver.tables(NEVER)
+    cache.load(NEVER)
     with pytest.raises(OutOfTime):
         solver.find(domains_of(pigeons.board), Deadline.after(0.05))
 
