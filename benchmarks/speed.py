@@ -161,6 +161,12 @@ def published(options: argparse.Namespace) -> Rows:
         "`published`, slowest", {n: max(own) for n, own in times.items() if max(own) < np.inf}
     )
     yield settled("published", times, 10)
+    texts = map(with_library, puzzles)
+    loading = median(best_time(partial(loads, text)) for text in texts)
+    yield f"Parsing and grounding alone take a median of {loading * 1e3:.2g} ms on `published`"
+    if options.iss:
+        once = median(iss_seconds(options.iss, puzzles, repeats=1))
+        yield f"In its first pass over `published`, ISS takes a median of {once * 1e3:.2g} ms"
 
 
 def hard(options: argparse.Namespace) -> Rows:

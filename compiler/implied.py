@@ -31,7 +31,8 @@ def implied(world: World) -> tuple[ir.Constraint, ...]:
     return (*hidden, *leftover_sums((*world.constraints, *hidden), values))
 
 
-def cell_set(cells: Iterable[ir.Cell]) -> CellSet:
+@lru_cache(maxsize=4096)
+def cell_set(cells: tuple[ir.Cell, ...]) -> CellSet:
     return sum(1 << cell for cell in cells)
 
 
@@ -100,6 +101,8 @@ def _remainders(outer: list[CellSet], inner: list[CellSet]) -> Iterator[CellSet]
 def leftover_sums(constraints: Sequence[ir.Constraint], values: Sequence[int]) -> list[ir.Linear]:
     """Innies and outies: a band of full groups has a known total, and so have the cages on it."""
     values = tuple(values)
+    if not any(isinstance(constraint, ir.Linear) for constraint in constraints):
+        return []  # Sums of two cells alone rarely leave anything short.
     totals = dict(filter(None, (_cage(constraint, values) for constraint in constraints)))
     groups = _full_groups(constraints, len(values))
     if not totals or len(totals) > _MOST_CAGES or len(groups) > _MOST_GROUPS:
@@ -109,6 +112,8 @@ def leftover_sums(constraints: Sequence[ir.Constraint], values: Sequence[int]) -
     for band in dict.fromkeys(_bands(groups, len(values))):
         for cages in tilings:
             touching = [cage for cage in cages if cage & band]
+            if not touching:
+                continue
             inside = [cage for cage in touching if not cage & ~band]
             mostly = [c for c in touching if (c & band).bit_count() > (c & ~band).bit_count()]
             for chosen in filter(None, (inside, mostly, touching)):
@@ -148,7 +153,7 @@ def _cage(constraint: ir.Constraint, values: tuple[int, ...]) -> tuple[CellSet, 
                 ]
                 if all(len(shift) == 1 for shift in shifts):
                     total = sign * (low - constant) - sum(shift.pop() for shift in shifts)
-                    return cell_set(cell for cell, _ in lookups), total
+                    return cell_set(tuple(cell for cell, _ in lookups)), total
     return None
 
 

@@ -38,12 +38,15 @@ def relations_of(constraints: Iterable[ir.Constraint], board: Board) -> Relation
                 found.domains[cell] &= allowed
             case ir.Distinct(cells) if len(cells) <= symbols:
                 found.groups.append(cells)
-                _make_rivals(found, cells)
+                together = cell_set(cells)
+                for cell in cells:
+                    found.rivals[cell] |= together ^ 1 << cell
             case ir.Distinct():
                 found.domains[0] = 0
             case ir.Pair(first, second, allowed):
                 if _forbids_equal(allowed):
-                    _make_rivals(found, (first, second))
+                    found.rivals[first] |= 1 << second
+                    found.rivals[second] |= 1 << first
                 if allowed != unequal(symbols):
                     known = found.pairs.get((first, second))
                     found.pairs[first, second] = both(allowed, known) if known else allowed
@@ -52,12 +55,6 @@ def relations_of(constraints: Iterable[ir.Constraint], board: Board) -> Relation
             case _ if not value(constraint, {}, symbols):
                 found.domains[0] = 0
     return found
-
-
-def _make_rivals(relations: Relations, cells: tuple[ir.Cell, ...]) -> None:
-    together = cell_set(cells)
-    for cell in cells:
-        relations.rivals[cell] |= together ^ 1 << cell
 
 
 @lru_cache(maxsize=1024)
