@@ -13,6 +13,9 @@ from gw.compiler.jobs import NEVER, Deadline
 _Result = TypeVar("_Result")
 _Item = TypeVar("_Item")
 
+# In seconds. A longer step is set-up, such as loading the kernel, which is not held against it.
+_LONGEST_TURN = 0.25
+
 
 def finish(work: Generator[None, None, _Result], deadline: Deadline) -> _Result:
     """Run the work to its result, unless the deadline passes first."""
@@ -56,7 +59,7 @@ def race(*entrants: Entrant[_Item]) -> Iterator[_Item]:
             return
         if isinstance(item, int) and item >= max(most, 1):
             most, share = item, share_ahead
-        spent[turn] += (time.thread_time() - started) / share
+        spent[turn] += min(time.thread_time() - started, _LONGEST_TURN) / share
         yield item
 
 
