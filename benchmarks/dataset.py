@@ -6,17 +6,15 @@ target is missed.
 
 import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from typing import NamedTuple
 
-from pysat.solvers import Minisat22
+from peers import PythonSat
 
-from gw.compiler.engines.cnf import encode
-from gw.worlds.loading import load
+from gw.worlds import load
 
 SAT_PUZZLES = 3_000
 LEAST_SPEED_UP = 20
@@ -42,25 +40,11 @@ def build(*flags: str) -> Build:
 
 
 def sat_seconds_a_puzzle() -> float:
-    """One solver, the givens as assumptions, and one question for each removal."""
-    world = load("paper", rules=["BoxesRect2x3", "RowLink(1,6,k=3)"])
-    variables = range(1, world.board.size * len(world.board.symbols) + 1)
-    rng, dug = random.Random(0), 0
-    with Minisat22(bootstrap_with=encode(world).clauses()) as solver:
-        start = time.process_time()
-        while dug < SAT_PUZZLES:
-            solver.set_phases([v if rng.getrandbits(1) else -v for v in variables])
-            solver.solve()
-            givens = {literal for literal in solver.get_model() if literal in variables}
-            clues = len(givens) - rng.randint(14, 24)
-            for literal in rng.sample(sorted(givens), len(givens)):
-                givens.remove(literal)
-                if solver.solve([*givens, -literal]):
-                    givens.add(literal)
-                if len(givens) == clues:
-                    dug += 1
-                    break
-        return (time.process_time() - start) / SAT_PUZZLES
+    world = load("paper").with_rules(["BoxesRect2x3", "RowLink(1,6,k=3)"])
+    baseline, start = PythonSat(world, "minisat22"), time.process_time()
+    for _ in range(SAT_PUZZLES):
+        baseline.dig(range(14, 25))
+    return (time.process_time() - start) / SAT_PUZZLES
 
 
 def main() -> bool:
