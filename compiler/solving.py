@@ -1,6 +1,7 @@
 """Solving puzzles: none, one or several solutions, and what each cell can hold."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -146,10 +147,26 @@ def _answer_task(request: _Request, expected: int, grids: Sequence[Grid]) -> lis
 
 
 def _answers(request: _Request, expected: int, grids: Sequence[Grid]) -> Iterator[Answer]:
-    shared = None
-    if len(grids) > 1:
-        shared = open_engine(request.world, request.engine, seed=request.seed, expected=expected)
-    return (_answer(request, grid, shared) for grid in grids)
+    if len(grids) <= 1:
+        return (_answer(request, grid) for grid in grids)
+    shared = open_engine(request.world, request.engine, seed=request.seed, expected=expected)
+    starts = range(0, len(grids), _PUZZLES_A_TASK)
+    batches = (grids[start : start + _PUZZLES_A_TASK] for start in starts)
+    return (answer for batch in batches for answer in _answer_batch(request, batch, shared))
+
+
+def _answer_batch(
+    request: _Request, grids: Sequence[Grid], shared: SlicedEngine
+) -> Iterator[Answer]:
+    proved: list[Cells | None] = [None] * len(grids)
+    if not request.candidates:
+        with suppress(OutOfTime):
+            proved = shared.unique_solutions([grid.cells for grid in grids], request.deadline)
+    for grid, solution in zip(grids, proved, strict=True):
+        if solution is None:
+            yield _answer(request, grid, shared)
+        else:
+            yield Answer("unique", (Grid(grid.board, solution),), complete=True)
 
 
 def _answer(request: _Request, puzzle: Grid | None, shared: SlicedEngine | None = None) -> Answer:

@@ -82,6 +82,10 @@ class AutoEngine(SlicedEngine):
     def tally(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[int]:
         return self._share(lambda engine: engine.tally(domains, deadline), may_compile=True)
 
+    def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
+        engine = self._kernel if kernel.is_loaded() else None
+        return (engine or self._sat).unique_solutions(puzzles, deadline)
+
     def _share(
         self, ask: Callable[[SlicedEngine], Iterator[_Item]], may_compile: bool = False
     ) -> Iterator[_Item]:

@@ -79,6 +79,10 @@ class SlicedEngine(ABC):
             (found is not None for found in self.search(domains, deadline)), initial=0
         )
 
+    def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
+        """A short cut: for each puzzle its only solution if that is quick to prove, else None."""
+        return [None] * len(puzzles)
+
     def solutions(self, domains: Sequence[Mask], deadline: Deadline) -> Iterator[Cells]:
         deadline.check()
         for found in self.search(domains, deadline):

@@ -45,7 +45,6 @@ class KernelEngine(SlicedEngine):
             yield total
 
     def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
-        """For each puzzle its only solution, or None if it has none, has several, or is hard."""
         posed = np.array(puzzles, np.int16).reshape(-1, self._world.board.size)
         counts, grids = np.zeros(len(posed), np.int64), np.empty_like(posed)
         solve, tables = cache.load(deadline).solve, self.tables(deadline)

@@ -45,6 +45,7 @@ def filter_sets(tables: Network, work: Work, state: int, first: int, size: int) 
     for at in range(sets, sets + code[sets - 1]):
         if code[at] & ~offered or placed & ~code[at]:
             continue
+        # Try the set: one round of naked and hidden singles within it.
         rest = code[at] & ~placed
         once = twice = naked = broken = 0
         for i in range(unset):
@@ -68,20 +69,25 @@ def filter_sets(tables: Network, work: Work, state: int, first: int, size: int) 
     for i in range(unset):
         stack[state + scratch[cells + i]] = scratch[supported + i]
 
-    # Locked candidates: a needed symbol cannot stand in a rival of all its places.
-    half = tables.width // 2
-    while needed and not tables.singles_only:
+    return tables.singles_only or _lock_candidates(tables, work, state, unset, needed)
+
+
+@inlined
+def _lock_candidates(tables: Network, work: Work, state: int, unset: int, needed: int) -> bool:
+    """A symbol that the cells in `scratch` need cannot stand in a rival of all its places."""
+    stack, cells, half = work.stack, work.scratch, tables.width // 2
+    while needed:
         bit = needed & -needed
         needed ^= bit
         places = 0
         for i in range(unset):
-            places |= (scratch[supported + i] & bit != 0) << i
+            places |= (read(stack, state + cells[i]) & bit != 0) << i
         if not places:
             return False
         for at in range(0, half, LANES):
             struck, rest = spread(bit), places
             while rest:
-                struck = struck & load(tables.rivals, scratch[cells + lowest(rest)] * half + at)
+                struck = struck & load(tables.rivals, cells[lowest(rest)] * half + at)
                 rest &= rest - 1
             store(stack, state + at, load(stack, state + at) & ~struck)
     return True
@@ -91,10 +97,9 @@ def filter_sets(tables: Network, work: Work, state: int, first: int, size: int) 
 def _weighing(tables: Network, weights: int, low: int, high: int) -> int:
     """The symbols whose weight is from `low` to `high`."""
     row = load(tables.vectors, weights)
-    fitting = at_most(spread(min(max(low, 0), 0xFFFF)), row) & at_most(
-        row, spread(min(high, 0xFFFF))
-    )
-    return int(fitting) if high >= 0 else 0
+    heavy_enough = at_most(spread(min(max(low, 0), 0xFFFF)), row)
+    light_enough = at_most(row, spread(min(high, 0xFFFF))) if high >= 0 else 0
+    return int(heavy_enough & light_enough)
 
 
 @inlined
@@ -107,7 +112,8 @@ def filter_sum(tables: Network, work: Work, state: int, first: int, size: int) -
     """
     stack, code, scratch, weighed = work.stack, tables.code, work.scratch, tables.vectors
     low, high = code[first + size], code[first + size + 1]
-    # For each unset cell: itself, its weights, and the most it can free of each bound.
+    # Four lists, for the unset cells: each cell, its weights, and the most that it can free of each
+    # bound. Until those are known, `floors` holds its ranks.
     cells, rows, floors, ceilings = 0, size, 2 * size, 3 * size
     unset = least = most = 0
     at, part = first, first + size + 2
@@ -141,20 +147,19 @@ def filter_sum(tables: Network, work: Work, state: int, first: int, size: int) -
         for i in range(begin, unset):
             ranks = scratch[floors + i]
             gaps = offered & ~light & (ranks | -ranks)
-            scratch[floors + i] = read(weighed, ranked + highest(light & ((gaps & -gaps) - 1)))
+            run_top = highest(light & ((gaps & -gaps) - 1))
             gaps = offered & ~heavy & ((2 << highest(ranks)) - 1)
-            scratch[ceilings + i] = read(
-                weighed, ranked + lowest(heavy & -(1 << highest(gaps << 1 | 1)))
-            )
+            run_bottom = lowest(heavy & -(1 << highest(gaps << 1 | 1)))
+            scratch[floors + i] = read(weighed, ranked + run_top)
+            scratch[ceilings + i] = read(weighed, ranked + run_bottom)
         at, part = at + count, part + 3
 
     if least > high or most < low:
         return False
     for i in range(unset):
         lightest, heaviest = low - most + scratch[ceilings + i], high - least + scratch[floors + i]
-        stack[state + scratch[cells + i]] &= _weighing(
-            tables, scratch[rows + i], lightest, heaviest
-        )
+        fitting = _weighing(tables, scratch[rows + i], lightest, heaviest)
+        stack[state + scratch[cells + i]] &= fitting
     if 2 <= unset <= 3:
         _try_every_way(tables, work, state, unset, size, low, high)
     return True
