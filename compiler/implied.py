@@ -4,7 +4,6 @@ A full group is a `Distinct` with as many cells as there are symbols, so it hold
 Sets of cells are integers here, with a bit for each cell.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
 from itertools import combinations
@@ -174,22 +173,19 @@ def linked_literals(constraints: Iterable[ir.Constraint], symbols: int) -> list[
 
     A `Pair` that matches symbols one to one, as a link does, merges its two cells in this way.
     """
-    neighbours: defaultdict[int, list[int]] = defaultdict(list)
+    classes: dict[int, list[int]] = {}
     for constraint in constraints:
         if isinstance(constraint, ir.Pair) and is_one_to_one(constraint.allowed):
-            for symbol, mask in enumerate(constraint.allowed):
-                if mask:
-                    one = constraint.first * symbols + symbol
-                    other = constraint.second * symbols + mask.bit_length() - 1
-                    neighbours[one].append(other)
-                    neighbours[other].append(one)
-    classes = []
-    while neighbours:
-        linked = [next(iter(neighbours))]
-        for literal in linked:
-            linked += [other for other in neighbours.pop(literal, ()) if other in neighbours]
-        classes.append(sorted(set(linked)))
-    return classes
+            for literal, mask in enumerate(constraint.allowed, constraint.first * symbols):
+                if not mask:
+                    continue
+                partner = constraint.second * symbols + mask.bit_length() - 1
+                own = classes.setdefault(literal, [literal])
+                if (other := classes.get(partner, [partner])) is not own:
+                    own += other
+                    for joined in other:
+                        classes[joined] = own
+    return [linked for literal, linked in classes.items() if linked[0] == literal]
 
 
 @lru_cache(maxsize=1024)
@@ -197,3 +193,16 @@ def is_one_to_one(allowed: tuple[ir.Mask, ...]) -> bool:
     return (
         _union(allowed).bit_count() == sum(map(int.bit_count, allowed)) == sum(map(bool, allowed))
     )
+
+
+def survives_rotation(constraints: Iterable[ir.Constraint]) -> bool:
+    """Whether moving every symbol one place on, cyclically, plainly turns grids into grids."""
+    others = [constraint for constraint in constraints if not isinstance(constraint, ir.Distinct)]
+    return all(isinstance(other, ir.Pair) and _is_cyclic(other.allowed) for other in others)
+
+
+@lru_cache(maxsize=1024)
+def _is_cyclic(allowed: tuple[ir.Mask, ...]) -> bool:
+    size = len(allowed)
+    rotated = [(mask << 1 | mask >> size - 1) % (1 << size) for mask in allowed]
+    return rotated == [*allowed[1:], allowed[0]]

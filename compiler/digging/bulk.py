@@ -14,6 +14,7 @@ from gw.compiler.engines.choice import check_engine
 from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK
+from gw.compiler.implied import survives_rotation
 from gw.compiler.jobs import Deadline
 from gw.compiler.kernel.cache import load
 from gw.compiler.kernel.engine import run_rows
@@ -64,14 +65,18 @@ class Bulk(Stepwise):
 
     def listing(self, limit: int, deadline: Deadline) -> Grids | None:
         parts, total, domains = [], 0, domains_of(self.world.board)
-        for found, grids in self._kernel.slices(domains, deadline, first=limit // 10 + 1):
+        symbols, turns = len(self.world.board.symbols), 1
+        if survives_rotation(self.world.constraints):
+            domains[0], turns = 1, symbols  # The other grids are rotations of these.
+        for found, grids in self._kernel.slices(domains, deadline, first=limit // symbols + 1):
             parts.append(grids)
-            total += found
+            total += found * turns
             if total >= limit:
                 return None
             if len(parts) == COUNTING_SLICES:
                 return super().listing(limit, deadline)
-        return np.concatenate(parts)
+        grids = np.concatenate(parts)
+        return np.concatenate([(grids + turn) % symbols for turn in range(turns)])
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
         grids = np.empty((len(keys), self.world.board.size), np.int16)

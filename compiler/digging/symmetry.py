@@ -1,6 +1,7 @@
 """Symmetric patterns of clues."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
 
 from gw.compiler.grid import Board
@@ -26,6 +27,7 @@ _MOVES: dict[str, _Move] = {
 _SQUARE_ONLY = {"rotate90", "diagonal", "antidiagonal"}
 
 
+@lru_cache(maxsize=16)
 def orbits_of(board: Board, symmetry: SymmetryName) -> Orbits:
     """The sets of cells that are blanked together, in reading order."""
     height, width = board.height, board.width

@@ -107,6 +107,14 @@ def test_copies_of_a_few_grids_prove_that_there_are_many_but_never_too_many():
     assert list_if_few(world, grids, 288, NEVER) is None
 
 
+@pytest.mark.parametrize("limit, label", [(288, "biased"), (289, "uniform")])
+def test_the_kernel_and_sat_agree_on_which_worlds_are_small(limit, label, monkeypatch):
+    monkeypatch.setattr(sampling, "FEW_GRIDS", limit)
+    fast, slow = (Digger(load("sudoku4"), engine=engine) for engine in ("kernel", "sat"))
+    assert fast.sampling == slow.sampling == label
+    assert np.array_equal(fast.sample(0, range(20)), slow.sample(0, range(20)))
+
+
 def test_worker_processes_dig_the_same():
     world = load("sudoku4")
     assert list(dig(world, 40, seed=3, engine="sat", jobs=2)) == list(dig(world, 40, seed=3))

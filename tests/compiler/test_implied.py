@@ -6,7 +6,7 @@ from gw.compiler import ir
 from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.sat import SatEngine
 from gw.compiler.evaluator import obeyed
-from gw.compiler.implied import hidden_groups, implied, linked_literals
+from gw.compiler.implied import hidden_groups, implied, linked_literals, survives_rotation
 from gw.compiler.jobs import NEVER
 from gw.worlds.loading import load, loads
 
@@ -59,4 +59,22 @@ def test_what_is_implied_loses_no_solution():
 
 def test_links_merge_literals_along_a_chain():
     world = loads("grid 1x3\nsymbols 1..3\nlink r1c1 -> r1c2 by 1\nlink r1c2 -> r1c3 by 1")
-    assert sorted(linked_literals(world.constraints, 3)) == [[0, 4, 8], [1, 5, 6], [2, 3, 7]]
+    classes = linked_literals(world.constraints, 3)
+    assert sorted(map(sorted, classes)) == [[0, 4, 8], [1, 5, 6], [2, 3, 7]]
+
+
+@pytest.mark.parametrize(
+    "rule, survives",
+    [
+        ("link r1c1 -> r2c2 by 1", True),
+        ("forbid [x _; _ x]", True),
+        ("require r1c1 + r2c2 == 5", False),
+        ("require r1c1 < r1c2", False),
+        ("restrict r1c1 to [1, 3]", False),
+    ],
+)
+def test_which_rules_survive_rotating_the_symbols(rule, survives):
+    world = loads(ROWS + rule)
+    grids = solutions_of(world)
+    assert survives_rotation(world.constraints) == survives
+    assert ({tuple((s + 1) % 4 for s in grid) for grid in grids} == grids) == survives
