@@ -97,17 +97,20 @@ def dig(
         for dug in batches:
             sys.stdout.write("\n".join(_texts(digger, dug, seed, as_json)) + "\n")
             sys.stdout.flush()
+            if count == 1 and not as_json and not sys.stdout.isatty():
+                note(next(_measure_texts(digger, dug)))
             progress(done := done + len(dug.puzzles), count, "")
 
 
 def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[str]:
-    from gw.compiler.grid import BLANK
     from gw.worlds.grid_text import json_grids, lines
 
     board = digger.world.board
-    if not as_json:
+    if not as_json and not sys.stdout.isatty():
         return iter(lines(board, dug.puzzles))
-    measures = (dug.puzzles != BLANK).sum(axis=1).tolist(), digger.guesses(*dug).tolist()
+    if not as_json:
+        return map("{}  # {}".format, lines(board, dug.puzzles), _measure_texts(digger, dug))
+    measures = _measures(digger, dug)
     grids = json_grids(board, dug.puzzles), json_grids(board, dug.solutions)
     shared = f'"seed": {seed}, "sampling": "{digger.sampling}"'
     return (
@@ -115,6 +118,16 @@ def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[s
         f'"clues": {clues}, "guesses": {guesses}, {shared}}}'
         for puzzle, solution, clues, guesses in zip(*grids, *measures, strict=True)
     )
+
+
+def _measures(digger: "Digger", dug: "Dug") -> tuple[list[int], list[int]]:
+    from gw.compiler.grid import BLANK
+
+    return (dug.puzzles != BLANK).sum(axis=1).tolist(), digger.guesses(*dug).tolist()
+
+
+def _measure_texts(digger: "Digger", dug: "Dug") -> Iterator[str]:
+    return map("clues: {}, guesses: {}".format, *_measures(digger, dug))
 
 
 def _world_to_dig(

@@ -34,6 +34,7 @@ def test_every_windoku_dug_after_compiling_is_unique(gw):
 def test_without_a_world_it_says_which_and_reports_a_fresh_seed(gw):
     first = gw("dig")
     assert "sudoku6" in first.stderr and len(first.stdout.strip()) == 36
+    assert f"clues: {36 - first.stdout.count('.')}, guesses: " in first.stderr
     seed = first.stderr.partition("seed ")[2].partition(",")[0]
     assert gw("dig", "--seed", seed).stdout == first.stdout != gw("dig").stdout
 
