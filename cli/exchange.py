@@ -67,7 +67,7 @@ def import_(
     """Turn a puzzle into a .gw file, or a CSV of puzzles into a dataset. Nothing is fetched."""
     is_table = source.lower().endswith((".csv", ".tsv")) or _is_folder(source)
     if is_table and (output is None or output.suffix != ".gw"):
-        _import_dataset(Path(source), output, world, force, as_json)
+        _import_dataset(Path(source), output, world, chars, force, as_json)
         return
     from gw.worlds.exchange import import_puzzle
 
@@ -141,14 +141,21 @@ def export(
 
 
 def _import_dataset(
-    source: Path, output: Path | None, world: str | None, force: bool, as_json: bool
+    source: Path,
+    output: Path | None,
+    world: str | None,
+    chars: str | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
     from gw.worlds.datasets.importing import import_csv
 
     if output is None:
         raise bad_input("a CSV becomes a dataset", hint="name its folder with -o DIR")
     with show_progress("importing") as progress:
-        dataset = import_csv(source, output, world=world, force=force, progress=progress)
+        dataset = import_csv(
+            source, output, world=world, chars=chars, force=force, progress=progress
+        )
     show_dataset(dataset, as_json)
 
 

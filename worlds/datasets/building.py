@@ -25,7 +25,7 @@ from gw.worlds.datasets.manifest import STAGING, PartName, Plan, Recipe, WorldRe
 from gw.worlds.datasets.novelty import Combination
 from gw.worlds.datasets.screening import Screen, default_min_grids
 from gw.worlds.datasets.selection import Selection
-from gw.worlds.datasets.splits import Groups, load_split
+from gw.worlds.datasets.splits import load_split
 from gw.worlds.datasets.staging import Staging, sources_of, unfinished_recipe, write_dataset
 from gw.worlds.loading import load
 
@@ -66,11 +66,11 @@ def build_dataset(
     If `output` holds the same benchmark, finished or not, it is opened or resumed.
     """
     base = family if isinstance(family, World) else load(family)
-    pool, chosen_split = pool_of(base), load_split(split)
+    pool = pool_of(base)
+    chosen_split = load_split(split, pool)
     if base.added:
         hint = "`apply` it in the family's file"
         raise bad_input(f"a benchmark's family cannot have `{base.added[0].name}` added", hint=hint)
-    Groups(chosen_split, pool)  # Refuses a selector that matches nothing, before any writing.
     if test_worlds < 1 or (test_puzzles is not None and test_puzzles < 1):
         raise bad_input("test_worlds and test_puzzles must be at least 1")
     recipe = _recipe(
@@ -192,9 +192,8 @@ def dig_dataset(
         return wanted and digger.count(2 * wanted) // 2
 
     def make_plan() -> Plan:
-        digger.dig(
-            seed, range(1), blank_range(recipe.blanks), symmetry
-        )  # Fails before anything is replaced.
+        # A dig that cannot succeed fails here, before anything is replaced.
+        digger.dig(seed, range(1), blank_range(recipe.blanks), symmetry)
         names = tuple(rule.name for rule in lone.added)
         return Plan(
             recipe=recipe,

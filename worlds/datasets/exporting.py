@@ -3,17 +3,17 @@
 import csv
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, TextIO, TypeAlias, get_args
 
-from gw.compiler.files import refuse_existing, replacing
+from gw.compiler.files import refuse_existing, replacing, sole_writer
 from gw.compiler.grid import BLANK
 from gw.compiler.jobs import Progress, no_progress
 from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.worlds.datasets import hrm
 from gw.worlds.datasets.dataset import Dataset, Part, open_dataset
-from gw.worlds.datasets.hrm import write_hrm
 from gw.worlds.datasets.prompts import write_prompts
 from gw.worlds.datasets.rows import Rows, Setup, in_blocks
 from gw.worlds.grid_text import json_grids, lines
@@ -55,12 +55,25 @@ def export_dataset(
             done += len(rows.worlds)
             progress(done, total, "")
 
+    # The training side is written last, so a folder that has it is complete.
+    sides = {
+        "test": [part for part in chosen if part.name != "train"],
+        "train": [part for part in chosen if part.name == "train"],
+    }
     if format == "hrm":
         if output is None:
             raise bad_input("the format hrm is a folder", hint="name it with -o DIR")
-        write_hrm(data, chosen, blocks, output, setup or "none", examples, force)
-    elif format == "csv" and output and output.suffix.lower() != ".csv":
-        _write_csv_folder(data, chosen, blocks, output, force)
+        tokenizer = hrm.Tokenizer(data, setup or "none", examples)
+        with _folder_output(output, hrm.FILES, force):
+            for side in filter(sides.get, sides):
+                size = sum(map(len, sides[side]))
+                hrm.write_side(output / side, tokenizer, blocks(sides[side]), size)
+            hrm.write_legend(output, tokenizer)
+    elif format == "csv" and output and _is_folder(output):
+        with _folder_output(output, ("train.csv", "test.csv"), force):
+            for side in filter(sides.get, sides):
+                with _text_output(output / f"{side}.csv", force) as stream:
+                    _write_csv(data, blocks(sides[side]), stream)
     else:
         with _text_output(output, force) as stream:
             if format == "prompts":
@@ -69,18 +82,35 @@ def export_dataset(
                 (_write_csv if format == "csv" else _write_jsonl)(data, blocks(chosen), stream)
 
 
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() if path.exists() else path.suffix.lower() != ".csv"
+
+
+@contextmanager
+def _folder_output(folder: Path, names: Sequence[str], force: bool) -> Iterator[None]:
+    """Clear away the whole of an earlier export, so that none of it is taken for part of this."""
+    with sole_writer(folder):
+        for name in names:
+            refuse_existing(folder / name, force)
+            (folder / name).unlink(missing_ok=True)
+        yield
+
+
 @contextmanager
 def _text_output(path: Path | None, force: bool) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
+    if path.is_dir():
+        raise bad_input(f"{path} is a folder, and a file is needed")
     refuse_existing(path, force)
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         yield stream
 
 
 def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None:
-    rules = [json.dumps(world.rules) for world in dataset.worlds]
+    pool = {rule.name for rule in dataset.family.pool.instances} if dataset.family.pool else set()
+    rules = [json.dumps([n for n in world.rules if n in pool]) for world in dataset.worlds]
     for rows in blocks:
         grids = (json_grids(dataset.board, cells) for cells in (rows.puzzles, rows.solutions))
         stream.writelines(
@@ -99,21 +129,3 @@ def _write_csv(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None
         texts = lines(dataset.board, rows.puzzles), lines(dataset.board, rows.solutions)
         blanks = (rows.puzzles == BLANK).sum(axis=1).tolist()
         writer.writerows(zip(sources, *texts, blanks, strict=True))
-
-
-def _write_csv_folder(
-    dataset: Dataset,
-    parts: list[Part],
-    blocks: Callable[[Sequence[Part]], Iterator[Rows]],
-    folder: Path,
-    force: bool,
-) -> None:
-    files = {
-        folder / "train.csv": [part for part in parts if part.name == "train"],
-        folder / "test.csv": [part for part in parts if part.name != "train"],
-    }
-    for path in filter(files.get, files):
-        refuse_existing(path, force)
-    for path in filter(files.get, files):
-        with _text_output(path, force) as stream:
-            _write_csv(dataset, blocks(files[path]), stream)

@@ -1,20 +1,27 @@
 """The array layout that the HRM and TRM trainers read."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from gw.compiler.files import refuse_existing, replacing, write_atomically
+from gw.compiler.files import replacing, write_atomically
 from gw.worlds.datasets.arrays import Integers, npy_header
-from gw.worlds.datasets.dataset import Dataset, Part
+from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.rows import Rows, Setup
 
 _FIRST_SYMBOL = 2  # After padding and the blank.
+_ARRAYS = ("inputs", "labels", "puzzle_identifiers", "puzzle_indices", "group_indices")
+_SIDE_FILES = ("dataset.json", *(f"all__{field}.npy" for field in _ARRAYS))
+FILES = (
+    "identifiers.json",
+    "tokens.json",
+    *(f"{side}/{name}" for side in ("train", "test") for name in _SIDE_FILES),
+)
 
 
-class _Tokenizer:
+class Tokenizer:
     """A row is a prefix, which is not scored, and then the cells."""
 
     def __init__(self, dataset: Dataset, setup: Setup, examples: int) -> None:
@@ -37,31 +44,13 @@ class _Tokenizer:
         return inputs, labels
 
 
-def write_hrm(
-    dataset: Dataset,
-    parts: Sequence[Part],
-    blocks: Callable[[Sequence[Part]], Iterator[Rows]],
-    folder: Path,
-    setup: Setup,
-    examples: int,
-    force: bool,
-) -> None:
-    """`train/` and `test/` each hold the one set `all`. `identifiers.json` is written last."""
-    tokenizer = _Tokenizer(dataset, setup, examples)
-    sides = {
-        "train": [part for part in parts if part.name == "train"],
-        "test": [part for part in parts if part.name != "train"],
-    }
-    for name in (*sides, "tokens.json", "identifiers.json"):
-        refuse_existing(folder / name, force)
-    (folder / "identifiers.json").unlink(missing_ok=True)
-    for name in filter(sides.get, sides):
-        _write_side(folder / name, tokenizer, blocks(sides[name]), sum(map(len, sides[name])))
+def write_legend(folder: Path, tokenizer: Tokenizer) -> None:
     write_atomically(folder / "tokens.json", json.dumps(tokenizer.tokens))
     write_atomically(folder / "identifiers.json", json.dumps(["<blank>"]))
 
 
-def _write_side(folder: Path, tokenizer: _Tokenizer, blocks: Iterable[Rows], size: int) -> None:
+def write_side(folder: Path, tokenizer: Tokenizer, blocks: Iterable[Rows], size: int) -> None:
+    """Write `train/` or `test/`, which holds the one set `all`."""
     with (
         replacing(folder / "all__inputs.npy") as inputs_path,
         replacing(folder / "all__labels.npy") as labels_path,

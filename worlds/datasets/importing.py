@@ -1,8 +1,9 @@
 """Reading puzzles in the Sudoku-Extreme CSV layout into a dataset."""
 
 import csv
+import re
 from collections.abc import Iterator
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
@@ -42,6 +43,7 @@ def import_csv(
     output: str | Path,
     *,
     world: World | str | Path | None = None,
+    chars: str | None = None,
     force: bool = False,
     progress: Progress = no_progress,
 ) -> Dataset:
@@ -51,28 +53,33 @@ def import_csv(
     its question; whether it is the only answer is for the audit to prove.
     """
     source = Path(source)
-    paths = [source / "train.csv", source / "test.csv"] if source.is_dir() else [source]
+    paths = [source / "train.csv" if source.is_dir() else source]
+    if already_split := (source / "test.csv").exists():
+        paths.append(source / "test.csv")
     rules = world if isinstance(world, World) else load(world or _world_by_size(paths[0]))
+    notation = Notation(rules.board, chars)
     sizes = [0] * len(paths)
     for place, path in enumerate(paths):
-        for puzzles, _ in _blocks(path, rules):
+        for puzzles, _ in _blocks(path, rules, notation):
             sizes[place] += len(puzzles)
             progress(0, 1, f"checked {sum(sizes):,} rows")
     total = sum(sizes)
-    trained = sizes[0] if source.is_dir() else total - lone_held_out(total)
-    recipe = Recipe(kind="imported", puzzles=total, imported_hash=" ".join(map(_sha256, paths)))
+    trained = sizes[0] if already_split else total - lone_held_out(total)
+    hashes = [*map(_sha256, paths), *([sha256(chars.encode()).hexdigest()] if chars else [])]
+    recipe = Recipe(kind="imported", puzzles=total, imported_hash=" ".join(hashes))
     record = WorldRecord(rules=tuple(rule.name for rule in rules.added))
     plan = Plan(recipe=recipe, engine=None, sources=sources_of(rules), worlds=(record,))
 
     def fill(staging: Staging) -> None:
         done, written = 0, staging.rows("train") + staging.rows("L0")
         seen = FingerprintSet()
-        for puzzles, solutions in (block for path in paths for block in _blocks(path, rules)):
+        blocks = (block for path in paths for block in _blocks(path, rules, notation))
+        for puzzles, solutions in blocks:
             held_out = np.arange(done, done + len(puzzles)) >= trained
-            if not source.is_dir():
-                hashes = fingerprints(puzzles)
-                seen.add(hashes[~held_out])
-                held_out &= ~seen.holds(hashes)
+            if not already_split:
+                prints = fingerprints(puzzles)
+                seen.add(prints[~held_out])
+                held_out &= ~seen.holds(prints)
             done += len(puzzles)
             if done > written:
                 train = puzzles[~held_out], solutions[~held_out]
@@ -92,26 +99,25 @@ def _sha256(path: Path) -> str:
 
 def _world_by_size(path: Path) -> str:
     first = next(_records(path))
-    if len(first.question) not in _WORLD_OF_SIZE:
-        title = f"{first.place}: no Sudoku has {len(first.question)} cells"
-        raise bad_input(title, hint="name the puzzles' rules with --world")
-    return _WORLD_OF_SIZE[len(first.question)]
+    size = len(re.sub(r"[\s,|]", "", first.question))
+    if size not in _WORLD_OF_SIZE:
+        cause, hint = f"no Sudoku has {size} cells", "name the puzzles' rules with --world"
+        raise _misread(first, "question", cause, hint)
+    return _WORLD_OF_SIZE[size]
 
 
-def _blocks(path: Path, world: World) -> Iterator[tuple[Integers, Integers]]:
-    notation, records = Notation(world.board), _records(path)
+def _blocks(path: Path, world: World, notation: Notation) -> Iterator[tuple[Integers, Integers]]:
+    records = _records(path)
     while block := list(islice(records, _BLOCK)):
         puzzles = _grids(notation, block, "question")
         solutions = _grids(notation, block, "answer")
         _require((solutions != BLANK).all(axis=1), block, "the answer has a blank")
         agrees = ((puzzles == BLANK) | (puzzles == solutions)).all(axis=1)
         _require(agrees, block, "the answer changes a given of the question")
+        hint = "if the puzzles have other rules, name them with --world"
         for rule in world.rules:
             verdicts = obeyed(rule.constraints, solutions, len(world.board.symbols))
-            fault = f"the answer breaks `{rule.name}` of {world.name}"
-            _require(
-                verdicts, block, fault, "if the puzzles have other rules, name them with --world"
-            )
+            _require(verdicts, block, f"the answer breaks `{rule.name}` of {world.name}", hint)
         yield puzzles, solutions
 
 
@@ -148,8 +154,8 @@ def _records(path: Path) -> Iterator[_Record]:
             above, separator, columns = _header(path, file)
             rows, found = csv.reader(file, delimiter=separator, skipinitialspace=True), False
             for row in rows:
-                if "".join(row).strip() and not row[0].startswith("#"):
-                    question, answer = (row[c].strip() if c < len(row) else "" for c in columns)
+                question, answer = (row[c].strip() if c < len(row) else "" for c in columns)
+                if "".join(row).strip() and not _is_comment(row[0], question, answer):
                     found = True
                     yield _Record(f"{path}:{above + rows.line_num}", question, answer)
     except UnicodeDecodeError:
@@ -160,6 +166,12 @@ def _records(path: Path) -> Iterator[_Record]:
         raise bad_input(f"cannot read {path}: {error.strerror}") from None
     if not found:
         raise bad_input(f"{path} has a header and no puzzles")
+
+
+def _is_comment(first: str, question: str, answer: str) -> bool:
+    """A source such as `#12` starts like a comment, but its row goes on to two grids."""
+    has_grids = first not in (question, answer) and len(question) == len(answer) > 0
+    return first.startswith("#") and not has_grids
 
 
 def _header(path: Path, file: TextIO) -> tuple[int, str, list[int]]:

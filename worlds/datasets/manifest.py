@@ -129,6 +129,9 @@ def read_manifest(folder: Path) -> Manifest:
     if isinstance(version, int) and version > VERSION:
         title = f"{path} has format version {version}, and this gw reads up to {VERSION}"
         raise bad_input(title, hint="upgrade gw")
+    if not isinstance(fields, dict) or fields.keys().isdisjoint(("recipe", "content_hash")):
+        title = f"{folder} is not a dataset: its {MANIFEST} belongs to something else"
+        raise bad_input(title, hint="choose another folder")
     try:
         manifest = Manifest.model_validate(fields)
     except ValidationError as error:

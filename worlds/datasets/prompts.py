@@ -2,21 +2,20 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TextIO
 
-from gw.compiler import ir
 from gw.compiler.grid import BLANK, Board, Cells, Grid
 from gw.compiler.reading import open_source
-from gw.compiler.world import Rule, World
-from gw.dsl.diagnostics import Span, bad_input
+from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.arrays import Integers
 from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.rows import Rows, Setup
+from gw.worlds.datasets.wording import in_words
 from gw.worlds.grid_text import lines
 
 _ID = re.compile(r"(\w+)-(\d{1,18})")
@@ -37,7 +36,7 @@ def write_prompts(
         return (
             f"Complete this grid of {board.height} rows and {board.width} columns with the symbols "
             f"{' '.join(map(str, board.symbols))}. r1c2 is the cell in row 1, column 2.\n\nRules:\n"
-            + "".join(_in_words(rule, world) for rule in told)
+            + "".join(f"- {rule.name}. {in_words(rule, board)}\n" for rule in told)
             + ("- Further rules hold, which are not stated.\n" if hidden else "")
         )
 
@@ -62,37 +61,6 @@ def write_prompts(
                 "answer": answer,
             }
             stream.write(json.dumps(record) + "\n")
-
-
-def _in_words(rule: Rule, world: World) -> str:
-    """A rule's ground constraints. One on many cells is quoted from its source."""
-    board = world.board
-    places: defaultdict[str, list[str]] = defaultdict(list)
-    for constraint, origin in zip(rule.constraints, rule.origins, strict=True):
-        cells = " ".join(map(board.cell_name, ir.cells_of(constraint)))
-        places[_claim(constraint, origin, board)].append(f"({cells})")
-    claims = (f"{claim}: {' '.join(groups)}." for claim, groups in places.items())
-    return f"- {rule.name}. {' '.join(claims)}\n"
-
-
-def _claim(constraint: ir.Constraint, origin: Span, board: Board) -> str:
-    def either(mask: ir.Mask) -> str:
-        return " or ".join(str(board.symbols[s]) for s in ir.symbols_of(mask)) or "nothing"
-
-    anything = (1 << len(board.symbols)) - 1
-    differ = tuple(anything ^ 1 << symbol for symbol in range(len(board.symbols)))
-    match constraint:
-        case ir.Distinct():
-            return "No symbol repeats within a group"
-        case ir.Pair(allowed=table) if table == differ:
-            return "No symbol repeats within a group"
-        case ir.Domain(_, allowed):
-            return f"Each of these cells holds {either(allowed)}"
-        case ir.Pair(allowed=table):
-            cases = zip(board.symbols, table, strict=True)
-            limits = ", ".join(f"{s} -> {either(mask)}" for s, mask in cases if mask != anything)
-            return f"In each pair, the first symbol limits the second ({limits})"
-    return f"`{' '.join(origin.text.split())}` holds on each group"
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,11 +112,13 @@ def _responses(dataset: Dataset, name: str | Path) -> Iterator[tuple[str, int, s
 
 def read_answer(board: Board, response: str) -> Cells | None:
     """The grid in the last answer tags or, without any, the last lines that hold symbols alone."""
-    places = {str(symbol).lower(): place for place, symbol in enumerate(board.symbols)}
+    names = [str(symbol) for symbol in board.symbols]
+    fold = str.lower if len(set(map(str.lower, names))) == len(names) else str
+    places = {fold(name): place for place, name in enumerate(names)}
     compact = all(len(name) == 1 for name in places)
     tagged = _TAGGED.findall(response)
     cells: list[int] = []
-    for line in reversed((tagged[-1] if tagged else response).lower().splitlines()):
+    for line in reversed(fold(tagged[-1] if tagged else response).splitlines()):
         words = _WORD.findall(line.rpartition(":")[2])
         found = [places.get(word, BLANK) for word in ("".join(words) if compact else words)]
         if BLANK not in found:

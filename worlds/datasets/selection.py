@@ -88,8 +88,8 @@ class Selection:
         self._held_out = self._groups.held_out | self._drawn_hold_out()
         worlds = self._training_worlds(wanted, exposed=False)
         roomy = len(worlds)
-        if len(worlds) < wanted and self._held_out != self._groups.held_out:
-            self._held_out, self._found = self._groups.held_out, 0
+        if len(worlds) < wanted and self._held_out and not self._groups.held_out:
+            self._held_out, self._found = frozenset(), 0
             worlds = self._training_worlds(wanted, exposed=False)
             self.left_out["L3"] = f"holding rules out would leave only {roomy:,} training worlds"
         if len(worlds) < wanted:
@@ -164,7 +164,9 @@ class Selection:
         worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken)
         if not worlds:
             self.left_out["L2"] = (
-                "no other world holds two trained rules that never met in training"
+                "no other world mixes trained rules of the split's two groups"
+                if self._groups.apart
+                else "no other world holds two trained rules that never met in training"
             )
         return worlds
 

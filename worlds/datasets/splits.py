@@ -1,5 +1,6 @@
 """Splits: TOML files that say which rules of a pool training may not see, or not combine."""
 
+import re
 from fnmatch import fnmatchcase
 from math import ceil
 from pathlib import Path
@@ -17,10 +18,12 @@ from pydantic import (
 
 from gw.compiler.tomls import key_span, read_toml, validated
 from gw.compiler.world import Pool, Rule
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import SourceFile, Span, bad_input, did_you_mean
 
 _BUNDLED = Path(__file__).parent / "bundled"
 _SLOTS = ("type", "axis", "position", "parameter")
+_SPELLING = re.compile(r"(?<=[(,])\s*\w+\s*=|\s")
+_CHOICES_SHOWN = 12
 
 
 def _as_list(value: object) -> object:
@@ -28,6 +31,8 @@ def _as_list(value: object) -> object:
 
 
 def _as_selector(value: object) -> object:
+    if not isinstance(value, str | dict | Selector):
+        raise ValueError(f"a selector is a name in quotes or a table, not {value!r}")
     return {"name": value} if isinstance(value, str) else value
 
 
@@ -64,9 +69,9 @@ class Selector(_Table):
 
 
 def _chosen(choices: tuple[str, ...], *texts: str) -> bool:
-    """Spaces do not count, and `*` stands for any text."""
-    patterns = [choice.replace(" ", "").replace("[", "[[]") for choice in choices]
-    return not choices or any(fnmatchcase(t.replace(" ", ""), p) for p in patterns for t in texts)
+    """Spaces and the names of arguments do not count, and `*` stands for any text."""
+    patterns = [_SPELLING.sub("", choice).replace("[", "[[]") for choice in choices]
+    return not choices or any(fnmatchcase(_SPELLING.sub("", t), p) for p in patterns for t in texts)
 
 
 _Selectors = Annotated[
@@ -93,7 +98,8 @@ class Split(_Table):
     @model_validator(mode="after")
     def _is_one_dial(self) -> Self:
         if not self.exposed <= self.most_exposed < self.out_of:
-            raise ValueError("a dial needs exposed <= most_exposed < out_of")
+            numbers = f"{self.exposed}, {self.most_exposed} and {self.out_of}"
+            raise ValueError(f"a dial needs exposed <= most_exposed < out_of, not {numbers}")
         if self.keep_apart and self.rationed:
             raise ValueError("a split takes keep_apart or rationed, not both")
         if self.most_exposed and not (self.keep_apart or self.rationed):
@@ -110,9 +116,9 @@ class Groups:
     """The instances that a split names in one pool."""
 
     def __init__(self, split: Split, pool: Pool) -> None:
-        self.held_out = _select(split, split.hold_out, pool)
-        self.apart = _select(split, split.keep_apart, pool)
-        self.rationed = _select(split, split.rationed, pool) - self.held_out
+        self.held_out = _select(split.hold_out, pool)
+        self.apart = _select(split.keep_apart, pool)
+        self.rationed = _select(split.rationed, pool) - self.held_out
 
     def mixes(self, names: tuple[str, ...] | frozenset[str]) -> bool:
         return not self.apart.isdisjoint(names) and not self.apart.issuperset(names)
@@ -121,27 +127,49 @@ class Groups:
         return self.mixes(names) or not self.rationed.isdisjoint(names)
 
 
-def _select(split: Split, selectors: tuple[Selector, ...], pool: Pool) -> frozenset[str]:
-    names = [rule.name for rule in pool.instances]
-    tokens = {token for rule in pool.instances for slot in rule.descriptions for token in slot}
-    for selector in selectors:
-        # Each choice must find something, or a misspelt one would leave its rules in training.
-        for key, choice in ((key, choice) for key, choices in selector for choice in choices):
-            narrowed = selector.model_copy(update={key: (choice,)})
-            if not any(map(narrowed.matches, pool.instances)):
-                title = f"the split `{split.name}` selects {narrowed}, and no pool rule matches"
-                known = names if key == "name" else sorted(tokens)
-                hint = "" if choice in known else did_you_mean(choice, known)
-                raise bad_input(title, hint=hint or "`gw compile FAMILY` lists the pool")
+def _select(selectors: tuple[Selector, ...], pool: Pool) -> frozenset[str]:
     return frozenset(r.name for r in pool.instances if any(s.matches(r) for s in selectors))
+
+
+def _refuse_unmatched(split: Split, pool: Pool, source: SourceFile) -> None:
+    """Each choice must find something, or a misspelt one would leave its rules in training."""
+    for selector in (*split.hold_out, *split.keep_apart, *split.rationed):
+        each = [(key, choice) for key, choices in selector for choice in choices]
+        # First alone, to blame the right key, and then together with the other keys.
+        for others in ({}, dict(selector)):
+            for key, choice in each:
+                narrowed = Selector(**{**others, key: (choice,)})
+                if not any(map(narrowed.matches, pool.instances)):
+                    title = f"the split `{split.name}` selects {narrowed}, and no pool rule matches"
+                    hint = "`gw compile FAMILY` lists the pool"
+                    hint = hint if others else _known(key, choice, pool) or hint
+                    raise bad_input(title, _span_of(choice, source), hint=hint)
+
+
+def _known(key: str, choice: str, pool: Pool) -> str:
+    if key == "name":
+        names = [rule.name for rule in pool.instances]
+        return did_you_mean(choice, {*names, *(name.partition("(")[0] for name in names)})
+    slot = _SLOTS.index(key)
+    known = sorted({tokens[slot] for rule in pool.instances for tokens in rule.descriptions})
+    if not known:
+        return "no pool rule has a `describe`, so select by name"
+    shown = ", ".join(f'"{token}"' for token in known[:_CHOICES_SHOWN])
+    more = ", ..." * (len(known) > _CHOICES_SHOWN)
+    return did_you_mean(choice, known) or f"in this pool, {key} is one of {shown}{more}"
+
+
+def _span_of(choice: str, source: SourceFile) -> Span | None:
+    found = re.search(rf"(?m)^[^#\n]*?(?<!\w)({re.escape(choice)})(?!\w)", source.text)
+    return Span(source, *found.span(1)) if found else None
 
 
 def bundled_splits() -> list[str]:
     return sorted(path.stem for path in _BUNDLED.glob("*.toml"))
 
 
-def load_split(split: str | Path) -> Split:
-    """A bundled split by its name, or a TOML file."""
+def load_split(split: str | Path, pool: Pool | None = None) -> Split:
+    """A bundled split by its name, or a TOML file. Its selectors must match rules of `pool`."""
     path = _BUNDLED / f"{split}.toml" if split in bundled_splits() else Path(split)
     if not path.is_file():
         hint = did_you_mean(str(split), bundled_splits())
@@ -154,4 +182,10 @@ def load_split(split: str | Path) -> Split:
             span, hint = key_span(source, ["extends"]), did_you_mean(str(parent), bundled_splits())
             raise bad_input(f"`{parent}` is not a bundled split", span, hint=hint)
         inherited = dict(load_split(parent))
-    return validated(Split, {**inherited, "name": path.stem, **fields}, source)
+    fields = {**inherited, "name": path.stem, **fields}
+    if not fields.get("most_exposed"):
+        fields["most_exposed"] = fields.get("exposed", 0)
+    loaded = validated(Split, fields, source)
+    if pool:
+        _refuse_unmatched(loaded, pool, source)
+    return loaded

@@ -148,21 +148,19 @@ def write_dataset(
     force: bool,
 ) -> Dataset:
     """Build, resume or just open the dataset of this recipe. `fill` adds the rows still missing."""
-    wanted = recipe, sources_of(world)
+    wanted = _identity(recipe, sources_of(world))
     staged = folder / STAGING
-    if not force and (finished := _finished(folder, wanted)):
-        return finished
+    if not force and not staged.exists() and _is_finished(folder, wanted, None):
+        return open_dataset(folder)  # No lock, so the folder may be read-only.
     with sole_writer(folder):
         if staged.is_symlink():
             raise bad_input(f"{staged} is a link", hint="remove it, or choose another folder")
         if (staged / MANIFEST).exists():
             _publish(folder)
         journal = _read_journal(folder)
-        if journal is None or (journal.plan.recipe, journal.plan.sources) != wanted:
-            if not force:
-                if finished := _finished(folder, wanted):
-                    return finished
-                _refuse_occupied(folder, journal)
+        if journal is None or _differences(journal.plan, wanted):
+            if not force and _is_finished(folder, wanted, journal):
+                return open_dataset(folder)
             journal = _Journal(plan=make_plan(), rows={})
             shutil.rmtree(staged, ignore_errors=True)
             staged.mkdir()
@@ -199,21 +197,31 @@ def _read_journal(folder: Path) -> _Journal | None:
         return None
 
 
-def _finished(folder: Path, wanted: tuple[Recipe, Sources]) -> Dataset | None:
-    if not (folder / MANIFEST).exists():
-        return None
-    manifest = read_manifest(folder)
-    return open_dataset(folder) if (manifest.recipe, manifest.sources) == wanted else None
+def _identity(recipe: Recipe, sources: Sources) -> dict[str, object]:
+    """What decides a dataset's puzzles. The paths by which its files were found do not."""
+    rules = Path(sources.entry).name, [*sources.files.values()], sources.lets, sources.rules
+    return {"rules": rules, **dict(recipe)}
 
 
-def _refuse_occupied(folder: Path, journal: _Journal | None) -> None:
+def _differences(plan: Plan, wanted: dict[str, object]) -> str:
+    held = _identity(plan.recipe, plan.sources)
+    return ", ".join(key for key in wanted if held[key] != wanted[key])
+
+
+def _is_finished(folder: Path, wanted: dict[str, object], journal: _Journal | None) -> bool:
+    """Whether the folder holds the wanted dataset. If it holds anything else, it is refused."""
     if (folder / MANIFEST).exists():
-        raise bad_input(f"{folder} already holds another dataset", hint=_CHOOSE_OR_FORCE)
+        if differences := _differences(read_manifest(folder), wanted):
+            title = f"{folder} already holds another dataset, which differs in {differences}"
+            raise bad_input(title, hint=_CHOOSE_OR_FORCE)
+        return True
     if journal and journal.rows.keys() - {STOCK, STOCK_WORLDS}:
-        hint = f"repeat its command to resume it, {_CHOOSE_OR_FORCE}"
-        raise bad_input(f"{folder} holds an unfinished dataset with other settings", hint=hint)
-    if any(not entry.name.startswith(".") for entry in folder.iterdir()):
+        differences = _differences(journal.plan, wanted)
+        title = f"{folder} holds an unfinished dataset, which differs in {differences}"
+        raise bad_input(title, hint=f"repeat its command to resume it, {_CHOOSE_OR_FORCE}")
+    if folder.is_dir() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         raise bad_input(f"{folder} is not empty", hint=_CHOOSE_OR_FORCE)
+    return False
 
 
 def _publish(folder: Path) -> None:

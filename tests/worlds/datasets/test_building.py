@@ -127,7 +127,7 @@ def test_a_kill_while_files_move_into_place_resumes(small, tmp_path, monkeypatch
 
 def test_results_are_replaced_only_on_request(copied, small):
     assert small_dataset(copied).content_hash == small.content_hash
-    with pytest.raises(InputError, match="already holds another dataset"):
+    with pytest.raises(InputError, match="another dataset, which differs in seed\n"):
         small_dataset(copied, seed=1)
     with pytest.raises(JobError):
         small_dataset(copied, worlds=5_000, force=True)
@@ -141,8 +141,30 @@ def test_a_foreign_or_busy_folder_is_refused(tmp_path):
     with sole_writer(tmp_path), pytest.raises(JobError, match="another gw process"):
         small_dataset(tmp_path)
     (tmp_path / "thesis.tex").write_text("")
+    (tmp_path / ".lock").unlink(missing_ok=True)
     with pytest.raises(InputError, match="is not empty"):
         small_dataset(tmp_path)
+    (tmp_path / "manifest.json").write_text('{"name": "my extension"}')
+    with pytest.raises(InputError, match="belongs to something else"):
+        small_dataset(tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} == {"thesis.tex", "manifest.json"}
+
+
+def test_a_build_resumes_by_another_path_to_its_family_but_not_with_other_rules(
+    tmp_path, monkeypatch
+):
+    (tmp_path / "tiny.gw").write_text(TINY_FAMILY)
+    monkeypatch.chdir(tmp_path)
+    sizes = {"worlds": 3, "puzzles": 10}
+    with pytest.raises(KeyboardInterrupt):
+        build_dataset("tiny.gw", "data", progress=stop_after(2), **sizes)
+    with pytest.raises(InputError, match="unfinished dataset, which differs in draw\n"):
+        build_dataset("tiny.gw", "data", draw=1, **sizes)
+    resumed = build_dataset(tmp_path / "tiny.gw", "data", **sizes)
+    assert contents(resumed.path) == contents(build_dataset("tiny.gw", "whole", **sizes).path)
+    (tmp_path / "tiny.gw").write_text(TINY_FAMILY.replace("[1, 3]", "[2, 4]"))
+    with pytest.raises(InputError, match="differs in rules\n"):
+        build_dataset("tiny.gw", "data", **sizes)
 
 
 def test_a_small_family_says_how_many_worlds_it_has(tmp_path):

@@ -4,7 +4,9 @@ import json
 import numpy as np
 import pytest
 
+from gw.compiler.files import sole_writer
 from gw.compiler.grid import Board, Grid
+from gw.compiler.jobs import JobError
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import dig_dataset
 from gw.worlds.datasets.auditing import audit
@@ -12,6 +14,7 @@ from gw.worlds.datasets.exporting import export_dataset
 from gw.worlds.datasets.importing import import_csv
 from gw.worlds.datasets.prompts import Grade, grade, read_answer
 from gw.worlds.grid_text import json_grids, lines
+from gw.worlds.loading import load
 
 ROWS = ["a,1.3.3.1..1.3.3.1,1234341221434321,0", "b,.2.4.4.22.4.4.2.,1234341221434321,7"]
 HEADER = "source,question,answer,rating"
@@ -79,6 +82,8 @@ def test_csv_comes_back_as_it_went_out(tmp_path, target):
         "\ufeff" + "\r\n".join([HEADER.upper(), *ROWS, ",,,", ""]),
         "\n".join(["My puzzles", "", HEADER, ROWS[0], "", ROWS[1]]).replace(",", ";"),
         "\n".join([HEADER, *ROWS]).replace(",", "\t").replace(".", "0"),
+        "\n".join([HEADER, "# easy, hard, or both", *(f"#{row}" for row in ROWS), "# end"]),
+        "\n".join([HEADER, *ROWS]).replace("1.3.3.1..1.3.3.1", "1.3. 3.1. .1.3 .3.1"),
         "\n".join('"' + line.replace(",", '", "') + '"' for line in [HEADER, *ROWS]),
     ],
 )
@@ -138,3 +143,58 @@ def test_responses_are_graded(small, tmp_path):
 )
 def test_the_answer_is_found_in_a_response(response, cells):
     assert read_answer(Board(2, 2, (1, 2)), response) == cells
+
+
+def test_symbols_that_differ_only_in_case_are_told_apart():
+    assert read_answer(Board(1, 2, ("a", "A")), "<answer>A a</answer>") == (1, 0)
+    assert read_answer(Board(1, 2, ("red", "blue")), "<answer>Blue RED</answer>") == (1, 0)
+
+
+def test_jsonl_names_pool_instances_only(tmp_path):
+    world = load("paper", rules=["RowLink(1,6,3)", "Boxes(2, 3)"])
+    export_dataset(dig_dataset(world, tmp_path / "dug", 1), "jsonl", tmp_path / "out")
+    assert records(tmp_path / "out")[0]["rules"] == ["RowLink(1,6,k=3)"]
+
+
+@pytest.mark.parametrize("format", ["csv", "hrm"])
+def test_a_folder_holds_one_export_and_the_users_own_files(small, tmp_path, format):
+    def files(folder):
+        return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+    used, fresh = tmp_path / "used", tmp_path / "fresh"
+    for folder in (used, fresh):
+        (folder / "test").mkdir(parents=True)
+        (folder / "test" / "notes.txt").write_text("mine")
+    export_dataset(small, format, used)
+    before = files(used)
+    with pytest.raises(InputError, match="already exists"):
+        export_dataset(small, format, used, parts=["train"])
+    with sole_writer(used), pytest.raises(JobError, match="another gw process"):
+        export_dataset(small, format, used, force=True)
+    assert files(used) == before
+    for folder in (used, fresh):
+        export_dataset(small, format, folder, parts=["train"], force=True)
+    assert files(used) == files(fresh)
+    assert (used / "test" / "notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize(("format", "name"), [("hrm", "file"), ("jsonl", ""), ("prompts", "")])
+def test_an_output_of_the_wrong_kind_is_refused(small, tmp_path, format, name):
+    (tmp_path / "file").write_text("mine")
+    with pytest.raises(InputError, match="is needed"):
+        export_dataset(small, format, tmp_path / name, force=True)
+
+
+def test_a_folder_without_a_test_file_is_imported_like_one_csv(tmp_path):
+    (tmp_path / "train.csv").write_text("\n".join([HEADER, *ROWS]))
+    dataset = import_csv(tmp_path, tmp_path / "data")
+    assert [len(part) for part in dataset.parts.values()] == [1, 1]
+
+
+def test_a_csv_may_spell_its_symbols_with_chars(tmp_path):
+    rows = [row.translate(str.maketrans("1234", "WXYZ")) for row in ROWS]
+    (tmp_path / "in.csv").write_text("\n".join([HEADER, *rows]))
+    dataset = import_csv(tmp_path / "in.csv", tmp_path / "data", chars="WXYZ")
+    assert lines(dataset.board, dataset["train"].solutions) == ["1234341221434321"]
+    with pytest.raises(InputError, match="another dataset"):
+        import_csv(tmp_path / "in.csv", tmp_path / "data", chars="ZYXW")

@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from families import small_dataset
 
+from gw.compiler.jobs import JobError
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import build_dataset
 from gw.worlds.datasets.auditing import audit
@@ -80,6 +81,7 @@ def test_a_dial_nests_its_training_worlds_and_keeps_its_tests(paper, built, dial
     ("text", "names"),
     [
         ('hold_out = "Less(1, 2)"', {"Less(1,2)"}),
+        ('hold_out = "Less(a=1, b = 2)"', {"Less(1,2)"}),
         ('hold_out = ["More", "Odd(1*"]', {"More(2,1)", "More(16,15)", "Odd(1)", "Odd(11)"}),
         ('[[hold_out]]\r\ntype = "odd"\r\nposition = [1, 6]', {"Odd(1)", "Odd(6)"}),
     ],
@@ -99,10 +101,31 @@ def test_a_users_split_selects_by_name_or_slot(tmp_path, text, names):
         ("hold_out = [{}]", "a selector needs"),
         ("hold_out = [", "is not TOML"),
         ('extends = "axes"', "did you mean `axis`"),
-        ('rationed = "Odd"\nexposed = 9', "exposed <= most_exposed"),
+        ('rationed = "Odd"\nexposed = 9\nmost_exposed = 8', "exposed <= most_exposed"),
+        ('# Od\nhold_out = [\n"Less",\n"Od"]', r"(?s)mine.toml:4.*did you mean `Odd`"),
+        ('hold_out = { type = "odd", position = "top" }', 'position is one of "1", "11"'),
+        ('hold_out = { type = "odd", position = 2 }', "selects type = odd, position = 2"),
+        ('keep_apart = [["Odd"], ["Less"]]', "a name in quotes or a table"),
     ],
 )
 def test_a_faulty_split_is_explained(tmp_path, text, message):
     (tmp_path / "mine.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         small_dataset(tmp_path / "data", split=tmp_path / "mine.toml")
+
+
+def test_exposed_worlds_need_no_dial(tmp_path):
+    (tmp_path / "mine.toml").write_text('rationed = "More"\nexposed = 100')
+    dataset = small_dataset(tmp_path / "data", split=tmp_path / "mine.toml", puzzles=1)
+    assert sum("More" in "".join(world) for world in worlds_of(dataset, "train")) == 4
+
+
+def test_a_share_beside_named_rules_is_never_dropped(tmp_path):
+    (tmp_path / "mine.toml").write_text('hold_out = "Odd(1)"\nhold_out_share = 0.7')
+    with pytest.raises(JobError, match="can train on 3, too few for 20"):
+        small_dataset(tmp_path / "data", split=tmp_path / "mine.toml")
+
+
+def test_an_instance_is_selected_without_the_names_of_its_arguments(tmp_path, paper):
+    (tmp_path / "mine.toml").write_text('hold_out = "RowLink(1, 6, 3)"')
+    assert held_out(tmp_path / "mine.toml", paper) == {"RowLink(1,6,k=3)"}
