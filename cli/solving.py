@@ -1,8 +1,10 @@
 """The commands that ask about one world: compile, solve, count, check and explain."""
 
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import replace
+from math import inf
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +14,7 @@ from gw.cli.display import note, print_json, show_progress
 
 if TYPE_CHECKING:
     from gw.compiler.checking import Violation
+    from gw.compiler.counting import Count
     from gw.compiler.explaining import Premise
     from gw.compiler.grid import Grid
     from gw.compiler.solving import Answer
@@ -23,6 +26,15 @@ _Puzzle = Annotated[
     str | None,
     typer.Option("--puzzle", help="A typed puzzle, a file or -. By default, the world's givens."),
 ]
+# So that a script can pass the same flags to every command that searches.
+_IdleSeed = Annotated[
+    int | None, typer.Option("--seed", min=0, help="Accepted; no seed changes the answer.")
+]
+_IdleJobs = Annotated[
+    int | None, typer.Option("--jobs", min=1, help="Accepted; this command uses one core.")
+]
+
+_SECONDS_BEFORE_HINT = 3.0
 
 
 @commands.command("compile")
@@ -161,19 +173,40 @@ def count_command(
     use: options.Uses = None,
     let: options.Lets = None,
     engine: options.EngineChoice = "auto",
+    seed: _IdleSeed = None,
     timeout: options.Timeout = None,
+    jobs: _IdleJobs = None,
     json: options.Json = False,
 ) -> None:
-    """Count a world's grids, exactly or as a lower bound."""
-    from gw.compiler.counting import count
+    """Count a world's grids, exactly or as a lower bound, which Ctrl-C also prints."""
+    from gw.compiler.counting import Count, count
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
     grid = _one_puzzle(loaded, puzzle, chars)
-    with show_progress("counting (--timeout or --limit ends it early)") as progress:
-        result = count(
-            loaded, grid, limit=limit, engine=engine, timeout=time_left(), progress=progress
-        )
+    least = 0
+    hint_at = time.monotonic() + _SECONDS_BEFORE_HINT if limit is None and timeout is None else inf
+
+    def watch(done: float, _total: float, text: str) -> None:
+        nonlocal least, hint_at
+        least = int(done)
+        if time.monotonic() >= hint_at:
+            hint_at = inf
+            note("hint: this count may never end; Ctrl-C, --timeout or --limit gives a lower bound")
+        progress(0, 0, text)
+
+    try:
+        with show_progress("counting") as progress:
+            result = count(
+                loaded, grid, limit=limit, engine=engine, timeout=time_left(), progress=watch
+            )
+    except KeyboardInterrupt:
+        _print_count(Count(least, exact=False), json)
+        raise
+    _print_count(result, json)
+
+
+def _print_count(result: "Count", json: bool) -> None:
     if json:
         sys.set_int_max_str_digits(0)  # A count can have thousands of digits.
         print_json({"count": result.count, "exact": result.exact})
@@ -229,7 +262,10 @@ def explain_command(
     rule: options.Rules = None,
     use: options.Uses = None,
     let: options.Lets = None,
+    engine: options.EngineChoice = "auto",
+    seed: _IdleSeed = None,
     timeout: options.Timeout = None,
+    jobs: _IdleJobs = None,
     json: options.Json = False,
 ) -> None:
     """Show the rules and givens that clash or, if none do, the redundant rules."""
@@ -239,7 +275,7 @@ def explain_command(
     loaded = options.open_world(world, rule, use, let)
     grid = _one_puzzle(loaded, puzzle, chars)
     with show_progress("explaining") as progress:
-        result = explain(loaded, grid, timeout=time_left(), progress=progress)
+        result = explain(loaded, grid, engine=engine, timeout=time_left(), progress=progress)
     if json:
         print_json(
             {

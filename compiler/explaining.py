@@ -1,19 +1,25 @@
 """Why a world is empty, or which of its rules are not needed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
-from gw.compiler import ir
+from gw.compiler import ir, kernel
 from gw.compiler.engines.cadical import Cadical
+from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.clauses import Lit, TooManyClauses
 from gw.compiler.engines.cnf import CnfEncoder
+from gw.compiler.engines.domains import domains_of, full_mask
+from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.logic import too_many_clauses
 from gw.compiler.engines.sliced import finish
-from gw.compiler.grid import BLANK, Grid
+from gw.compiler.grid import BLANK, Board, Grid
 from gw.compiler.jobs import Deadline, OutOfTime, Progress, no_progress
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Span
+
+_SHARED_SLICES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,19 +68,21 @@ def explain(
     world: World,
     puzzle: GridLike | None = None,
     *,
+    engine: EngineName = "auto",
     timeout: float | None = None,
     progress: Progress = no_progress,
 ) -> Explanation:
     """A minimal set of rules and givens that clash or, if none do, the redundant rules.
 
     A rule is redundant when the other rules and the givens imply it. The puzzle is by default the
-    world's own.
+    world's own. `engine` takes the hard questions, and never changes the result.
     """
     deadline = Deadline.after(timeout)
+    open_engine(world, engine)  # What it cannot take is refused, even if no question is hard.
     grid = world.givens if puzzle is None else as_grid(world.board, puzzle)
     givens = _givens(grid, world._givens_span if puzzle is None else None)
     try:
-        trial = _Trial(world, [*world.rules, *givens], deadline)
+        trial = _Trial(world, [*world.rules, *givens], engine, deadline)
         core = trial.clash(range(len(trial.rules)))
     except OutOfTime:
         return Explanation(None, complete=False)
@@ -95,10 +103,15 @@ def _givens(puzzle: Grid | None, span: Span | None) -> list[Rule]:
 
 
 class _Trial:
-    """One solver, in which each of `rules` can be assumed, denied or left open."""
+    """One solver, in which each of `rules` can be assumed, denied or left open.
 
-    def __init__(self, world: World, rules: Sequence[Rule], deadline: Deadline) -> None:
-        self.rules, self._deadline = rules, deadline
+    There no rule can strengthen another's encoding, so a hard question gets an engine of its own.
+    """
+
+    def __init__(
+        self, world: World, rules: Sequence[Rule], engine: EngineName, deadline: Deadline
+    ) -> None:
+        self.rules, self._world, self._engine, self._deadline = rules, world, engine, deadline
         encoder = CnfEncoder(world, (), deadline)
         self._selectors: list[Lit] = []
         for rule in rules:
@@ -119,13 +132,43 @@ class _Trial:
         assumptions = [self._selectors[index] for index in assumed]
         if denied is not None:
             assumptions.append(-self._selectors[denied])
-        if finish(self._solver.decide(assumptions), self._deadline):
-            return None
-        core = set(self._solver.core(assumptions))
-        return [index for index in assumed if self._selectors[index] in core]
+        deciding = self._solver.decide(assumptions)
+        try:
+            for _ in range(_SHARED_SLICES):
+                self._deadline.check()
+                next(deciding)
+        except StopIteration as decided:
+            if decided.value:
+                return None
+            core = set(self._solver.core(assumptions))
+            return [index for index in assumed if self._selectors[index] in core]
+        return None if self._has_grid(assumed, denied) else list(assumed)
+
+    def _has_grid(self, assumed: Sequence[int], denied: int | None) -> bool:
+        board, rules = self._world.board, [self.rules[index] for index in assumed]
+        if denied is not None:
+            breaches = (b for c in self.rules[denied].constraints for b in _breaches(c, board))
+            rules.append(Rule("denied", (ir.AnyOf(tuple(breaches)),)))
+        world = replace(self._world, base=tuple(rules), added=())
+        name = "sat" if self._engine == "kernel" and not kernel.supports(world) else self._engine
+        return open_engine(world, name).find(domains_of(board), self._deadline) is not None
 
     def premises(self, indexes: Sequence[int]) -> tuple[Premise, ...]:
         return tuple(Premise(self.rules[i].name, self.rules[i].span) for i in sorted(indexes))
+
+
+def _breaches(constraint: ir.Constraint, board: Board) -> list[ir.Formula]:
+    """Formulas of which at least one holds, exactly when the constraint does not."""
+    if not isinstance(constraint, ir.Distinct):
+        return [ir.Linear(ir.Sum(0, (), ((1, constraint),)), 0, 0)]
+    cells, singles = constraint.cells, tuple(1 << s for s in range(len(board.symbols)))
+    if len(cells) > len(singles):
+        return [ir.TRUE]
+    if len(cells) < len(singles):
+        return [ir.Pair(first, second, singles) for first, second in combinations(cells, 2)]
+    # In a full group a repeat means a missing symbol, which clause learning refutes far sooner.
+    others = (full_mask(board) ^ single for single in singles)
+    return [ir.AllOf(tuple(ir.Domain(cell, mask) for cell in cells)) for mask in others]
 
 
 def _minimal_conflict(trial: _Trial, untried: list[int], progress: Progress) -> Explanation:

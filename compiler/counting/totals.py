@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_DOWN, Context, Decimal
 from math import prod
 
 from gw.compiler import ir
@@ -20,6 +20,7 @@ from gw.dsl.diagnostics import bad_input
 
 _HEAD_START = 0.01
 _SECONDS_A_TURN = 0.1
+_LEADING_DIGITS = Context(prec=12, rounding=ROUND_DOWN)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -49,19 +50,23 @@ def count(
     """Count the grids that complete a puzzle, by default the world's own.
 
     With more than `limit` grids, or past the timeout, the result is a lower bound. A named engine
-    lists the grids of each part, where `auto` also runs a frontier count.
+    lists the grids of each part, where `auto` also runs a frontier count. `progress` gets the
+    lower bound so far as the work done, of a total of 0.
     """
     deadline = Deadline.after(timeout)
     check_engine(engine)
     if limit is not None and limit < 1:
         raise bad_input(f"a limit is a number from 1 up, not {limit}")
     grid = world.givens if puzzle is None else as_grid(world.board, puzzle)
-    least = 0
+    least = noted = 0
+    note = ""
     try:
         for least in _bounds(world, domains_of(world.board, grid), engine, deadline):
             if limit is not None and least > limit:
                 return Count(limit, exact=False)
-            progress(0, 0, f"at least {Decimal(least):,.12g}")
+            if least != noted:
+                noted, note = least, f"at least {_LEADING_DIGITS.create_decimal(least):,g}"
+            progress(least, 0, note)
     except OutOfTime:
         return Count(least, exact=False)
     return Count(least, exact=True)

@@ -127,6 +127,27 @@ def test_count_says_whether_it_is_exact(gw):
     assert gw("count", "sudoku4", "--limit", 10).stdout == "at least 10 (a lower bound)\n"
 
 
+@pytest.mark.parametrize("command", ["solve", "count", "explain"])
+@pytest.mark.parametrize("engine", ["auto", "kernel", "sat", "cpsat"])
+def test_every_search_takes_the_shared_flags(gw, command, engine):
+    question = [command, "sudoku4", *["--puzzle"] * (command != "solve"), UNIQUE, "--json"]
+    flags = ["--engine", engine, "--seed", 3, "--timeout", 600, "--jobs", 2]
+    assert gw(*question, *flags).stdout == gw(*question).stdout
+
+
+def test_a_long_count_says_how_to_stop_it_and_ctrl_c_prints_its_bound(gw, monkeypatch):
+    def interrupted(*_):
+        yield from (0, 10**400)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("gw.compiler.counting.totals._bounds", interrupted)
+    monkeypatch.setattr("gw.cli.solving._SECONDS_BEFORE_HINT", 0)
+    result = gw("count", "sudoku4", "--json", status=130)
+    assert objects(result) == [{"count": 10**400, "exact": False}]
+    assert result.stderr.count("gives a lower bound") == 1
+    assert "hint" not in gw("count", "sudoku4", "--timeout", 600, status=130).stderr
+
+
 def test_check_names_the_rule_its_line_and_its_cells(gw):
     Path("w.gw").write_text(
         "grid 1x3\nsymbols 1..3\nrule Up {\n require r1c1 < r1c3\n}\napply Up\n"

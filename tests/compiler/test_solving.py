@@ -5,7 +5,7 @@ import pytest
 from programs import program
 from random_ir import all_solutions, random_world
 
-from gw.compiler import ir, kernel
+from gw.compiler import explaining, ir, kernel
 from gw.compiler.checking import check
 from gw.compiler.engines import choice
 from gw.compiler.engines.domains import domains_of
@@ -132,7 +132,10 @@ def test_check_refuses_a_blank():
 
 
 @pytest.mark.parametrize("seed", range(80))
-def test_explain_finds_a_minimal_conflict_or_exactly_the_redundant_rules(seed):
+@pytest.mark.parametrize("hard", [False, True])
+def test_explain_finds_a_minimal_conflict_or_exactly_the_redundant_rules(seed, hard, monkeypatch):
+    if hard:
+        monkeypatch.setattr(explaining, "_SHARED_SLICES", 0)
     world = random_world(seed)
     puzzle, board = some_puzzle(world, seed), world.board
     premises = {rule.name: rule.constraints for rule in world.rules}
@@ -146,7 +149,8 @@ def test_explain_finds_a_minimal_conflict_or_exactly_the_redundant_rules(seed):
             replace(world, base=(replace(world.base[0], constraints=constraints),))
         )
 
-    result, everything = explain(world, puzzle), grids(premises)
+    engine = ["auto", "sat", "cpsat", "kernel" if kernel.supports(world) else "sat"][seed % 4]
+    result, everything = explain(world, puzzle, engine=engine), grids(premises)
     assert (result.satisfiable, result.complete) == (bool(everything), True)
     if everything:
         spare = [r.name for r in world.rules if grids(set(premises) - {r.name}) == everything]
@@ -157,7 +161,9 @@ def test_explain_finds_a_minimal_conflict_or_exactly_the_redundant_rules(seed):
         assert all(grids(conflict - {name}) for name in conflict)
 
 
-def test_explain_makes_the_pigeonhole_argument_for_a_last_box():
+@pytest.mark.parametrize("slices", [0, 5])
+def test_explain_makes_the_pigeonhole_argument_for_a_last_box(slices, monkeypatch):
+    monkeypatch.setattr(explaining, "_SHARED_SLICES", slices)
     boxes = "\n".join(f"distinct boxes(3, 3)[{n}]" for n in range(1, 10))
     world = loads(f"grid 9x9\nsymbols 1..9\ndistinct rows\ndistinct cols\n{boxes}")
     assert [premise.source.line for premise in explain(world).redundant] == list(range(5, 14))
