@@ -174,7 +174,12 @@ class Filler:
     def _exhausted(self, order: Order) -> str:
         name = " + ".join(self._staging.plan.worlds[order.world].rules) or "the world"
         need = "without repeats" if self._strict else "apart from the held-out ones"
+        flag = "--test-puzzles"
+        if self._staging.plan.recipe.kind == "dug":
+            flag = "-n"
+        elif self._strict and order.part == "train":
+            flag = "--puzzles"
         return (
             f"{name} has too few distinct puzzles to fill {order.part} {need}; "
-            "ask for fewer puzzles or a wider --blanks, with --force"
+            f"ask for a smaller {flag} or a wider --blanks, with --force"
         )

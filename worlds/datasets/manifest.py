@@ -129,7 +129,8 @@ def read_manifest(folder: Path) -> Manifest:
     if isinstance(version, int) and version > VERSION:
         title = f"{path} has format version {version}, and this gw reads up to {VERSION}"
         raise bad_input(title, hint="upgrade gw")
-    if not isinstance(fields, dict) or fields.keys().isdisjoint(("recipe", "content_hash")):
+    has_hash = isinstance(fields, dict) and "content_hash" in fields
+    if not has_hash and not any((folder / name).exists() for name in ARRAY_FILES):
         title = f"{folder} is not a dataset: its {MANIFEST} belongs to something else"
         raise bad_input(title, hint="choose another folder")
     try:

@@ -163,11 +163,12 @@ class Selection:
 
         worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken)
         if not worlds:
-            self.left_out["L2"] = (
-                "no other world mixes trained rules of the split's two groups"
-                if self._groups.apart
-                else "no other world holds two trained rules that never met in training"
-            )
+            reason = "no other world holds two trained rules that never met in training"
+            if self._groups.apart:
+                reason = "no other world mixes trained rules of the split's two groups"
+            elif any(map(has_new_pair, taken)):
+                reason = "L1 took every world with a new pair, since it found no other kind"
+            self.left_out["L2"] = reason
         return worlds
 
     def _new_rules(self) -> list[Combination]:

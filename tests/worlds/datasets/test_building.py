@@ -244,3 +244,18 @@ def test_a_stopped_dig_keeps_its_fresh_seed(tmp_path):
     resumed = dig_dataset("sudoku4", tmp_path / "a", 9_000, jobs=2)
     whole = dig_dataset("sudoku4", tmp_path / "b", 9_000, seed=resumed.summary()["seed"], jobs=1)
     assert contents(resumed.path) == contents(whole.path)
+
+
+def test_held_out_puzzles_that_leave_none_for_training_are_blamed(tmp_path):
+    sizes = {"worlds": 3, "puzzles": 100, "test_worlds": 1}
+    family = load("registers", let={"p": 7})
+    with pytest.raises(JobError, match="a smaller --test-puzzles"):
+        build_dataset(family, tmp_path, **sizes)
+    assert audit(build_dataset(family, tmp_path, **sizes, test_puzzles=1, force=True)).ok
+
+
+def test_l2_says_when_l1_has_taken_its_worlds(tmp_path):
+    family = loads(SMALL_FAMILY.replace("pool 1..3", "pool 2..2"))
+    dataset = build_dataset(family, tmp_path, worlds=20, puzzles=1)
+    assert dataset.summary()["parts"]["L1"]["pair_coverage"] == 0
+    assert dataset.left_out["L2"].startswith("L1 took every world with a new pair")
