@@ -61,13 +61,15 @@ class Row:
 Rows = Iterator[Row | str]  # A string is a remark for below the table.
 
 
-def best_time(work: Callable[[], object], puzzles: int = 1) -> float:
+def best_time(
+    work: Callable[[], object], puzzles: int = 1, clock: Callable[[], float] = time.process_time
+) -> float:
     """The best of a few runs, for each puzzle. Slow work runs once."""
     times: list[float] = []
     while len(times) < REPEATS and sum(times) < 2:
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times) / puzzles
 
 
