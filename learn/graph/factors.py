@@ -1,7 +1,7 @@
 """A world's ground constraints as a factor graph, and the messages that it carries.
 
-Beliefs are shaped (cells, symbols, lanes), with a puzzle in each lane. No message holds a learned
-weight, so each means the same for a rule that training never saw.
+Beliefs are shaped (cells or ports, symbols, lanes), with a puzzle in each lane. No message holds a
+learned weight, so each means the same for a rule that training never saw.
 """
 
 import math
@@ -23,18 +23,12 @@ FLOOR = 1e-3
 _COUNT_FLOOR = 2e-2
 
 
-class Messages(NamedTuple):
-    """What the factors of a cell say of each of its symbols, summed over those factors.
+class FactorGraph:
+    """A *full* group is a `distinct` with a cell for each symbol, and so holds each exactly once.
 
-    A full group is a `distinct` with a cell for each symbol, and so holds each exactly once.
+    Every other constraint has a *port* at each place where it reads a cell.
     """
 
-    excess: Tensor  # Full groups: the log of how often the group holds the symbol.
-    rivalry: Tensor  # Full groups: minus the log chance that no other cell holds it.
-    strain: Tensor  # The rest: minus the log chance that it holds, if the cell takes the symbol.
-
-
-class FactorGraph:
     def __init__(
         self, board: Board, constraints: Iterable[ir.Constraint], device: torch.device
     ) -> None:
@@ -58,44 +52,58 @@ class FactorGraph:
         partial = [group for group in groups if len(group) != symbols]
         self.allowed = torch.tensor(mask_table(tuple(domains), symbols), device=device)
         self.edges = (board.size + sum(map(len, groups))) * symbols + forest.edges
-        self._full = _Groups(full, board, device) if full else None
-        self._partial = _Groups(partial, board, device) if partial else None
-        self._trees = _Trees(forest, board, device) if forest.roots else None
+        self.full = FullGroups(full, board, device) if full else None
+        in_groups = [cell for group in partial for cell in group]
+        ports = in_groups + [cell for cell, _ in forest.leaves]
+        self.ports = Incidence(ports, board.size, device)
+        self._group_ports = len(in_groups)
+        self._groups = _owners(partial, device) if partial else None
+        self._trees = _Trees(forest, device) if forest.roots else None
 
-    def messages(self, beliefs: Tensor) -> Messages:
-        excess = rivalry = strain = torch.zeros_like(beliefs)
-        taken = math.log1p(FLOOR) - torch.log(1 + FLOOR - beliefs)
-        if self._full:
-            excess, rivalry = self._full.excess(beliefs), self._full.of_others(taken)
-        if self._partial:
-            strain = self._partial.of_others(taken)
+    def strain(self, beliefs: Tensor) -> Tensor:
+        """At each port: minus the log chance that its constraint holds, if it has each symbol.
+
+        The beliefs are those at the ports, and a port's own takes no part in what it hears.
+        """
+        of_groups, of_trees = beliefs.tensor_split([self._group_ports])
+        heard = []
+        if self._groups:
+            taken = _surprise(1 - of_groups)
+            heard.append(self._groups.spread(self._groups.collect(taken)) - taken)
         if self._trees:
-            strain = strain + self._trees.strain(beliefs)
-        return Messages(excess, rivalry, strain)
+            heard.append(_surprise(self._trees.chances(of_trees)))
+        return torch.cat(heard) if heard else beliefs
 
 
-class _Groups:
-    """Sets of cells that differ."""
-
+class FullGroups:
     def __init__(
         self, groups: Sequence[tuple[ir.Cell, ...]], board: Board, device: torch.device
     ) -> None:
-        owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
         self._cells = Incidence(np.concatenate(groups), board.size, device)
-        self._groups = Incidence(owners, len(groups), device)
+        self._groups = _owners(groups, device)
         self._degrees = self._cells.degrees[:, None, None].float()
 
     def excess(self, beliefs: Tensor) -> Tensor:
+        """Over the groups of each cell: the log of how often the group holds each symbol."""
         counts = (self._totals(beliefs) + _COUNT_FLOOR) / (1 + _COUNT_FLOOR)
-        return self._cells.collect(self._groups.spread(counts.log())).view_as(beliefs)
+        return self._cells.collect(self._groups.spread(counts.log()))
 
-    def of_others(self, values: Tensor) -> Tensor:
-        """For each cell, the sum over the other cells of each of its groups."""
-        with_own = self._cells.collect(self._groups.spread(self._totals(values)))
-        return with_own.view_as(values) - self._degrees * values
+    def rivalry(self, beliefs: Tensor) -> Tensor:
+        """Over the groups of each cell: minus the log chance that no other holds each symbol."""
+        taken = _surprise(1 - beliefs)
+        return self._cells.collect(self._groups.spread(self._totals(taken))) - self._degrees * taken
 
     def _totals(self, values: Tensor) -> Tensor:
-        return self._groups.collect(self._cells.spread(values.flatten(1)))
+        return self._groups.collect(self._cells.spread(values))
+
+
+def _owners(groups: Sequence[tuple[ir.Cell, ...]], device: torch.device) -> Incidence:
+    owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    return Incidence(owners, len(groups), device)
+
+
+def _surprise(chances: Tensor) -> Tensor:
+    return math.log1p(FLOOR) - torch.log(chances + FLOOR)
 
 
 class _Level(NamedTuple):
@@ -106,17 +114,15 @@ class _Level(NamedTuple):
 
 
 class _Trees:
-    """Every other constraint. Chances flow up each tree of gates, and then back down to its cells.
+    """Formulas. Chances flow up each tree of gates, and then back down to its ports.
 
-    Where a formula reads each cell once, the message is its exact chance under the beliefs.
+    Where a formula reads each cell once, the result is its exact chance under the beliefs.
     """
 
-    def __init__(self, forest: Forest, board: Board, device: torch.device) -> None:
+    def __init__(self, forest: Forest, device: torch.device) -> None:
         starts = np.cumsum([0, *forest.slots]).tolist()
-        cells, slots = zip(*forest.leaves, strict=True)
-        nodes = np.array(cells)[:, None] * forest.symbols + np.arange(forest.symbols)
-        self.nodes = Incidence(nodes.ravel(), board.size * forest.symbols, device)
-        self.leaves = Incidence(np.concatenate(slots), forest.slots[0], device)
+        slots = np.concatenate([slots for _, slots in forest.leaves])
+        self.leaves = Incidence(slots, forest.slots[0], device)
         self.levels = []
         for level, gates in enumerate(forest.gates[1:], 1):
             left = np.concatenate([starts[gate.left.level] + gate.left_slots for gate in gates])
@@ -135,8 +141,8 @@ class _Trees:
             holds[starts[root.level] + root.first + np.flatnonzero(root.values)] = 1
         self.holds = torch.tensor(holds, device=device)
 
-    def strain(self, beliefs: Tensor) -> Tensor:
-        chances = self.leaves.collect(self.nodes.spread(beliefs.flatten(0, 1)))
+    def chances(self, beliefs: Tensor) -> Tensor:
+        chances = self.leaves.collect(beliefs.flatten(0, 1))
         inputs = []
         for level in self.levels:
             left, right = level.left.spread(chances), level.right.spread(chances)
@@ -149,5 +155,4 @@ class _Trees:
             below, here = holds.tensor_split([level.start])
             output = level.output.spread(here)
             holds = below + level.left.collect(output * right) + level.right.collect(output * left)
-        surprise = math.log1p(FLOOR) - torch.log(holds + FLOOR)
-        return self.nodes.collect(self.leaves.spread(surprise)).view_as(beliefs)
+        return self.leaves.spread(holds).view_as(beliefs)

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 
 class Incidence:
-    """The node at one end of each edge. Values are matrices with a row for each node or edge.
+    """The node at one end of each edge. Values have a row for each node or edge.
 
     `spread` and `collect` are each other's gradient. Saying so spares torch's own scatter, which
     is slow on a CPU and, on a GPU, adds in no fixed order.
@@ -33,7 +33,8 @@ class Incidence:
         rows = rows.detach().contiguous()
         if to_edges:
             return rows.index_select(0, self.ends)
-        return functional.embedding_bag(self.by_node, rows, self.starts, mode="sum")
+        sums = functional.embedding_bag(self.by_node, rows.flatten(1), self.starts, mode="sum")
+        return sums.view(len(sums), *rows.shape[1:])
 
 
 class _Move(torch.autograd.Function):

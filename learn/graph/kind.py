@@ -20,9 +20,17 @@ _SHARED: Settings = {
     "eval_batch": 4096,
     "checkpoint": "last",
 }
-_COMPILED: Settings = {"batch": 256, "group": 64, "lr": 1e-2, "unroll": 16}
+_COMPILED: Settings = {"batch": 256, "group": 32, "lr": 1e-2, "unroll": 16}
 # A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
-_READING: Settings = {"batch": 1024, "group": 32, "lr": 4e-2, "unroll": 12, "rounds": 6}
+_READING: Settings = {
+    "batch": 1024,
+    "group": 32,
+    "lr": 4e-2,
+    "unroll": 12,
+    "rounds": 6,
+    "noise": 0,
+    "restlessness": 0,
+}
 
 
 def _default(settings: Settings, family: World | None) -> Settings:

@@ -36,7 +36,7 @@ def practise(
     while True:
         places = torch.where(leaving, torch.randint_like(places, queue), places)
         problems, wanted = pose(places), solutions[places].T
-        fresh = State.start(config.width, torch.randn_like(problems.mask))
+        fresh = State.start(config.width, problems.graph, torch.randn_like(problems.mask))
         kept = zip(fresh, state or fresh, strict=True)
         state = State(*(torch.where(leaving, new, old.detach()) for new, old in kept))
         thoughts = []
@@ -64,7 +64,7 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
     def noise() -> Tensor:
         return torch.randn(cells, symbols, 1, generator=generator).to(device)
 
-    state = State.start(config.width, noise().expand(-1, -1, lanes))
+    state = State.start(config.width, problems.graph, noise().expand(-1, -1, lanes))
     drift, habit = noise(), torch.zeros_like(problems.mask)
     active = torch.arange(lanes, device=device)
     answers = Answers(active.new_zeros(lanes, cells), active.new_zeros(lanes))

@@ -17,7 +17,7 @@ from gw.learn.recurrent.replay import ReplayedStep, Step
 _ALIGNED = 16
 _LANES = 2
 _WIDEST_FUSED = 256
-# The fused kernels' tiles need the shared memory of these GPUs, and were measured on one.
+# The fused kernels' tiles need the shared memory of these GPUs.
 _FUSED_CAPABILITY = (9, 0)
 
 

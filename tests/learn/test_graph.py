@@ -1,0 +1,112 @@
+import json
+
+import pytest
+import torch
+
+from gw.compiler import dig
+from gw.learn import evaluate, open_run, predict, train
+from gw.worlds import load, loads
+
+SETUPS = ["none", "description", "examples", "compiled"]
+TINY = {"steps": 6, "batch": 8, "unroll": 2, "rounds": 1, "depth": 4, "validations": 2}
+
+# Rules that the shipped checkpoint never met, on grids and alphabets that it never met.
+NEW_WORLDS = {
+    "sums": "grid 5x5\nsymbols 1..5\ndistinct rows + cols\n"
+    "for r in 1..4 { require sum(rect(r, r, 2, 2)) == 10 + r }",
+    "products": "grid 4x4\nsymbols 1..4\ndistinct rows + cols\n"
+    "require r1c1 * r2c2 > r3c3 * r4c4 or max(row(1)) == r1c2",
+    "pattern": "grid 6x6\nsymbols 1..6\ndistinct rows + cols\n"
+    "forbid [a b c] rotated where a < b and b < c",
+    "named": "grid 4x4\nsymbols red, green, blue\nforbid [x x] rotated",
+}
+
+
+@pytest.fixture(scope="module")
+def sudokus():
+    return [dug.puzzle for dug in dig(load("sudoku9"), 24, seed=0)]
+
+
+def solved(puzzles, **settings):
+    return [a.valid for a in predict("pretrained", "sudoku9", puzzles, settings=settings)]
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_each_setup_trains_by_default_and_names_its_model(gw, data, setup):
+    sets = [text for key, value in TINY.items() for text in ("--set", f"{key}={value}")]
+    result = gw("train", "--setup", setup, "--data", data.path, "-o", "run", "--json", *sets)
+    summary = json.loads(result.stdout)
+    assert summary["model"] == "graph"
+    assert json.loads(gw("eval", "run", "--json").stdout)["levels"] == summary["levels"]
+    assert "--preset paper" in result.stderr
+
+
+@pytest.mark.parametrize("setup", ["examples", "compiled"])
+def test_an_interrupted_run_resumes_to_the_same_weights(data, tmp_path, setup):
+    def interrupt(done, total, note):
+        if note.startswith("step 5"):
+            raise KeyboardInterrupt
+
+    whole = train(TINY, setup=setup, data=data, output=tmp_path / "whole")
+    with pytest.raises(KeyboardInterrupt):
+        train(TINY, setup=setup, data=data, output=tmp_path / "cut", progress=interrupt)
+    resumed = train(output=tmp_path / "cut", resume=True).weights()
+    assert all(torch.equal(resumed[name], weight) for name, weight in whole.weights().items())
+
+
+@pytest.mark.parametrize("setup", ["description", "examples", "compiled"])
+def test_a_short_run_learns_to_use_what_it_is_told(data, tmp_path, setup):
+    settings = {"steps": 150, "batch": 128, "unroll": 6, "rounds": 4, "depth": 16, "lr": 0.04}
+    run = train(settings, setup=setup, data=data, output=tmp_path / "run", validations=1)
+    level = run.scores.levels["L0"]
+    assert level.exact_match > max(0.8, level.mismatched + 0.15)
+
+
+def test_the_number_of_examples_is_free_at_test_time(data, tmp_path):
+    run = train(TINY, setup="examples", data=data, output=tmp_path / "run")
+    assert evaluate(run, settings={"examples": 5}).levels.keys() == run.scores.levels.keys()
+
+
+def test_the_shipped_checkpoint_is_small_and_never_met_a_cage_or_a_thermometer():
+    run = open_run("pretrained")
+    assert sum(path.stat().st_size for path in run.path.iterdir()) < 1_000_000
+    assert run.family == load("medley")
+    types = {tokens[0] for rule in run.family.pool.instances for tokens in rule.descriptions}
+    assert "arrow" in types
+    assert types.isdisjoint({"cage", "thermo"})
+
+
+@pytest.mark.parametrize("name", NEW_WORLDS)
+def test_the_shipped_checkpoint_follows_a_new_rule(name):
+    world = loads(NEW_WORLDS[name])
+    dug = list(dig(world, 10, seed=0))
+    answers = predict("pretrained", world, [one.puzzle for one in dug])
+    assert sum(a.solution == one.solution for a, one in zip(answers, dug, strict=True)) >= 9
+
+
+def test_more_depth_loses_no_puzzle_and_wins_some(sudokus):
+    shallow, middle, deep = (solved(sudokus, depth=depth) for depth in (16, 64, 512))
+    assert all(a <= b <= c for a, b, c in zip(shallow, middle, deep, strict=True))
+    assert sum(shallow) < sum(middle) < sum(deep)
+
+
+def test_a_solved_puzzle_stays_solved_without_halting(sudokus):
+    assert solved(sudokus[:6], depth=256, halting=False) == solved(sudokus[:6], depth=256)
+
+
+def test_restarts_try_other_paths(sudokus):
+    assert sum(solved(sudokus, depth=24, restarts=4)) > sum(solved(sudokus, depth=24))
+
+
+def test_an_answer_keeps_the_givens_even_when_they_clash():
+    world = loads("grid 2x2\nsymbols 1..2\ndistinct rows\nrestrict r1c1 to [2]")
+    [answer] = predict("pretrained", world, "11..", settings={"depth": 8})
+    assert answer.solution.cells[:2] == (0, 0)
+    assert not answer.valid
+
+
+@pytest.mark.parametrize("text", ["grid 1x1\nsymbols 1..1", "grid 2x3\nsymbols 0..4"])
+def test_a_world_without_rules_is_answered(text):
+    world = loads(text)
+    [answer] = predict("pretrained", world, "." * world.board.size, settings={"depth": 2})
+    assert answer.valid
