@@ -1,0 +1,37 @@
+site_name: gw
+theme:
+  name: material
+  font: false
+markdown_extensions:
+  - attr_list
+  - pymdownx.highlight
+  - pymdownx.superfences
+exclude_docs: "*.py"
+validation:
+  anchors: warn
+nav:
+  - index.md
+  - Tutorial: tutorial.md
+  - Rules:
+      - language.md
+      - rules.md
+  - Puzzles:
+      - puzzles.md
+      - solving.md
+      - digging.md
+  - Experiments:
+      - datasets.md
+      - training.md
+      - experiments.md
+  - Results:
+      - speed.md
+      - results-recurrent.md
+      - graph.md
+      - slots.md
+  - Reference:
+      - commands.md
+      - python.md
+      - dataset-format.md
+      - run-format.md
+      - installing.md
+      - architecture.md
