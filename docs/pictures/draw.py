@@ -1,8 +1,9 @@
-"""Redraw the pictures of docs/rules.md. Each one's alternative text says what it shows."""
+"""Redraw the README's picture, and those of docs/rules.md, whose alternative texts are calls."""
 
 import re
 from pathlib import Path
 
+from gw.compiler.digging import dig
 from gw.compiler.ir import cells_of
 from gw.compiler.solving import solve
 from gw.worlds.drawing import save_picture
@@ -11,6 +12,7 @@ from gw.worlds.loading import load, loads
 
 FOLDER = Path(__file__).parent
 PICTURE = re.compile(r"!\[(.*?)\]\(pictures/(\w+)\.svg\)")
+FIRST_WORLD = re.compile(r"```gw\n(.*?)```", re.DOTALL)
 
 
 def draw_rule(name: str, call: str) -> None:
@@ -33,3 +35,7 @@ for text, name in PICTURE.findall((FOLDER.parent / "rules.md").read_text(encodin
         draw_rule(name, text)
     else:
         save_picture(load(name), FOLDER / f"{name}.svg", force=True)
+
+steps = loads(FIRST_WORLD.findall((FOLDER.parents[1] / "README.md").read_text(encoding="utf-8"))[0])
+puzzle = next(dig(steps, seed=1)).puzzle
+save_picture(steps, FOLDER / "steps.svg", puzzle, legend=False, force=True)
