@@ -2,10 +2,12 @@
 //
 //     node iss.mjs PATH_OF_ITS_CHECKOUT REPEATS < records.jsonl
 //
-// Prints {"solutions", "seconds"} for each record: a count up to 2, and the best of the repeats.
+// Prints {"solutions", "seconds"} for each record: a count up to 2, and the CPU time of each run.
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+
+const SECONDS_TO_REPEAT = 2;
 
 Object.assign(globalThis, { self: globalThis, VERSION_PARAM: '' });
 const [folder, repeats] = process.argv.slice(2);
@@ -88,14 +90,14 @@ function sourceOf({ size, regions, givens, constraints }) {
 }
 
 const sources = readFileSync(0, 'utf8').trim().split('\n').map((line) => sourceOf(JSON.parse(line)));
-const results = sources.map(() => ({ seconds: Infinity }));
+const results = sources.map(() => ({ seconds: [] }));
 for (let repeat = 0; repeat < repeats; repeat++) {
-  sources.forEach((source, place) => {
-    if (repeat && results[place].seconds > 0.5) return;
-    const start = performance.now();
-    const solutions = new SimpleSolver().countSolutions(source, 2);
-    const seconds = Math.min(results[place].seconds, (performance.now() - start) / 1000);
-    results[place] = { solutions, seconds };
+  results.forEach((result, place) => {
+    if (result.seconds.reduce((sum, seconds) => sum + seconds, 0) >= SECONDS_TO_REPEAT) return;
+    const start = process.cpuUsage();
+    result.solutions = new SimpleSolver().countSolutions(sources[place], 2);
+    const { user, system } = process.cpuUsage(start);
+    result.seconds.push((user + system) / 1e6);
   });
 }
 for (const result of results) console.log(JSON.stringify(result));

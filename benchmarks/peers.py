@@ -4,6 +4,7 @@ import ctypes
 import json
 import subprocess
 from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -77,12 +78,20 @@ class Tdoku:
         return all([solve(puzzle, 2, 0, solution, guesses) == 1 for puzzle in puzzles])
 
 
-def iss_seconds(checkout: Path, records: Sequence[dict[str, Any]], repeats: int) -> list[float]:
-    """Interactive-Sudoku-Solver's time for each record, once its verdicts are seen to be right."""
+def iss_seconds(
+    checkout: Path, records: Sequence[dict[str, Any]], repeats: int, timeout: float | None = None
+) -> list[list[float]]:
+    """Interactive-Sudoku-Solver's times for each record, once its verdicts are seen to be right.
+
+    They are all infinite if its one process outlasts the timeout.
+    """
     command = ["node", str(Path(__file__).with_name("iss.mjs")), str(checkout), str(repeats)]
     lines = "\n".join(map(json.dumps, records))
-    output = subprocess.run(command, input=lines, text=True, stdout=subprocess.PIPE, check=True)
-    results = [json.loads(line) for line in output.stdout.splitlines()]
+    try:
+        output = subprocess.check_output(command, input=lines, text=True, timeout=timeout)
+    except subprocess.TimeoutExpired:
+        return [[inf] for _ in records]
+    results = [json.loads(line) for line in output.splitlines()]
     for record, result in zip(records, results, strict=True):
         assert min(result["solutions"], 2) == min(record["solution_count"], 2), record["id"]
     return [result["seconds"] for result in results]

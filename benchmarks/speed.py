@@ -1,9 +1,9 @@
 """Solving and digging against python-sat, CP-SAT and, given built copies, two specialists.
 
     python benchmarks/speed.py [dig classic published hard cores memory] [--cases DIR]
-        [--tdoku LIBRARY] [--iss CHECKOUT]
+        [--tdoku LIBRARY] [--iss CHECKOUT] [--engines kernel sat cpsat]
 
-Prints a table of times a puzzle, each beside its ratio to gw's `auto`. Every answer is checked.
+Prints CPU times a puzzle, each beside its ratio to gw's `auto`. Every verdict is checked.
 """
 
 import argparse
@@ -11,13 +11,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from peers import PythonSat, Tdoku, iss_seconds
@@ -37,7 +38,10 @@ from published import records, with_library  # noqa: E402
 PAPER_RULES = ["BoxesRect2x3", "RowLink(1,6,k=3)"]
 PAPER_BLANKS = range(14, 25)
 COLUMNS = ["auto", "kernel", "sat", "cpsat", "python-sat", "tdoku", "ISS"]
-REPEATS = 3
+REPEATS = 5
+SECONDS_TO_REPEAT = 2  # Work that has taken this long in all is not run again.
+
+Key = TypeVar("Key")
 
 
 @dataclass
@@ -61,16 +65,24 @@ class Row:
 Rows = Iterator[Row | str]  # A string is a remark for below the table.
 
 
-def best_time(
-    work: Callable[[], object], puzzles: int = 1, clock: Callable[[], float] = time.process_time
-) -> float:
-    """The best of a few runs, for each puzzle. Slow work runs once."""
-    times: list[float] = []
-    while len(times) < REPEATS and sum(times) < 2:
-        start = clock()
-        work()
-        times.append(clock() - start)
-    return min(times) / puzzles
+def timings(
+    works: Mapping[Key, Callable[[], object]], clock: Callable[[], float] = time.process_time
+) -> dict[Key, list[float]]:
+    """The time of each run. The works take turns, so that a busy spell slows them alike."""
+    times: dict[Key, list[float]] = {key: [] for key in works}
+    for _ in range(REPEATS):
+        for key, work in works.items():
+            if sum(times[key]) < SECONDS_TO_REPEAT:
+                start = clock()
+                work()
+                times[key].append(clock() - start)
+    return times
+
+
+def side_by_side(work: str, columns: Mapping[str, tuple[Callable[[int], object], int]]) -> Row:
+    """Each column has its way to do some puzzles, and how many it is asked for."""
+    times = timings({name: partial(*column) for name, column in columns.items()})
+    return Row(work, {name: min(times[name]) / count for name, (_, count) in columns.items()})
 
 
 def dig_to_disk(
@@ -81,26 +93,35 @@ def dig_to_disk(
         return dig_dataset(world, Path(folder, "dug"), count, **options).content_hash
 
 
-def digging_row(work: str, world: World, blanks: range | None, count: int, solver: str) -> Row:
-    row, baseline, few = Row(work), PythonSat(world, solver), count // 200
-    for engine in ("auto", "kernel"):
-        row.seconds[engine] = best_time(partial(dig_to_disk, world, count, blanks, engine), count)
-    for engine, share in (("sat", few // 3), ("cpsat", 2)):
+def diggers(world: World, blanks: range | None, count: int, solver: str) -> dict[str, Any]:
+    baseline = PythonSat(world, solver)
+
+    def to_disk(engine: EngineName) -> Callable[[int], object]:
+        return lambda count: dig_to_disk(world, count, blanks, engine)
+
+    def in_memory(engine: EngineName) -> Callable[[int], object]:
         digger = Digger(world, engine=engine)
         digger.sample(0, range(1))
-        row.seconds[engine] = best_time(partial(digger.dig, 0, range(share), blanks), share)
-    row.seconds["python-sat"] = best_time(lambda: [baseline.dig(blanks) for _ in range(few)], few)
-    return row
+        return lambda count: digger.dig(0, range(count), blanks)
+
+    return {
+        "auto": (to_disk("auto"), count),
+        "kernel": (to_disk("kernel"), count),
+        "sat": (in_memory("sat"), count // 600),
+        "cpsat": (in_memory("cpsat"), 2),
+        "python-sat": (lambda count: [baseline.dig(blanks) for _ in range(count)], count // 100),
+    }
 
 
 def dig(options: argparse.Namespace) -> Rows:
     world = load("paper").with_rules(PAPER_RULES)
-    yield digging_row("Dig 6x6 to 14..24 blanks", world, PAPER_BLANKS, 200_000, "minisat22")
-    row = digging_row("Dig minimal 9x9", load("sudoku9"), None, 20_000, "cadical195")
+    columns = diggers(world, PAPER_BLANKS, 200_000, "minisat22")
+    yield side_by_side("Dig 6x6 to 14..24 blanks", columns)
+    columns = diggers(load("sudoku9"), None, 10_000, "cadical195")
     if options.tdoku:
         tdoku = Tdoku(options.tdoku)
-        row.seconds["tdoku"] = best_time(lambda: [tdoku.dig() for _ in range(3_000)], 3_000)
-    yield row
+        columns["tdoku"] = (lambda count: [tdoku.dig() for _ in range(count)]), 2_000
+    yield side_by_side("Dig minimal 9x9", columns)
 
 
 def classic(options: argparse.Namespace) -> Rows:
@@ -110,93 +131,97 @@ def classic(options: argparse.Namespace) -> Rows:
 
 
 def classic_row(world: World, path: Path, library: Path | None) -> Row:
-    grids, row = open_grids(world.board, str(path)), Row(f"Prove `{path.stem}` unique")
+    grids = open_grids(world.board, str(path))
     puzzles, baseline = np.array([grid.cells for grid in grids]), PythonSat(world, "cadical195")
 
-    def measure(column: str, are_unique: Callable[[], object], count: int) -> None:
-        def checked() -> None:
-            assert are_unique(), (column, path)
+    def by_gw(digger: Digger, count: int) -> None:
+        assert (digger.solve(puzzles[:count])[0] == 1).all(), (digger.engine, path)
 
-        row.seconds[column] = best_time(checked, count)
+    def by_hand(count: int) -> None:
+        assert all(baseline.is_unique(grid.cells) for grid in grids[:count]), path
 
-    def by_digger(digger: Digger, count: int) -> bool:
-        return bool((digger.solve(puzzles[:count])[0] == 1).all())
+    def by_tdoku(tdoku: Tdoku, lines: list[bytes], count: int) -> None:
+        assert tdoku.are_unique(lines[:count]), path
 
-    for engine, count in (("auto", len(grids)), ("kernel", len(grids)), ("sat", 50), ("cpsat", 5)):
-        measure(engine, partial(by_digger, Digger(world, engine=engine), count), count)
-    measure("python-sat", lambda: all(baseline.is_unique(g.cells) for g in grids), len(grids))
+    counts = {"auto": len(grids), "kernel": len(grids), "sat": 50, "cpsat": 5}
+    columns = {
+        engine: (partial(by_gw, Digger(world, engine=engine)), min(count, len(grids)))
+        for engine, count in counts.items()
+    }
+    columns["python-sat"] = by_hand, len(grids)
     if library:
         lines = [grid.line().encode() for grid in grids]
-        measure("tdoku", partial(Tdoku(library).are_unique, lines), len(grids))
-    return row
+        columns["tdoku"] = partial(by_tdoku, Tdoku(library), lines), len(grids)
+    return side_by_side(f"Prove `{path.stem}` unique", columns)
 
 
-def time_to_verdict(record: dict[str, Any], engine: EngineName, timeout: float) -> float:
-    """From source text, or infinity if the puzzle is not settled."""
-    text, times = with_library(record), []
-    while len(times) < REPEATS and sum(times) < 0.3:
-        start = time.perf_counter()
-        world = loads(text)
-        if engine == "kernel" and not supports(world):
-            return np.inf
-        answer = solve(world, engine=engine, timeout=timeout)
-        times.append(time.perf_counter() - start)
-        if answer.status == "unknown":
-            return np.inf
+def times_to_verdict(
+    puzzles: list[dict[str, Any]], engines: list[EngineName], timeout: float
+) -> dict[str, list[list[float]]]:
+    """For each engine and puzzle, the time of each run from source text. Infinity is no verdict."""
+    texts, unsettled = [with_library(record) for record in puzzles], set()
+
+    def settle(engine: EngineName, place: int) -> None:
+        world, record = loads(texts[place]), puzzles[place]
+        refused = engine == "kernel" and not supports(world)
+        if refused or (answer := solve(world, engine=engine, timeout=timeout)).status == "unknown":
+            unsettled.add((engine, place))
+            return
         expected = ["none", "unique", "multiple"][min(record["solution_count"], 2)]
-        assert answer.status == expected, record["id"]
-        if answer.solution and answer.status == "unique":
-            assert answer.solution.rows() == record["solution"], record["id"]
-    return min(times)
+        assert answer.status == expected, (engine, record["id"])
+        if expected == "unique":
+            assert answer.solution.rows() == record["solution"], (engine, record["id"])
+
+    places = range(len(puzzles))
+    times = timings({(e, place): partial(settle, e, place) for e in engines for place in places})
+    times |= dict.fromkeys(unsettled, [inf])
+    return {engine: [times[engine, place] for place in places] for engine in engines}
+
+
+def summary(name: str, runs: dict[str, list[list[float]]], timeout: float) -> Rows:
+    best = {column: [min(times) for times in own] for column, own in runs.items()}
+    for title, measure in (("median", median), ("slowest", max)):
+        measured = {column: measure(times) for column, times in best.items()}
+        if measured["auto"] < inf:
+            yield Row(f"`{name}`, {title}", {c: time for c, time in measured.items() if time < inf})
+    counts = (f"{c} {sum(t < timeout for t in own)} of {len(own)}" for c, own in best.items())
+    yield f"`{name}` settled within {timeout:g} s: {', '.join(counts)}"
 
 
 def published(options: argparse.Namespace) -> Rows:
     puzzles = records(options.cases)
-    times = {
-        engine: [time_to_verdict(record, engine, 10) for record in puzzles]
-        for engine in options.engines
-    }
+    runs = times_to_verdict(puzzles, options.engines, 10)
     if options.iss:
-        times["ISS"] = iss_seconds(options.iss, puzzles, REPEATS)
-    yield Row("`published`, median", {name: median(own) for name, own in times.items()})
-    yield Row(
-        "`published`, slowest", {n: max(own) for n, own in times.items() if max(own) < np.inf}
-    )
-    yield settled("published", times, 10)
-    texts = map(with_library, puzzles)
-    loading = median(best_time(partial(loads, text)) for text in texts)
-    yield f"Parsing and grounding alone take a median of {loading * 1e3:.2g} ms on `published`"
-    if options.iss:
-        once = median(iss_seconds(options.iss, puzzles, repeats=1))
-        yield f"In its first pass over `published`, ISS takes a median of {once * 1e3:.2g} ms"
+        runs["ISS"] = iss_seconds(options.iss, puzzles, REPEATS)
+    yield from summary("published", runs, 10)
+    firsts = (f"{c} {median(t[0] for t in runs[c]) * 1e3:.3g} ms" for c in runs)
+    yield f"The median of the first pass over `published`: {', '.join(firsts)}"
+    loading = timings({text: partial(loads, text) for text in map(with_library, puzzles)})
+    alone = median(map(min, loading.values()))
+    yield f"Parsing and grounding alone take a median of {alone * 1e3:.2g} ms on `published`"
 
 
 def hard(options: argparse.Namespace) -> Rows:
-    puzzles = records(options.cases, "published-hard.jsonl")
-    times = {
-        engine: [time_to_verdict(record, engine, options.timeout) for record in puzzles]
-        for engine in options.engines
-    }
-    medians = {name: median(own) for name, own in times.items()}
-    yield Row("`published-hard`, median", {n: m for n, m in medians.items() if m < np.inf})
-    yield settled("published-hard", times, options.timeout)
-    each = zip(puzzles, times["auto"], strict=True)
-    yield "Seconds by `auto`: " + ", ".join(f"{r['id']} {seconds:.2g}" for r, seconds in each)
-
-
-def settled(name: str, times: dict[str, list[float]], timeout: float) -> str:
-    counts = (f"{n} {sum(t < timeout for t in own)} of {len(own)}" for n, own in times.items())
-    return f"`{name}` settled within {timeout:g} s: {', '.join(counts)}"
+    puzzles, timeout = records(options.cases, "published-hard.jsonl"), options.timeout
+    runs = times_to_verdict(puzzles, options.engines, timeout)
+    if options.iss:
+        runs["ISS"] = [iss_seconds(options.iss, [r], REPEATS, timeout)[0] for r in puzzles]
+    yield from summary("published-hard", runs, timeout)
+    for column, own in runs.items():
+        each = (f"{r['id']} {min(times):.2g}" for r, times in zip(puzzles, own, strict=True))
+        yield f"Seconds by {column}: {', '.join(each)}"
 
 
 def cores(options: argparse.Namespace) -> Rows:
     world, hashes = load("sudoku9"), set()
-    one, two = (
-        best_time(lambda jobs=jobs: hashes.add(dig_to_disk(world, 40_000, None, jobs=jobs)))
-        for jobs in (1, 2)
-    )
+
+    def work(jobs: int) -> None:
+        hashes.add(dig_to_disk(world, 200_000, None, jobs=jobs))
+
+    times = timings({jobs: partial(work, jobs) for jobs in (1, 2)}, clock=time.perf_counter)
     assert len(hashes) == 1
-    yield f"Two cores dig minimal 9x9 {one / two:.2f} times as fast as one, with the same bytes"
+    ratio = min(times[1]) / min(times[2])
+    yield f"Two cores dig minimal 9x9 {ratio:.2f} times as fast as one, with the same bytes"
 
 
 def memory(options: argparse.Namespace) -> Rows:
@@ -204,11 +229,10 @@ def memory(options: argparse.Namespace) -> Rows:
     with TemporaryDirectory() as folder:
         command = [Path(sys.executable).with_name("gw"), "dig", "paper", *rules, "--jobs", "1"]
         command += ["-n", "1000000", "--blanks", "14..24", "-o", Path(folder, "dug")]
-        start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
     assert status == 0
+    seconds = usage.ru_utime + usage.ru_stime
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     yield f"`gw dig` writes a million 6x6 puzzles in {seconds:.1f} s and {megabytes:.0f} MB"
 
@@ -222,7 +246,7 @@ def main() -> None:
     parser.add_argument("--iss", type=Path, help="a checkout of Interactive-Sudoku-Solver")
     parser.add_argument("--timeout", type=float, default=60, help="for each hard puzzle")
     parser.add_argument(
-        "--engines", nargs="*", default=[], help="beside auto, on published puzzles"
+        "--engines", nargs="*", choices=COLUMNS[1:4], default=[], help="for published and hard"
     )
     options = parser.parse_args()
     options.engines = ["auto", *options.engines]
