@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gw.cli import options
-from gw.cli.digging import Blanks, Minimal, Uniform, blank_range, show_dataset
+from gw.cli.digging import Blanks, Minimal, Uniform, blank_range, show_build, show_dataset
 from gw.cli.display import note, print_json, print_table, show_progress
 
 commands = typer.Typer()
@@ -58,10 +58,11 @@ def dataset(
     """Build a benchmark from a family: training worlds, and the test levels L0 to L3."""
     from gw.worlds.datasets import build_dataset
 
-    with show_progress("dataset") as progress:
+    output = output or Path("datasets", f"{Path(family).stem}-{Path(split).stem}")
+    with show_build("dataset", output) as progress:
         built = build_dataset(
             options.open_world(family, None, None, lets),
-            output or Path("datasets", f"{Path(family).stem}-{Path(split).stem}"),
+            output,
             split=split,
             draw=draw,
             worlds=worlds,
@@ -109,7 +110,7 @@ def audit(
         raise typer.Exit(1)
 
 
-@commands.command()
+@commands.command(cls=options.TakesGrids)
 def infer(
     family: _Family,
     grids: Annotated[

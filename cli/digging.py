@@ -1,10 +1,13 @@
 """`gw dig`, and the flags that it shares with `gw dataset`."""
 
+import os
 import re
 import secrets
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -15,6 +18,7 @@ from gw.dsl.diagnostics import bad_input
 
 if TYPE_CHECKING:
     from gw.compiler.digging import Digger, Dug
+    from gw.compiler.jobs import Progress
     from gw.compiler.world import World
     from gw.worlds.datasets import Dataset
 
@@ -66,7 +70,7 @@ def dig(
     if output is not None:
         from gw.worlds.datasets import dig_dataset
 
-        with show_progress("dig") as progress:
+        with show_build("dig", output) as progress:
             dataset = dig_dataset(
                 chosen,
                 output,
@@ -158,6 +162,21 @@ def blank_range(text: str | None) -> range | None:
     if low > high:
         raise bad_input(f"--blanks {text} is empty", hint=f"write {high}..{low}")
     return range(low, high + 1)
+
+
+@contextmanager
+def show_build(label: str, folder: Path) -> Iterator["Progress"]:
+    """Progress on a dataset and, if it is cut short, the way to carry on."""
+    from gw.compiler.jobs import OutOfTime
+    from gw.worlds.datasets.manifest import STAGING
+
+    try:
+        with show_progress(label) as progress:
+            yield progress
+    except (KeyboardInterrupt, OutOfTime, OSError):
+        if os.path.isdir(folder / STAGING):
+            note(f"the dataset in {folder} is not finished; the same command resumes it")
+        raise
 
 
 def show_dataset(dataset: "Dataset", as_json: bool) -> None:

@@ -51,7 +51,8 @@ def show_progress(label: str) -> Iterator["Progress"]:
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
-        console=console.Console(stderr=True),
+        # Results pass through this console, and must not gain line breaks on the way.
+        console=console.Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:

@@ -3,18 +3,25 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from gw.cli.digging import show_dataset
+from gw.cli.digging import show_build, show_dataset
 from gw.cli.display import note, print_json, show_progress
-from gw.cli.options import Chars, Force, Json, Lets, Output, Rules, Uses, WorldArgument, open_world
+from gw.cli.options import (
+    Chars,
+    Force,
+    Json,
+    Lets,
+    Output,
+    Rules,
+    Uses,
+    WorldArgument,
+    one_puzzle,
+    open_world,
+)
 from gw.dsl.diagnostics import bad_input
-
-if TYPE_CHECKING:
-    from gw.compiler.grid import Grid
-    from gw.compiler.world import World
 
 commands = typer.Typer()
 
@@ -40,7 +47,7 @@ def show(
     from gw.worlds import drawing
 
     loaded = open_world(world, rules, uses, lets)
-    givens = _one_puzzle(loaded, puzzle, chars)
+    givens = one_puzzle(loaded, puzzle, chars)
     if output is None:
         print(drawing.show(loaded, givens))
     else:
@@ -133,10 +140,13 @@ def export(
             from gw.worlds.exchange import export_puzzle
 
             _refuse_flags("a puzzle", {"--part": parts, "--setup": setup})
+            if _is_folder(source) and os.path.exists(Path(source, "manifest.json")):
+                hint = "a dataset's formats are jsonl, csv, hrm and prompts"
+                raise bad_input(f"the format {format} is for a world, not a dataset", hint=hint)
             if format == "fpuzzles" and output is not None and output.suffix == ".json":
                 format = "fpuzzles-json"
             world = open_world(source, rules, uses, lets)
-            text = export_puzzle(world, _one_puzzle(world, puzzle, chars), format=format)
+            text = export_puzzle(world, one_puzzle(world, puzzle, chars), format=format)
             _emit(text + "\n", output, force)
 
 
@@ -152,21 +162,16 @@ def _import_dataset(
 
     if output is None:
         raise bad_input("a CSV becomes a dataset", hint="name its folder with -o DIR")
-    with show_progress("importing") as progress:
+    with show_build("importing", output) as progress:
         dataset = import_csv(
             source, output, world=world, chars=chars, force=force, progress=progress
         )
+    note("only questions and answers are kept; run `gw audit` to check that each answer is unique")
     show_dataset(dataset, as_json)
 
 
 def _is_folder(name: str) -> bool:
     return bool(name.strip(".")) and os.path.isdir(name)
-
-
-def _one_puzzle(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
-    from gw.compiler.reading import only, open_grids
-
-    return None if argument is None else only(open_grids(world.board, argument, chars))
 
 
 def _refuse_flags(subject: str, flags: Mapping[str, object]) -> None:

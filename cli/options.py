@@ -1,14 +1,17 @@
 """The arguments and flags that mean the same in every command."""
 
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from gw.cli.display import note
 from gw.dsl.diagnostics import bad_input
 
 if TYPE_CHECKING:
+    from gw.compiler.grid import Grid
     from gw.compiler.world import World
 
 WorldArgument = Annotated[
@@ -37,6 +40,13 @@ Force = Annotated[bool, typer.Option("--force", help="Replace what is already th
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
+class TakesGrids(TyperCommand):
+    """A command whose argument may be a typed grid, such as `-1 0 1`, which looks like a flag."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [re.sub(r"^(?=-\d+[\s,;|])", " ", arg) for arg in args])
+
+
 def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
     """The names and values of a repeated `flag name=value`."""
     pairs = [text.partition("=") for text in texts or ()]
@@ -56,3 +66,9 @@ def open_world(
     for warning in loaded.warnings:
         note(str(warning))
     return loaded
+
+
+def one_puzzle(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
+    from gw.compiler.reading import only, open_grids
+
+    return None if argument is None else only(open_grids(world.board, argument, chars))

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from gw.compiler.checking import Violation
     from gw.compiler.counting import Count
     from gw.compiler.explaining import Premise
-    from gw.compiler.grid import Grid
     from gw.compiler.solving import Answer
     from gw.compiler.world import World
 
@@ -67,7 +66,7 @@ def compile_command(
         note("next: `gw dig --unique` digs a puzzle of this world")
 
 
-@commands.command("solve")
+@commands.command("solve", cls=options.TakesGrids)
 def solve_command(
     world: options.WorldArgument,
     puzzles: Annotated[
@@ -183,7 +182,7 @@ def count_command(
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
-    grid = _one_puzzle(loaded, puzzle, chars)
+    grid = options.one_puzzle(loaded, puzzle, chars)
     least = 0
     hint_at = time.monotonic() + _SECONDS_BEFORE_HINT if limit is None and timeout is None else inf
 
@@ -214,7 +213,7 @@ def _print_count(result: "Count", json: bool) -> None:
         print(result)
 
 
-@commands.command("check")
+@commands.command("check", cls=options.TakesGrids)
 def check_command(
     world: options.WorldArgument,
     grid: Annotated[str, typer.Argument(metavar="GRID", help="A typed grid, a file or -.")],
@@ -273,7 +272,7 @@ def explain_command(
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
-    grid = _one_puzzle(loaded, puzzle, chars)
+    grid = options.one_puzzle(loaded, puzzle, chars)
     with show_progress("explaining") as progress:
         result = explain(loaded, grid, engine=engine, timeout=time_left(), progress=progress)
     if json:
@@ -292,12 +291,6 @@ def explain_command(
 
 def _sources(premises: "tuple[Premise, ...]") -> dict[str, str]:
     return {premise.name: str(premise.source) for premise in premises if premise.source}
-
-
-def _one_puzzle(world: "World", puzzle: str | None, chars: str | None) -> "Grid | None":
-    from gw.compiler.reading import only, open_grids
-
-    return None if puzzle is None else only(open_grids(world.board, puzzle, chars))
 
 
 def _countdown(timeout: float | None) -> Callable[[], float]:

@@ -147,14 +147,19 @@ class _Trial:
     def _has_grid(self, assumed: Sequence[int], denied: int | None) -> bool:
         board, rules = self._world.board, [self.rules[index] for index in assumed]
         if denied is not None:
-            breaches = (b for c in self.rules[denied].constraints for b in _breaches(c, board))
-            rules.append(Rule("denied", (ir.AnyOf(tuple(breaches)),)))
+            rules.append(denial(self.rules[denied], board))
         world = replace(self._world, base=tuple(rules), added=())
         name = "sat" if self._engine == "kernel" and not kernel.supports(world) else self._engine
         return open_engine(world, name).find(domains_of(board), self._deadline) is not None
 
     def premises(self, indexes: Sequence[int]) -> tuple[Premise, ...]:
         return tuple(Premise(self.rules[i].name, self.rules[i].span) for i in sorted(indexes))
+
+
+def denial(rule: Rule, board: Board) -> Rule:
+    """The rule that a grid obeys exactly when it breaks this one."""
+    breaches = tuple(way for c in rule.constraints for way in _breaches(c, board))
+    return Rule(f"not {rule.name}", (ir.AnyOf(breaches),))
 
 
 def _breaches(constraint: ir.Constraint, board: Board) -> list[ir.Formula]:

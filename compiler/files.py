@@ -21,6 +21,10 @@ def read_text(path: Path) -> str:
 
 
 def refuse_existing(path: Path, force: bool) -> None:
+    """Only a plain file is ever replaced: not a folder, a link, a pipe or a device."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        kind = "a folder" if path.is_dir() else "a link, a pipe or a device"
+        raise bad_input(f"{path} is {kind}, and a file is needed", hint="choose another name")
     if path.exists() and not force:
         raise bad_input(f"{path} already exists", hint="choose another name, or add --force")
 
@@ -35,6 +39,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):  # A full disk names no file.
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

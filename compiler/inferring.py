@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gw.compiler import ir
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.domains import domains_of
 from gw.compiler.evaluator import obeyed, value
+from gw.compiler.explaining import denial
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.jobs import Deadline
 from gw.compiler.reading import GridLike, as_grid
@@ -65,17 +64,8 @@ def obedience(family: World, grids: ArrayLike) -> NDArray[np.bool_]:
 
 def implies(world: World, rule: Rule, deadline: Deadline) -> bool:
     """Whether every grid of the world obeys the rule."""
-    symbols = len(world.board.symbols)
-    breaches = tuple(way for c in rule.constraints for way in _breaches(c, symbols))
-    broken = replace(world, added=(*world.added, Rule(rule.name, (ir.AnyOf(breaches),))))
+    broken = replace(world, added=(*world.added, denial(rule, world.board)))
     return open_engine(broken, "sat").find(domains_of(world.board), deadline) is None
-
-
-def _breaches(constraint: ir.Constraint, symbols: int) -> list[ir.Formula]:
-    if isinstance(constraint, ir.Distinct):
-        equal = tuple(1 << symbol for symbol in range(symbols))
-        return [ir.Pair(a, b, equal) for a, b in combinations(constraint.cells, 2)]
-    return [ir.Linear(ir.Sum(0, terms=((1, constraint),)), 0, 0)]
 
 
 def pool_of(family: World) -> Pool:

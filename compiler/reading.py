@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -19,10 +20,10 @@ from gw.dsl.diagnostics import InputError, SourceFile, Span, bad_input
 
 GridLike: TypeAlias = Grid | str | Iterable[Iterable[Symbol | None]]
 
-_PUZZLE_FIELDS = ("puzzle", "question", "puzzles", "quizzes")
-_SOLUTION_FIELDS = ("solution", "answer", "solutions")
-_LINES_ABOVE_HEADER = 20
-_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+PUZZLE_FIELDS = ("puzzle", "question", "puzzles", "quizzes")
+SOLUTION_FIELDS = ("solution", "answer", "solutions")
+LINES_ABOVE_HEADER = 20
+_WRAPPING = re.compile(r"^```\w*$|\Asep=.$", re.MULTILINE)  # From Markdown, and for Excel.
 _GAP = re.compile(r"(?:\s+|#.*)*+")
 _FILE_NAME = re.compile(r"[/\\]|\.[a-z]{2,5}$")
 
@@ -36,7 +37,7 @@ def read_grids(
     error.
     """
     text = io.StringIO(source.text.removeprefix("\ufeff"), newline=None).read()
-    source = SourceFile(source.name, _FENCE.sub("", text))
+    source = SourceFile(source.name, _WRAPPING.sub("", text))
     return _Reader(Notation(board, chars), source, solved).grids()
 
 
@@ -114,7 +115,7 @@ class _Reader:
 
     @property
     def _fields(self) -> tuple[str, ...]:
-        return _SOLUTION_FIELDS + _PUZZLE_FIELDS if self.solved else _PUZZLE_FIELDS
+        return SOLUTION_FIELDS + PUZZLE_FIELDS if self.solved else PUZZLE_FIELDS
 
     def grids(self) -> list[Grid]:
         text = self.source.text
@@ -261,11 +262,13 @@ class _Reader:
 
     def _csv_header(self) -> tuple[int, str, int] | None:
         """The header's line, its separator, and the place of the wanted column in it."""
-        lines = self.source.text.split("\n", _LINES_ABOVE_HEADER)[:_LINES_ABOVE_HEADER]
+        lines = self.source.text.split("\n", LINES_ABOVE_HEADER)[:LINES_ABOVE_HEADER]
         wanted = [name for name in self._fields if name not in self.notation.names]
         headers = []
         for number, line in enumerate(lines, 1):
             separator = max(",;\t|", key=line.count)
+            if self._holds_cells(line, separator):
+                break
             titles = [title.strip().strip('"').strip().lower() for title in line.split(separator)]
             places = [titles.index(name) for name in wanted if name in titles]
             if places and not line.startswith("#"):
@@ -273,8 +276,19 @@ class _Reader:
         # A title above the header may itself read "Puzzles".
         return headers[-1] if headers else None
 
+    def _holds_cells(self, line: str, separator: str) -> bool:
+        """Whether a line is rows of a grid or a record with one, and so no title to pass over."""
+        board, line = self.notation.board, self.notation.without_comment(line)
+        for text, unit in ((line, board.width), *((f, board.size) for f in line.split(separator))):
+            with suppress(UnknownSymbol):
+                cells = self.notation.cells(text)
+                if max(cells, default=BLANK) != BLANK and len(cells) % unit == 0:
+                    return True
+        return False
+
     def _csv(self, header_line: int, separator: str, column: int) -> Iterator[Grid]:
         header, *lines = io.StringIO(self.source.text).readlines()[header_line - 1 :]
+        lines = ["\n" if line == header else line for line in lines]  # Files joined end to end.
         if separator not in header and '"' not in self.source.text:  # A list under a title.
             yield from self._typed(
                 enumerate((line.rstrip("\n") for line in lines), header_line + 1)

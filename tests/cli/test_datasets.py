@@ -41,3 +41,9 @@ def test_infer_finds_the_rules_of_the_papers_figures(gw):
 
 def test_infer_refuses_a_grid_outside_the_family(gw):
     assert "grid 2 breaks `Latin`" in gw("infer", "paper", FIGURES[0], "1" * 36, status=2).stderr
+
+
+def test_import_says_what_it_keeps_and_export_which_formats_fit(gw):
+    Path("in.csv").write_text("question,answer,rating\n1234341221434...,1234341221434321,7")
+    assert "only questions and answers are kept" in gw("import", "in.csv", "-o", "data").stderr
+    assert "formats are jsonl" in gw("export", "data", "--format", "line", status=2).stderr

@@ -1,3 +1,4 @@
+import errno
 import json
 from pathlib import Path
 
@@ -5,6 +6,7 @@ import pytest
 from pysat.solvers import Minisat22
 
 from gw.worlds.datasets import open_dataset
+from gw.worlds.datasets.staging import Staging
 from gw.worlds.grid_text import lines
 
 
@@ -77,3 +79,17 @@ def test_an_unreachable_target_names_the_best_count(gw, output):
 )
 def test_bad_blanks(gw, flags):
     assert "blanks" in gw("dig", "sudoku4", *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(OSError(errno.ENOSPC, "No space"), 1), (KeyboardInterrupt(), 130)]
+)
+def test_a_dataset_cut_short_says_how_to_carry_on(gw, monkeypatch, error, status):
+    def fail(*_):
+        raise error
+
+    command = "dig", "sudoku4", "-n", 20, "-o", "d"
+    with monkeypatch.context() as patch:
+        patch.setattr(Staging, "add", fail)
+        assert "in d is not finished; the same command" in gw(*command, status=status).stderr
+    assert json.loads(gw(*command, "--json").stdout)["puzzles"] == 20

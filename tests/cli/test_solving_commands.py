@@ -196,3 +196,15 @@ def test_published_puzzles_by_sat(cases, source):
         assert answer.complete and len(answer.solutions) == record["solution_count"], record["id"]
         if answer.status == "unique":
             assert answer.solution.rows() == record["solution"], record["id"]
+
+
+def test_a_typed_grid_may_start_with_a_negative_symbol(gw):
+    Path("spin.gw").write_text(
+        "grid 1x3\nsymbols -1..1\ndistinct cells\n"
+        "rule Low(c) { require cell(1, c) < 0 }\npool 1..1 { Low(1), Low(2) }"
+    )
+    assert objects(gw("solve", "spin.gw", "-1 . 0", "--json"))[0]["solution"] == [[-1, 1, 0]]
+    assert gw("check", "spin.gw", "-1,0,1").stdout == "valid\n"
+    assert gw("infer", "spin.gw", "-1 0 1").stdout == "Low(1)\n"
+    assert gw("count", "spin.gw", "--puzzle", "-1 . .").stdout == "2 (exact)\n"
+    assert "No such option" in gw("solve", "spin.gw", "--jsno", status=2).stderr

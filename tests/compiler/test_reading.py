@@ -184,3 +184,14 @@ def test_fuzzed_text_is_read_or_refused():
         read += 1
         assert all(as_grid(board, grid.rows()) == grid for grid in grids)
     assert read > 100
+
+
+@pytest.mark.parametrize("form", ["id,puzzle\n7,{}\n", "Puzzles\n{}\n", "puzzle,id\n{},7\n"])
+def test_no_puzzle_is_taken_for_a_title(form):
+    assert lines(form.format(PUZZLE) + form.format(SOLUTION)) == [PUZZLE, SOLUTION]
+    with pytest.raises(InputError, match="is not a symbol"):
+        lines(f"{PUZZLE}\n{form.format(SOLUTION)}")
+
+
+def test_a_table_under_excels_line_that_names_the_separator():
+    assert lines("sep=;\n1;;;4\n;4;;\n;1;4;\n4;;;1") == ["1..4.4...14.4..1"]

@@ -33,7 +33,8 @@ from gw.worlds.datasets.overlaps import (
     repeated_puzzles,
     rows_in_training,
 )
-from gw.worlds.datasets.summary import summary_text
+from gw.worlds.datasets.splits import Groups
+from gw.worlds.datasets.summary import summary_text, table
 
 _MINIMAL_ONE_IN = 25
 _PROBLEMS_SHOWN = 20
@@ -126,7 +127,8 @@ class _Auditor:
             overlaps = WorldOverlaps(
                 dataset, self._deadline, lambda: self._tick("comparing worlds")
             )
-            held_out = frozenset(name for world in dataset.worlds for name in world.held_out)
+            named = Groups(self._recipe.split, dataset.family.pool).held_out
+            held_out = named.union(*(world.held_out for world in dataset.worlds))
             report.same_grids = list(overlaps.same_grids())
             report.implied_rules = list(overlaps.implied_rules(held_out))
             report.identification = identification(dataset) if report.ok else None
@@ -194,11 +196,12 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
     yield f"\nEvery row was checked; uniqueness was proved by {' and '.join(report.engines)}."
     titles = "proved unique", "puzzle trained", "solution trained", "repeated"
     columns = report.proved_unique, report.puzzles_in_training, report.solutions_in_training
-    yield _row("part", *titles)
+    rows = []
     for name, part in summary["parts"].items():
         counts = [column.get(name) for column in (*columns, report.repeated_puzzles)]
         texts = ["-" if count is None else f"{count:,}" for count in counts]
-        yield _row(name, f"{texts[0]} of {part['puzzles']:,}", *texts[1:])
+        rows.append((name, f"{texts[0]} of {part['puzzles']:,}", *texts[1:]))
+    yield from table(("part", *titles), rows)
     if summary["split"]:
         for title, found in (
             ("Test worlds with the grids of a training world", report.same_grids),
@@ -212,16 +215,18 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
         yield f"\nExamples that identify a world: {spread}"
         yield f"Draws identified, by examples: {shares}"
     if report.baselines:
-        yield "\n" + _row("baselines", "puzzles scored", "guess", "singles", "inferred from 2")
-    for level, scores in report.baselines.items():
-        bound = ">= " if scores.capped else ""
-        inferred = "-" if scores.inferred is None else f"{bound}{scores.inferred:.1%}"
-        guess, singles = f"{bound}{scores.guess:.1%}", f"{scores.singles:.1%}"
-        yield _row(level, f"{scores.puzzles:,} of {scores.of:,}", guess, singles, inferred)
+        yield ""
+        yield from table(
+            ("baselines", "puzzles scored", "guess", "singles", "inferred from 2"),
+            [(level, *_baseline_texts(scores)) for level, scores in report.baselines.items()],
+        )
 
 
-def _row(name: str, *cells: str) -> str:
-    return f"{name:<11}" + "".join(f"{cell:>18}" for cell in cells)
+def _baseline_texts(scores: Baselines) -> tuple[str, ...]:
+    bound = ">= " if scores.capped else ""
+    inferred = "-" if scores.inferred is None else f"{bound}{scores.inferred:.1%}"
+    guess, singles = f"{bound}{scores.guess:.1%}", f"{scores.singles:.1%}"
+    return f"{scores.puzzles:,} of {scores.of:,}", guess, singles, inferred
 
 
 def _verdict(report: Audit) -> Iterator[str]:

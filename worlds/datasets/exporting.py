@@ -101,11 +101,10 @@ def _text_output(path: Path | None, force: bool) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
-    if path.is_dir():
-        raise bad_input(f"{path} is a folder, and a file is needed")
     refuse_existing(path, force)
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         yield stream
+        refuse_existing(path, force)  # Another export may have finished meanwhile.
 
 
 def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None:
@@ -126,6 +125,10 @@ def _write_csv(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None
     for rows in blocks:
         # The part comes first, so a spreadsheet never takes a user's text for a formula.
         sources = (" ".join((rows.part, *dataset.worlds[w].rules)) for w in rows.worlds.tolist())
-        texts = lines(dataset.board, rows.puzzles), lines(dataset.board, rows.solutions)
+        # Nor a grid that starts with a minus sign, behind a space.
+        texts = (
+            [f" {text}" if text[0] == "-" else text for text in lines(dataset.board, grids)]
+            for grids in (rows.puzzles, rows.solutions)
+        )
         blanks = (rows.puzzles == BLANK).sum(axis=1).tolist()
         writer.writerows(zip(sources, *texts, blanks, strict=True))

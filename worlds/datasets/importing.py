@@ -15,6 +15,7 @@ from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK
 from gw.compiler.jobs import Progress, no_progress
 from gw.compiler.notation import Notation, UnknownSymbol
+from gw.compiler.reading import LINES_ABOVE_HEADER, PUZZLE_FIELDS, SOLUTION_FIELDS
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.worlds.datasets.arrays import Integers
@@ -26,8 +27,7 @@ from gw.worlds.datasets.staging import Staging, sources_of, write_dataset
 from gw.worlds.loading import load
 
 _WORLD_OF_SIZE = {16: "sudoku4", 36: "sudoku6", 81: "sudoku9"}
-_COLUMNS = (("question", "puzzle", "quizzes"), ("answer", "solution", "solutions"))
-_LINES_ABOVE_HEADER = 20
+_COLUMNS = (("question", *PUZZLE_FIELDS), ("answer", *SOLUTION_FIELDS))
 _BLOCK = 8_192
 _STOCK = 1_024
 
@@ -176,7 +176,7 @@ def _is_comment(first: str, question: str, answer: str) -> bool:
 
 def _header(path: Path, file: TextIO) -> tuple[int, str, list[int]]:
     """The header's line, its separator and the places of the question and the answer."""
-    for number, line in enumerate(islice(file, _LINES_ABOVE_HEADER), 1):
+    for number, line in enumerate(islice(file, LINES_ABOVE_HEADER), 1):
         separator = max(",;\t|", key=line.count)
         titles = next(csv.reader([line.lower()], delimiter=separator, skipinitialspace=True), [])
         places = {title.strip(): place for place, title in enumerate(titles)}

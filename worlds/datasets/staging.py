@@ -158,9 +158,12 @@ def write_dataset(
         if (staged / MANIFEST).exists():
             _publish(folder)
         journal = _read_journal(folder)
-        if journal is None or _differences(journal.plan, wanted):
-            if not force and _is_finished(folder, wanted, journal):
-                return open_dataset(folder)
+        resumes = journal is not None and not _differences(journal.plan, wanted)
+        # A stopped --force is no leave to replace the finished dataset without one.
+        replaces = not resumes or (folder / MANIFEST).exists()
+        if replaces and not force and _is_finished(folder, wanted, journal):
+            return open_dataset(folder)
+        if journal is None or not resumes:
             journal = _Journal(plan=make_plan(), rows={})
             shutil.rmtree(staged, ignore_errors=True)
             staged.mkdir()
@@ -186,6 +189,8 @@ def sources_of(world: World) -> Sources:
 
 
 def unfinished_recipe(folder: Path) -> Recipe | None:
+    if (folder / STAGING / MANIFEST).exists():
+        return read_manifest(folder / STAGING).recipe
     journal = _read_journal(folder)
     return journal.plan.recipe if journal else None
 

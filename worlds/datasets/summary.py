@@ -1,6 +1,9 @@
 """What a dataset holds, as JSON fields and as text."""
 
+import sys
 from collections import Counter
+from collections.abc import Sequence
+from shutil import get_terminal_size
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
@@ -71,17 +74,41 @@ def summary_text(fields: dict[str, Any]) -> str:
         title += ", minimal" if fields["minimal"] else ", {}..{} blanks".format(*fields["blanks"])
     lines = [title, f"{'part':<11}{'worlds':>7}{'puzzles':>12}"]
     for name, part in fields["parts"].items():
-        row = f"{name:<11}{part['worlds']:>7,}{part['puzzles']:>12,}  {_remarks(part)}"
-        lines.append(row.rstrip())
+        row, remarks = f"{name:<11}{part['worlds']:>7,}{part['puzzles']:>12,}", _remarks(part)
+        whole = f"{row}  {remarks}".rstrip()
+        lines += [whole] if len(whole) <= _room() else [row, *_wrapped(f"  {remarks}")]
     for supported, label in ((True, "supported"), (False, "unsupported")):
         if names := [name for name, value in fields["held_out"].items() if value == supported]:
-            lines += wrap(f"held out, {label}: {', '.join(names)}", 100, subsequent_indent="  ")
+            lines += _wrapped(f"held out, {label}: {', '.join(names)}")
     lines += [f"{level} is left out: {reason}" for level, reason in fields["left_out"].items()]
     sampling = [f"{label} in {count:,}" for label, count in sorted(fields["sampling"].items())]
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
     if fields["seed"] is not None:
         lines.append(f"seed {fields['seed']}; sampling of grids: {shown}")
     return "\n".join([*lines, f"content hash: {fields['content_hash']}"])
+
+
+def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """Named rows in columns or, where a terminal is too narrow for them, as a list each."""
+    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
+    lines = [
+        "  ".join((name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])))
+        for name, *cells in (titles, *rows)
+    ]
+    if len(lines[0]) <= _room():
+        return lines
+    lines = []
+    for name, *cells in rows:
+        lines += [f"{titles[0]} {name}", *map("  {}: {}".format, titles[1:], cells)]
+    return lines
+
+
+def _room() -> int:
+    return get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def _wrapped(text: str) -> list[str]:
+    return wrap(text, min(_room(), 100), subsequent_indent="  ", break_long_words=False)
 
 
 def _remarks(part: dict[str, Any]) -> str:

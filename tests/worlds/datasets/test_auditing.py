@@ -161,3 +161,13 @@ def test_baselines_are_kept_where_they_can_be(copied, small):
     kept.unlink()
     kept.mkdir()  # Nobody can write there, as in a read-only folder.
     assert open_dataset(copied).baselines() == small.baselines()
+
+
+def test_a_held_out_rule_is_watched_even_if_no_l3_world_holds_it(tmp_path):
+    (tmp_path / "two.toml").write_text('hold_out = ["Less(1,5)", "More(2,1)"]')
+    sizes = {"puzzles": 1, "test_puzzles": 1, "test_worlds": 1}
+    dataset = small_dataset(tmp_path / "data", split=tmp_path / "two.toml", **sizes)
+    assert list(dataset.summary()["held_out"]) == ["Less(1,5)"]
+    leaky = {w.rules for w in dataset.worlds if w.role == "train" and "Less(1,2)" in w.rules}
+    found = {r.rules for r in audit(dataset, sample=1).implied_rules if r.implied == "More(2,1)"}
+    assert leaky and leaky <= found

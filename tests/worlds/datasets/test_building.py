@@ -123,6 +123,19 @@ def test_a_kill_while_files_move_into_place_resumes(small, tmp_path, monkeypatch
     with pytest.raises(KeyboardInterrupt):
         small_dataset(tmp_path)
     assert small_dataset(tmp_path).content_hash == small.content_hash
+    moves = count()
+    with pytest.raises(KeyboardInterrupt):
+        dig_dataset("sudoku4", tmp_path / "fresh seed", 20)
+    assert len(dig_dataset("sudoku4", tmp_path / "fresh seed", 20)["L0"]) == 2
+
+
+def test_a_stopped_replacement_needs_force_again(copied, small):
+    with pytest.raises(KeyboardInterrupt):
+        small_dataset(copied, seed=1, force=True, progress=stop_after(2))
+    with pytest.raises(InputError, match="another dataset, which differs in seed"):
+        small_dataset(copied, seed=1)
+    assert small_dataset(copied).content_hash == small.content_hash
+    assert small_dataset(copied, seed=1, force=True).summary()["seed"] == 1
 
 
 def test_results_are_replaced_only_on_request(copied, small):

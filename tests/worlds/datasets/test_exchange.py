@@ -14,7 +14,7 @@ from gw.worlds.datasets.exporting import export_dataset
 from gw.worlds.datasets.importing import import_csv
 from gw.worlds.datasets.prompts import Grade, grade, read_answer
 from gw.worlds.grid_text import json_grids, lines
-from gw.worlds.loading import load
+from gw.worlds.loading import load, loads
 
 ROWS = ["a,1.3.3.1..1.3.3.1,1234341221434321,0", "b,.2.4.4.22.4.4.2.,1234341221434321,7"]
 HEADER = "source,question,answer,rating"
@@ -198,3 +198,24 @@ def test_a_csv_may_spell_its_symbols_with_chars(tmp_path):
     assert lines(dataset.board, dataset["train"].solutions) == ["1234341221434321"]
     with pytest.raises(InputError, match="another dataset"):
         import_csv(tmp_path / "in.csv", tmp_path / "data", chars="ZYXW")
+
+
+def test_no_csv_field_starts_like_a_formula(tmp_path):
+    world = loads(
+        "grid 1x3\nsymbols -1..1\ndistinct cells\n"
+        'rule R(name) { require r1c1 < r1c2 }\npool 1..1 { R("=1+1") }'
+    ).with_rules(['R("=1+1")'])
+    dug = dig_dataset(world, tmp_path / "dug", 20, blanks=1, seed=0)
+    export_dataset(dug, "csv", tmp_path / "out")
+    rows = list(csv.reader((tmp_path / "out" / "train.csv").read_text().splitlines()))
+    assert any(row[2].split()[0] == "-1" for row in rows) and "=1+1" in rows[1][0]
+    assert not any(field[0] in "=+-@" for row in rows for field in row)
+    back = import_csv(tmp_path / "out", tmp_path / "back", world=world)
+    assert np.array_equal(back["train"].puzzles, dug["train"].puzzles)
+
+
+def test_an_export_spares_a_file_that_appears_meanwhile(small, tmp_path):
+    path = tmp_path / "all.jsonl"
+    with pytest.raises(InputError, match="already exists"):
+        export_dataset(small, "jsonl", path, progress=lambda *_: path.write_text("theirs"))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
