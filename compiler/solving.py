@@ -75,6 +75,9 @@ class Answer:
         return f"<Answer {self.status}{f': {self.solution.line()}' if self.solution else ''}>"
 
 
+_UNKNOWN = Answer("unknown")
+
+
 def _table(candidates: Candidates) -> str:
     short = all(len(str(symbol)) == 1 for row in candidates for cell in row for symbol in cell)
     rows = [[("" if short else ",").join(map(str, cell)) for cell in row] for row in candidates]
@@ -163,10 +166,10 @@ def _answer_batch(
         with suppress(OutOfTime):
             proved = shared.unique_solutions([grid.cells for grid in grids], request.deadline)
     for grid, solution in zip(grids, proved, strict=True):
-        if solution is None:
-            yield _answer(request, grid, shared)
-        else:
+        if solution is not None:
             yield Answer("unique", (Grid(grid.board, solution),), complete=True)
+        else:
+            yield _answer(request, grid, shared) if request.deadline.remaining else _UNKNOWN
 
 
 def _answer(request: _Request, puzzle: Grid | None, shared: SlicedEngine | None = None) -> Answer:

@@ -72,7 +72,7 @@ class AutoEngine(SlicedEngine):
 
     def search(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[Cells | None]:
         seen: set[Cells] = set()
-        for found in self._share(lambda engine: engine.search(domains, deadline)):
+        for found in self._share(lambda engine: engine.search(domains, deadline), deadline):
             if found is None or found in seen:
                 yield None
             else:
@@ -80,14 +80,17 @@ class AutoEngine(SlicedEngine):
                 yield found
 
     def tally(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[int]:
-        return self._share(lambda engine: engine.tally(domains, deadline), may_compile=True)
+        return self._share(lambda e: e.tally(domains, deadline), deadline, may_compile=True)
 
     def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
         engine = self._kernel if kernel.is_loaded() else None
         return (engine or self._sat).unique_solutions(puzzles, deadline)
 
     def _share(
-        self, ask: Callable[[SlicedEngine], Iterator[_Item]], may_compile: bool = False
+        self,
+        ask: Callable[[SlicedEngine], Iterator[_Item]],
+        deadline: Deadline,
+        may_compile: bool = False,
     ) -> Iterator[_Item]:
         learning = ask(self._sat)
         if not (self._kernel_pays() or kernel.is_loaded()):
@@ -96,7 +99,9 @@ class AutoEngine(SlicedEngine):
             patience = _LONG_COUNT if may_compile else inf
             if not kernel.is_compiled() and (yield from for_a_while(learning, patience)):
                 return
-        if self._kernel is None:
+        # Loading cannot pause, so it does not begin just before the deadline.
+        too_late = not kernel.is_loaded() and deadline.remaining < _WORTH_LOADING
+        if too_late or self._kernel is None:
             yield from learning
             return
         searching = ask(self._kernel)

@@ -6,10 +6,12 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from threading import Lock
 from types import ModuleType
@@ -18,6 +20,7 @@ from gw.compiler.jobs import Deadline
 
 _SOURCES = Path(__file__).parent
 _ROUTINES = "gw.compiler.kernel.native.routines"
+_CPU_INFO = Path("/proc/cpuinfo")
 _loading = Lock()
 _log = logging.getLogger(__name__)
 
@@ -27,16 +30,26 @@ def folder() -> Path | None:
     """A folder for this very version of the kernel, or None if there is nowhere to write.
 
     Numba notices a change only in the file of an entry point, so the name covers all the others.
+    It covers the processor too, since machines that share a disk each need their own compile.
     """
     numba = find_spec("numba")
     files = [*sorted(_SOURCES.glob("native/*.py")), _SOURCES / "draws.py", _SOURCES / "layouts.py"]
     files += [Path(numba.origin)] if numba and numba.origin else []
-    stamps = [sys.version, *((str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files)]
-    name = f"kernel-{blake2b(repr(stamps).encode(), digest_size=8).hexdigest()}"
+    stamps = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+    version = repr([sys.version, _processor(), stamps])
+    name = f"kernel-{blake2b(version.encode(), digest_size=8).hexdigest()}"
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     personal = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     homes = [Path(chosen)] if chosen else [_SOURCES / "__pycache__", Path(personal, "gw")]
     return next((home / name for home in homes if _is_writable(home / name)), None)
+
+
+def _processor() -> list[str]:
+    """The first core's kind and instruction sets, where the system tells."""
+    kinds = ("vendor_id", "cpu family", "model\t", "flags", "CPU part", "Features")
+    with suppress(OSError), _CPU_INFO.open(errors="replace") as lines:
+        return [line for line in takewhile(str.strip, lines) if line.startswith(kinds)]
+    return []
 
 
 def _is_writable(path: Path) -> bool:

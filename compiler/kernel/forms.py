@@ -18,11 +18,16 @@ def form_of(formula: ir.Formula, relations: Relations) -> Form | None:
     cells = ir.cells_of(formula)
     if relations.all_differ(cells) and _is_symmetric(formula, cells):
         return "sets"
+    return general_form(formula, relations.symbols)
+
+
+def general_form(formula: ir.Formula, symbols: int) -> Form | None:
+    """The form that needs nothing of the other constraints, and is quick to tell."""
     match formula:
         case ir.Linear(ir.Sum(lookups=lookups, terms=())):
             if all(max(weights) - min(weights) <= WEIGHT_SPAN for _, weights in lookups):
                 return "sum"
-    return "table" if relations.symbols ** len(cells) <= TABLE_ROWS else None
+    return "table" if symbols ** len(ir.cells_of(formula)) <= TABLE_ROWS else None
 
 
 def _is_symmetric(formula: ir.Formula, cells: tuple[ir.Cell, ...]) -> bool:

@@ -56,6 +56,7 @@ class _Builder:
         }
 
     def add(self, formula: ir.Formula) -> None:
+        """A formula with no form is left out. `require_support` sees that it is an implied one."""
         cells, form = ir.cells_of(formula), form_of(formula, self.relations)
         if form == "sets":
             self._allow_sets(cells, _sets_obeying(formula, cells, self.symbols))

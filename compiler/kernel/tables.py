@@ -4,7 +4,7 @@ from gw.compiler import ir
 from gw.compiler.implied import implied, is_one_to_one
 from gw.compiler.jobs import Deadline
 from gw.compiler.kernel.clause_tables import build_clauses, fits_clauses
-from gw.compiler.kernel.forms import TABLE_ROWS, form_of
+from gw.compiler.kernel.forms import TABLE_ROWS, form_of, general_form
 from gw.compiler.kernel.layouts import LANE_BITS, Tables
 from gw.compiler.kernel.network_tables import build_network
 from gw.compiler.kernel.relations import Relations, relations_of
@@ -30,7 +30,9 @@ def _obstacle(world: World) -> str | None:
         return f"more than {LANE_BITS} symbols"
     if board.size > MOST_CELLS:
         return f"more than {MOST_CELLS:,} cells"
-    if all(isinstance(c, ir.Domain | ir.Pair | ir.Distinct) for c in world.constraints):
+    wider = [c for c in world.constraints if not isinstance(c, ir.Domain | ir.Pair | ir.Distinct)]
+    symbols = len(board.symbols)
+    if len(wider) <= MOST_WIDER_CONSTRAINTS and all(general_form(c, symbols) for c in wider):
         return None
     relations = relations_of(world.constraints, board)
     if len(relations.wider) > MOST_WIDER_CONSTRAINTS:

@@ -12,6 +12,7 @@ from random_ir import all_solutions, random_world
 from variants import solutions_of, variant
 
 from gw.compiler import kernel
+from gw.compiler.engines import choice
 from gw.compiler.engines.domains import domains_of
 from gw.compiler.jobs import NEVER, Deadline, OutOfTime
 from gw.compiler.kernel import KernelEngine, cache, engine, tables
@@ -101,6 +102,30 @@ def test_a_search_paused_at_every_step_loses_nothing(monkeypatch, layout):
     assert len(found(world)) == 288
 
 
+def test_auto_loses_nothing_when_the_engines_take_turns(monkeypatch):
+    cache.load(NEVER)
+    monkeypatch.setattr(choice, "_HEAD_START", 0)
+    monkeypatch.setattr(engine, "FIRST_SLICE", 1)
+    monkeypatch.setattr(engine, "LONGEST_SLICE", 1)
+    for seed in range(30):
+        world = variant(seed)
+        auto, anything = choice.AutoEngine(world), domains_of(world.board)
+        assert sorted(auto.solutions(anything, NEVER)) == sorted(solutions_of(world)), seed
+        assert max(auto.tally(anything)) == len(solutions_of(world)), seed
+
+
+@pytest.mark.parametrize("seconds_left, loads_it", [(0.5, False), (60, True)])
+def test_auto_loads_the_kernel_only_with_time_to_spare(seconds_left, loads_it, monkeypatch):
+    monkeypatch.setattr(kernel, "is_loaded", lambda: False)
+    monkeypatch.setattr(kernel, "is_compiled", lambda: True)
+    monkeypatch.setattr(choice.AutoEngine, "_kernel_pays", lambda self: True)
+    monkeypatch.setattr(Deadline, "remaining", seconds_left)
+    world = load("sudoku4")
+    auto = choice.AutoEngine(world)
+    assert auto.find(domains_of(world.board), Deadline()) is not None
+    assert auto.used_kernel == loads_it
+
+
 def test_tally_counts_the_papers_example_world():
     world = load("paper").with_rules(["BoxesRect2x3", "RowLink(1,6,k=3)"])
     assert max(KernelEngine(world).tally(domains_of(world.board))) == 144_000
@@ -162,6 +187,16 @@ def test_the_cache_follows_every_source_file(tmp_path, monkeypatch):
     before = cache.folder.__wrapped__()
     (tmp_path / "native/callee.py").write_text("changed = True")
     assert cache.folder.__wrapped__() != before
+
+
+def test_each_kind_of_processor_has_its_own_cache(tmp_path, monkeypatch):
+    def folder(flags, megahertz):
+        (tmp_path / "cpuinfo").write_text(f"cpu MHz\t\t: {megahertz}\nflags\t\t: {flags}\n\n")
+        return cache.folder.__wrapped__()
+
+    monkeypatch.setattr(cache, "_CPU_INFO", tmp_path / "cpuinfo")
+    assert cache.folder.__wrapped__() is not None  # Not every system has the file.
+    assert folder("avx2", 2000) == folder("avx2", 3000) != folder("avx2 avx512f", 2000)
 
 
 def test_a_read_only_install_caches_in_the_users_folder(tmp_path, monkeypatch):
