@@ -21,6 +21,8 @@ Answerer: TypeAlias = Callable[[Batch, int], Answers]
 
 # Batches start small and double, so that a slow model meets its deadline too.
 _FIRST_BATCH = 8
+# Each compiled world is a graph of its own, which takes several puzzles for the price of one.
+_ROWS_A_VISIT = 16
 _TRAINED_PER_VALIDATED = 50
 _BASELINES = ("guess", "singles", "inferred")
 
@@ -102,7 +104,10 @@ class Scorer:
 
     def _chunks(self, part: Part, deadline: Deadline, limit: int) -> Iterator[Array]:
         """Rows in one fixed, shuffled order, so that stopping early leaves a fair sample."""
-        order = np.random.default_rng(derive_seed(part.name)).permutation(len(part))[:limit]
+        order = np.random.default_rng(derive_seed(part.name)).permutation(len(part))
+        if self._config.setup == "compiled":
+            order = order[_world_by_world(part.worlds[order])]
+        order = order[:limit]
         start, size = 0, min(_FIRST_BATCH, self._config.eval_batch)
         while start < len(order) and (start == 0 or deadline.remaining):
             yield np.sort(order[start : start + size])
@@ -176,6 +181,14 @@ class Scorer:
             novel_rule_types=by_world(novel_types),
             clues={count: _tally(right[clues == count]) for count in np.unique(clues).tolist()},
         )
+
+
+def _world_by_world(worlds: Array) -> Array:
+    """An order that visits the worlds in turn, as they first appear, for a few rows at a time."""
+    _, firsts, members, counts = np.unique(worlds, True, True, True)
+    ranks = np.empty(len(worlds), dtype=np.int64)
+    ranks[np.argsort(members, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
+    return np.lexsort((firsts[members], ranks // _ROWS_A_VISIT))
 
 
 def _tally(right: Array) -> Tally:
