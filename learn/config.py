@@ -1,7 +1,7 @@
 """The settings of a run. Each model extends them, and `--set` reaches every field."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,6 +10,18 @@ from gw.dsl.diagnostics import Diagnostic, InputError, bad_input, did_you_mean
 Setup: TypeAlias = Literal["none", "description", "examples", "compiled"]
 Settings: TypeAlias = Mapping[str, object]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+_LENGTHS = frozenset({"steps", "minutes"})
+
+
+def layered(*layers: Settings) -> dict[str, Any]:
+    """Later settings win, and a length in steps or in minutes replaces both."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if layer.keys() & _LENGTHS:
+            merged = {key: merged[key] for key in merged if key not in _LENGTHS}
+        merged |= layer
+    return merged
 
 
 class Config(BaseModel):
@@ -25,7 +37,7 @@ class Config(BaseModel):
     model: str
     preset: str = "default"
     seed: int = Field(0, ge=0)
-    steps: int | None = Field(None, ge=0)
+    steps: int | None = Field(None, ge=0, le=10**12)
     minutes: float | None = Field(None, gt=0)
     batch: int = Field(64, ge=1, le=65_536)
     optimizer: Literal["adamw", "muon"] = "adamw"

@@ -15,12 +15,16 @@ from gw.dsl.diagnostics import bad_input
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
+def require_device_name(name: str) -> None:
+    if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", name):
+        raise bad_input(f"unknown device `{name}`", hint="use auto, cpu, cuda or cuda:N")
+
+
 def pick_device(name: str) -> torch.device:
     """`auto` is the current CUDA device where there is one, and else the CPU."""
+    require_device_name(name)
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
-    if not re.fullmatch(r"auto|cuda(:\d+)?", name):
-        raise bad_input(f"unknown device `{name}`", hint="use auto, cpu, cuda or cuda:N")
     if not torch.cuda.is_available():
         raise bad_input(f"the device {name} was asked for, but torch sees no GPU")
     index = int(name.partition(":")[2] or torch.cuda.current_device())

@@ -70,7 +70,7 @@ def score(
     batches = Batches(PuzzleConfig.checked(settings), source_of(dataset), dataset, place)
 
     def in_one_step(batch: Batch, attempt: int) -> Answers:
-        grids, wanted = answer(batch), batch.puzzles.shape
+        grids, wanted = torch.as_tensor(answer(batch)), batch.puzzles.shape
         if grids.shape != wanted:
             raise bad_input(f"the answers have the shape {(*grids.shape,)}, not {(*wanted,)}")
         return Answers(grids, torch.ones(len(grids)))
@@ -119,7 +119,9 @@ def own_dataset(run: Run, moved: DatasetLike | None = None) -> Dataset | None:
     if not isinstance(run.config, PuzzleConfig):
         return None
     if (data := run.dataset_path if moved is None else moved) is None:
-        raise bad_input(f"cannot find the dataset of {run.path}", hint="name one with --data")
+        record = run._manifest.dataset
+        cause = ": it has moved or changed" if record and record.paths else ""
+        raise bad_input(f"cannot find the dataset of {run.path}{cause}", hint="name one with --data")
     dataset = as_dataset(data)
     if dataset.content_hash != run.dataset_hash:
         raise bad_input(

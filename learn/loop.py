@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gw.compiler.jobs import NEVER, Deadline, JobError, Progress, derive_seed
+from gw.dsl.diagnostics import bad_input
 from gw.learn.checkpoints import Checkpoint, Position, load_weights
 from gw.learn.config import Config
 from gw.learn.devices import reseed
@@ -37,7 +38,10 @@ class Loop:
         if (folder / LAST).exists():
             last = Checkpoint.read(folder / LAST)
             load_weights(task.model, last.weights, folder)
-            self._optimizer.load(last.optimizer)
+            try:
+                self._optimizer.load(last.optimizer)
+            except (KeyError, ValueError):
+                raise bad_input(f"the optimizer's state in {folder / LAST} is damaged") from None
             self._at = last.position
         if (folder / BEST).exists():
             score = Checkpoint.read(folder / BEST).position.score

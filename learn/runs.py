@@ -1,24 +1,25 @@
 """The run folder: a manifest, metrics as JSON lines, and the best and last checkpoints."""
 
-import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from torch import Tensor
 
 from gw.compiler.files import read_text, write_atomically
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input
+from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.sources import Sources
 from gw.learn.checkpoints import Checkpoint
 from gw.learn.config import Config, PuzzleConfig
 from gw.learn.interface import Scores
 from gw.learn.models import model_kind
 from gw.learn.scores import Evaluation
+from gw.worlds.datasets.manifest import read_manifest as read_dataset_manifest
 from gw.worlds.loading import restore
 
 VERSION = 1
@@ -43,6 +44,13 @@ class Outcome(BaseModel):
     scores: dict[str, Any]
 
 
+class _MetricsRow(BaseModel, extra="allow"):
+    step: int
+    seconds: float
+    loss: float = 0.0
+    validation: dict[str, float] = Field({}, min_length=1)
+
+
 class Manifest(BaseModel):
     format: Literal["gw-run"] = "gw-run"
     version: int = VERSION
@@ -52,7 +60,7 @@ class Manifest(BaseModel):
     versions: dict[str, str]
     dataset: DatasetRecord | None
     vocabulary: tuple[str, ...]
-    description_length: int
+    description_length: NonNegativeInt
     family: Sources
     outcome: Outcome | None = None
 
@@ -93,10 +101,14 @@ class Run:
         path = self.path / METRICS
         # What follows the last line break was cut short by a kill.
         lines = read_text(path).split("\n")[:-1] if path.exists() else []
-        try:
-            return [json.loads(line) for line in lines if line.strip()]
-        except ValueError as error:
-            raise bad_input(f"{path} is damaged: {error}") from None
+        rows = []
+        for number, line in enumerate(lines, 1):
+            try:
+                if line.strip():
+                    rows.append(_MetricsRow.model_validate_json(line))
+            except ValidationError as error:
+                raise _damaged(f"{path}:{number}", error) from None
+        return [row.model_dump(exclude_unset=True) for row in rows]
 
     @property
     def steps(self) -> int:
@@ -126,8 +138,12 @@ class Run:
     def dataset_path(self) -> Path | None:
         """Where the dataset is, if it is still in one of the places on record."""
         record = self._manifest.dataset
-        places = [self.path / path for path in record.paths] if record else []
-        return next((place.resolve() for place in places if place.is_dir()), None)
+        for path in record.paths if record else ():
+            with suppress(InputError):
+                place = self.path / path
+                if place.is_dir() and read_dataset_manifest(place).content_hash == self.dataset_hash:
+                    return place.resolve()
+        return None
 
     def weights(self, checkpoint: Literal["best", "last"] | None = None) -> dict[str, Tensor]:
         """The weights of a checkpoint, by default the one that the config names."""
@@ -174,7 +190,11 @@ def open_run(path: RunLike) -> Run:
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise bad_input(f"{folder / name} is a link that leads out of the run folder")
     manifest = _read_manifest(folder / MANIFEST)
-    config = model_kind(str(manifest.config.get("model"))).config.checked(manifest.config)
+    try:
+        config = model_kind(str(manifest.config.get("model"))).config.checked(manifest.config)
+    except InputError as error:
+        title = f"{folder / MANIFEST} is damaged, or from a newer gw: {error.diagnostics[0].title}"
+        raise bad_input(title) from None
     return Run(folder, config, manifest)
 
 
@@ -194,7 +214,7 @@ def _read_manifest(path: Path) -> Manifest:
         raise _damaged(path, error) from None
 
 
-def _damaged(path: Path, error: ValidationError) -> Exception:
+def _damaged(path: Path | str, error: ValidationError) -> Exception:
     first = error.errors()[0]
     where = ".".join(map(str, first["loc"]))
     return bad_input(f"{path} is damaged: {where + ': ' if where else ''}{first['msg']}")

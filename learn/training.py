@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -133,11 +134,12 @@ def _finish(run: Run, task: Task, device: torch.device, progress: Progress, noti
         task.model.eval()
         with torch.no_grad():
             scores = task.evaluate(_closing_deadline(config, end.seconds), progress)
-    except KeyboardInterrupt:
-        notify(f"Continue with: gw train --resume -o {run.path}")
+        figures = scores.model_dump(mode="json")
+        outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=figures)
+        run._manifest.model_copy(update={"outcome": outcome}).write(run.path)
+    except (KeyboardInterrupt, OSError):  # A full disk, too, leaves the last checkpoint whole.
+        notify(f"Continue with: gw train --resume -o {shlex.quote(str(run.path))}")
         raise
-    outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=scores.model_dump(mode="json"))
-    run._manifest.model_copy(update={"outcome": outcome}).write(run.path)
     return open_run(run.path)
 
 

@@ -13,7 +13,7 @@ from gw.learn.models import configure, with_nulls
 from gw.learn.runs import Run, RunLike, open_run
 from gw.learn.slots.config import SlotConfig
 from gw.learn.sweeps import folder as sweeps
-from gw.worlds.datasets import open_dataset
+from gw.worlds.datasets.manifest import read_manifest as read_dataset_manifest
 
 _Scores = TypeVar("_Scores", bound=Scores, covariant=True)
 
@@ -84,10 +84,10 @@ def _add_sweep(found: Findings, path: Path) -> None:
 def _split_of(run: Run) -> tuple[str, int]:
     if run.dataset_hash is None:
         return "", 0
-    dataset = open_dataset(run.dataset_path) if run.dataset_path else None
-    if dataset is None or dataset.content_hash != run.dataset_hash:
+    if (path := run.dataset_path) is None:
         return f"dataset {run.dataset_hash[:8]}", 0
-    return dataset.split or dataset.path.name, dataset.draw
+    recipe = read_dataset_manifest(path).recipe
+    return recipe.split.name if recipe.split else path.name, recipe.draw
 
 
 def _merged(singles: list[Condition[Scores]]) -> list[Condition[Scores]]:

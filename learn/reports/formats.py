@@ -76,8 +76,9 @@ def as_latex(
         cells = ([column.title, *column.cells] for column in columns)
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in zip(*cells, strict=True))
         lines += ["", r"\begin{table}", r"\centering\small", _caption(table)]
+        lines.append(r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%")
         lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows]
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}"]
+        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
     for file, plot in images.items():
         lines += ["", r"\begin{figure}", rf"\includegraphics[width=\linewidth]{{{file}}}"]
         lines += [_caption(plot), r"\end{figure}"]

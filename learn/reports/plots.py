@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from gw.learn.interface import Scores
 from gw.learn.reports.conditions import Condition
@@ -27,6 +28,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+PER_CENT = (-3, 103)  # Limits that show a marker at either end.
 _PANEL_INCHES = 3.0
 _WIDTH_INCHES = 9.0
 _PANELS_IN_A_ROW = 3
@@ -111,6 +113,10 @@ def learning_curves(
             axes.set(title=group, xlabel="step")
             for condition in conditions:
                 _curves(axes, condition, key, palette(condition.label))
+            axes.set_xlim(left=0)
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10), integer=True))
+            if key == "validation":
+                axes.set_ylim(PER_CENT)
         legend(figure)
         plots.append(Plot(f"{name}-{key}", title, "One line for each seed.", figure))
     return plots

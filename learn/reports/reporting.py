@@ -26,7 +26,15 @@ from gw.learn.slots.metrics import SlotScores
 Format: TypeAlias = Literal["html", "md", "csv", "latex"]
 _Scores = TypeVar("_Scores", bound=Scores)
 
-_ENDINGS: dict[str, Format] = {".md": "md", ".csv": "csv", ".tex": "latex"}
+_ENDINGS: dict[str, Format] = {
+    "": "html",
+    ".html": "html",
+    ".htm": "html",
+    ".md": "md",
+    ".markdown": "md",
+    ".csv": "csv",
+    ".tex": "latex",
+}
 _IMAGES: dict[Format, Literal["svg", "pdf"]] = {"md": "svg", "latex": "pdf"}
 _UNFINISHED_SHOWN = 8
 
@@ -61,7 +69,9 @@ class Report:
         path = Path(path)
         if path.is_dir():
             raise bad_input(f"{path} is a folder", hint=f"name a file, such as {path}/report.html")
-        format = format or _ENDINGS.get(path.suffix.lower(), "html")
+        if not (format := format or _ENDINGS.get(path.suffix.lower())):
+            hint = "end the name in .html, .md, .csv or .tex, or give --format"
+            raise bad_input(f"a report cannot be a {path.suffix} file", hint=hint)
         stem, form = re.sub(r"[^\w-]", "-", path.stem), _IMAGES.get(format)
         images = {f"{stem}-{plot.name}.{form}": plot for plot in self.plots} if form else {}
         written = [path, *map(path.with_name, images)]
@@ -113,9 +123,15 @@ def report(*runs: RunLike) -> Report:
     if left_out := found.unfinished:
         names = ", ".join(left_out[:_UNFINISHED_SHOWN]) + " …" * (len(left_out) > _UNFINISHED_SHOWN)
         remarks.append(f"{len(left_out)} unfinished, and so left out: {names}")
+    for condition in found.conditions:
+        if len({run.config.seed for run in condition.runs}) < len(condition.runs):
+            remarks.append(
+                f"Some runs of {condition.label} share a seed, and each is counted as one. "
+                "Their deviation understates that between seeds."
+            )
     title = "; ".join(dict.fromkeys(found.titles)) or "Report"
     tables.append(_recipes(found.conditions))
-    return Report(title, tuple(remarks), tuple(tables), tuple(found.conditions))
+    return Report(title, tuple(dict.fromkeys(remarks)), tuple(tables), tuple(found.conditions))
 
 
 def _among(

@@ -8,10 +8,11 @@ from typing import TypeAlias
 from gw.learn.evaluation import restore
 from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
-from gw.learn.reports.plots import Palette, Plot, learning_curves, legend, panels, series
+from gw.learn.reports.plots import PER_CENT, Palette, Plot, learning_curves, legend, panels, series
 from gw.learn.reports.tables import Row, Table, Value
 from gw.learn.runs import LAST
 from gw.learn.slots.metrics import SlotScores
+from gw.learn.slots.programs import QUERIES
 from gw.learn.slots.task import SlotTask
 
 Rung: TypeAlias = Condition[SlotScores]
@@ -37,6 +38,8 @@ def tables(rungs: Sequence[Rung]) -> list[Table]:
         measures = ("initial_mass", "relation", "unique", "overlap", "purity")
         initial.append(Row(keys, {m.removesuffix("_mass"): _value(rung, m) for m in measures}))
     note = "Mean ± standard deviation over seeds. Untrained is the belief mass before training."
+    if cut_short := dict.fromkeys(rung.label for rung in rungs if _is_cut_short(rung)):
+        note += f"\nUnder their time limit, scored on fewer programs: {'; '.join(cut_short)}."
     if any(map(published.of_slots, rungs)):
         note += f"\nPublished figures are single runs, from “{published.study('slots')['source']}”."
     return [
@@ -57,6 +60,11 @@ def plots(rungs: Sequence[Rung], palette: Palette) -> list[Plot]:
         *_heat_maps(max(reversed(ladders.values()), key=_with_most_rows)),
         *learning_curves("slots", "belief mass", ladders, palette),
     ]
+
+
+def _is_cut_short(rung: Rung) -> bool:
+    asked = len(QUERIES) * dict(rung.config)["eval_examples"]
+    return any(m.examples < asked for s in rung.scores for m in (s.untrained, *s.lengths.values()))
 
 
 def _with_most_rows(ladder: list[Rung]) -> int:
@@ -127,6 +135,7 @@ def _relation_and_coverage(ladders: Ladders, palette: Palette) -> Plot:
             if theirs:
                 axes.plot(theirs["unique"], theirs["relation"], "D", color=colour, mfc="none")
         axes.set(title=title, xlabel="coverage: distinct values of A, %", ylabel="relation, %")
+        axes.set(xlim=PER_CENT, ylim=PER_CENT)
     legend(figure, _has_published(ladders))
     return Plot(
         "relation-and-coverage", "Relation against coverage", "A dot for each seed.", figure

@@ -1,7 +1,7 @@
 """The experiment file, checked and set to one of its scales."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -16,12 +16,13 @@ from pydantic import (
     JsonValue,
     NonNegativeInt,
     PositiveInt,
+    field_validator,
 )
 
 from gw.compiler.files import read_text
 from gw.compiler.tomls import read_toml, validated
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, Span, bad_input, did_you_mean
-from gw.learn.config import Setup
+from gw.learn.config import Setup, layered
 
 BUNDLED = Path(__file__).parent / "bundled"
 
@@ -31,7 +32,11 @@ _Several: TypeAlias = Annotated[
 ]
 # These end up in folder names and in job scripts.
 _Name: TypeAlias = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,59}$")]
-_OneLine: TypeAlias = Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")]
+_SbatchValue: TypeAlias = Annotated[
+    str, Field(pattern=r"^[^\x00-\x1f]*$"), BeforeValidator(lambda v: "" if v is True else v)
+]
+# gw finds its jobs by their name and their place in the array, and requeues them on the signal.
+_OWN_SBATCH = ("array", "job_name", "signal", "wrap")
 
 
 class _Table(BaseModel):
@@ -79,11 +84,21 @@ class Variant(_Table):
 
 
 class SlurmOptions(_Table):
-    minutes: PositiveInt = 240
+    # The signal to requeue comes up to 150 seconds before the limit.
+    minutes: int = Field(240, ge=3)
     cpus: PositiveInt = 1
     gpus: NonNegativeInt = 0
     parallel: PositiveInt = 256
-    sbatch: dict[_Name, _OneLine] = {}
+    sbatch: dict[_Name, _SbatchValue] = {}  # An option that takes no value has the empty one.
+
+    @field_validator("sbatch")
+    @classmethod
+    def _in_submitits_spelling(cls, options: dict[str, str]) -> dict[str, str]:
+        """Spelt another way, an option would stand beside submitit's own and not replace it."""
+        spelt = {key.replace("-", "_"): value for key, value in options.items()}
+        if own := [key for key in options if key.replace("-", "_") in _OWN_SBATCH]:
+            raise ValueError(f"gw sets `{own[0]}` itself")
+        return spelt
 
 
 class Experiment(_Table):
@@ -91,7 +106,7 @@ class Experiment(_Table):
 
     title: str = ""
     family: str | None = None
-    let: dict[_Name, _Several[str]] = {}
+    let: dict[_Name, Annotated[_Several[str], Field(min_length=1)]] = {}
     splits: _Several[str] = ()
     data: _Several[str] = ()
     draws: _Several[NonNegativeInt] = Field((0,), min_length=1)
@@ -141,24 +156,27 @@ def read_experiment(path: Path) -> Experiment:
 
 
 @contextmanager
-def pointing_into(path: Path) -> Iterator[None]:
+def pointing_into(path: Path, overridden: Collection[str]) -> Iterator[None]:
     """Give an error about a setting or a name the line of this file where it is written."""
     try:
         yield
     except InputError as error:
         source = SourceFile(str(path), read_text(path))
-        raise InputError(*(_placed(problem, source) for problem in error.diagnostics)) from None
+        placed = (_placed(problem, source, overridden) for problem in error.diagnostics)
+        raise InputError(*placed) from None
 
 
-def _placed(problem: Diagnostic, source: SourceFile) -> Diagnostic:
-    if problem.span or not (subject := re.search(r"^\w+(?==)|(?<=`)[^`]+", problem.title)):
+def _placed(problem: Diagnostic, source: SourceFile, overridden: Collection[str]) -> Diagnostic:
+    subject = re.search(r"^\w+(?==)|(?<=`)[^`]+", problem.title)
+    if problem.span or not subject or subject[0] in overridden:
         return problem
     written = re.search(rf"^[^#\n]*?\b({re.escape(subject[0])})\b", source.text, re.MULTILINE)
     return replace(problem, span=Span(source, *written.span(1))) if written else problem
 
 
 def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    return under | {
-        key: _overlaid(under.get(key) or {}, value) if isinstance(value, dict) else value
-        for key, value in over.items()
-    }
+    merged = under | over
+    for key, table in over.items():
+        if isinstance(table, dict):
+            merged[key] = (layered if key == "settings" else _overlaid)(under.get(key) or {}, table)
+    return merged

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gw.compiler.jobs import Progress
 from gw.learn.sweeps import working
+from gw.learn.sweeps.folder import inside
 
 _POLL_SECONDS = 0.1
 
@@ -60,5 +61,5 @@ def _start(folder: Path, name: str, device: str) -> subprocess.Popen[bytes]:
     # -P keeps the current folder's files from being imported.
     command = [sys.executable, "-P", "-m", working.__name__, str(folder), name, device]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-    with (folder / "logs" / f"{name}.log").open("ab") as log:
+    with inside(folder, "logs", f"{name}.log").open("ab") as log:
         return subprocess.Popen(command, stdout=log, stderr=log, env=environment)

@@ -11,7 +11,7 @@ from typing import Any
 from gw.compiler.jobs import derive_seed
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input, did_you_mean
-from gw.learn.config import Config, PuzzleConfig, Settings
+from gw.learn.config import Config, PuzzleConfig, Settings, layered
 from gw.learn.models import chosen_model, configure, model_kind, with_nulls
 from gw.learn.sweeps.experiments import Experiment, Variant
 from gw.learn.sweeps.folder import Trial
@@ -62,21 +62,28 @@ def plan(
     ):
         raise bad_input(f"the experiment has over {_MOST_TRIALS:,} runs, which is the limit")
     _refuse_stray_splits(experiment)
+    _refuse_idle_keys(experiment)
     planned = Plan()
     run_names: dict[tuple[str, str], str] = {}
     origins = _origins(experiment, home, overrides, family)
     for origin, setup, (label, variant) in product(origins, setups, variants.items()):
-        if not variant.covers(origin.split, setup, len(origin.family.board.symbols)):
+        shared = layered(experiment.settings, variant.settings, overrides)
+        told = setup or str(shared.get("setup", PuzzleConfig.model_fields["setup"].default))
+        if not variant.covers(origin.split, told, len(origin.family.board.symbols)):
             continue
+        if origin.split_file is None and variant.dataset.model_fields_set:
+            raise bad_input(
+                f"the variant `{label}` changes the dataset, but only a split's is built here",
+                hint="name the splits that it is for in `only.splits`",
+            )
         options = {**dict(experiment.dataset), **variant.dataset.model_dump(exclude_none=True)}
         options = {key: value for key, value in options.items() if value is not None}
         data = _data_path(origin, options)
         for seed in experiment.seeds:
             grid = {"seed": seed} | ({"setup": setup} if setup else {})
-            settings = _layered(experiment.settings, variant.settings, overrides)
-            if clash := sorted(grid.keys() & settings.keys()):
+            if clash := sorted(grid.keys() & shared.keys()):
                 raise bad_input(f"`{clash[0]}` is no setting here: list it in `{clash[0]}s`")
-            settings |= grid
+            settings = shared | grid
             config = configure(settings, origin.family)
             config.at_test_time(with_nulls(type(config), variant.evaluation))
             _refuse_mismatch(config, data)
@@ -109,7 +116,8 @@ def _origins(
         yield Origin(place.name, dataset.family, place.name, dataset.draw, finished=place)
     if experiment.data and not experiment.splits:
         return
-    kind = model_kind(chosen_model({**experiment.settings, **overrides}))
+    first = next(iter(experiment.variants.values()), Variant())
+    kind = model_kind(chosen_model(layered(experiment.settings, first.settings, overrides)))
     argument = _beside(home, experiment.family or kind.default_family)
     for values in product(*experiment.let.values()):
         lets = dict(zip(experiment.let, values, strict=True))
@@ -139,16 +147,6 @@ def _data_path(origin: Origin, options: Mapping[str, object]) -> str | None:
     return f"datasets/{origin.name}{mark}"
 
 
-def _layered(*layers: Settings) -> dict[str, Any]:
-    """Later settings win, and a length in steps or in minutes replaces both."""
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        if layer.keys() & {"steps", "minutes"}:
-            merged = {key: merged[key] for key in merged if key not in ("steps", "minutes")}
-        merged |= layer
-    return merged
-
-
 def _slug(*parts: str) -> str:
     return re.sub(r"[^\w.+-]", "_", "-".join(filter(None, parts))).lstrip(".+-")
 
@@ -170,6 +168,13 @@ def _refuse_stray_splits(experiment: Experiment) -> None:
             if split not in known:
                 title = f"the variant `{label}` names `{split}`, which is not among the splits"
                 raise bad_input(title, hint=did_you_mean(split, known))
+
+
+def _refuse_idle_keys(experiment: Experiment) -> None:
+    """A finished dataset brings its own family, draw and size."""
+    idle = experiment.model_fields_set & {"dataset", "draws", "family", "let"}
+    if idle and experiment.data and not experiment.splits:
+        raise bad_input(f"`{min(idle)}` applies to splits, and the experiment has only `data`")
 
 
 def _refuse_repeats(trials: list[Trial]) -> None:

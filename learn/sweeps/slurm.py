@@ -1,14 +1,18 @@
 """Running a sweep as a Slurm job array."""
 
+import os
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import submitit
+import torch
 from submitit.core.utils import DelayedSubmission, FailedJobError
 
 from gw.compiler.jobs import JobError, Progress, derive_seed
@@ -25,6 +29,8 @@ class _Job:
     """Pre-empted or out of time, it is queued again, and goes on from the run's last checkpoint."""
 
     def __call__(self, folder: str, name: str, device: str) -> None:
+        # torch would take every core of the node, and so differ from one node to the next.
+        torch.set_num_threads(int(os.environ.get("SLURM_CPUS_PER_TASK", 1)))
         work(Path(folder), name, device)
 
     def checkpoint(self, *arguments: str) -> DelayedSubmission:
@@ -48,7 +54,10 @@ def run_as_array(
     folder: Path, names: Sequence[str], device: str, options: SlurmOptions, progress: Progress
 ) -> Iterator[str]:
     """Yield each run's name as its job leaves the queue. Ctrl-C cancels the jobs."""
-    executor = submitit.SlurmExecutor(folder.resolve() / "logs", max_num_timeout=_MOST_TIMEOUTS)
+    # -P keeps the current folder's files from being imported.
+    python = shlex.join([sys.executable, "-P"])
+    executor = submitit.SlurmExecutor(folder.resolve() / "logs", _MOST_TIMEOUTS, python=python)
+    sbatch = {key: value or True for key, value in options.sbatch.items()}
     executor.update_parameters(
         job_name=_job_name(folder),
         time=options.minutes,
@@ -56,7 +65,7 @@ def run_as_array(
         gpus_per_node=options.gpus or None,
         array_parallelism=options.parallel,
         stderr_to_stdout=True,
-        additional_parameters={"requeue": True, **options.sbatch},
+        additional_parameters={"requeue": True, **sbatch},
     )
     try:
         count = len(names)

@@ -1,20 +1,21 @@
 """Running an experiment: each dataset once, each unfinished run, and on past any that fails."""
 
-import shutil
 from collections.abc import Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
 from gw.compiler.files import read_text, sole_writer, write_atomically
 from gw.compiler.jobs import JobError, Progress, no_progress
 from gw.compiler.tomls import validated
-from gw.dsl.diagnostics import SourceFile, bad_input
+from gw.dsl.diagnostics import InputError, SourceFile, bad_input
 from gw.learn import runs
 from gw.learn.config import Settings
-from gw.learn.devices import pick_device
+from gw.learn.devices import pick_device, require_device_name
 from gw.learn.evaluation import Notify, silent
 from gw.learn.sweeps import local
 from gw.learn.sweeps.costs import training_flops
@@ -114,7 +115,7 @@ def sweep(
         raise bad_input("--sbatch has no meaning without --slurm")
     asked = chosen.slurm.model_dump() | {"sbatch": {**chosen.slurm.sbatch, **(sbatch or {})}}
     options = validated(SlurmOptions, asked, SourceFile("--sbatch", "")) if slurm else None
-    with pointing_into(path):
+    with pointing_into(path, settings or ()):
         planned = plan(chosen, path.parent, settings or {})
     name = "-".join(filter(None, (path.stem, chosen.scale)))
     folder = Path("sweeps", name) if output is None else Path(output)
@@ -131,6 +132,7 @@ def carry_out(planned: Plan, folder: Path, title: str, how: Execution) -> Sweep:
         from gw.learn.sweeps import slurm
 
         slurm.require_slurm(folder)
+        require_device_name(how.device)
     else:
         pick_device(how.device)
     if not (folder / MANIFEST).exists() and any(folder.glob("[!.]*")) and not how.force:
@@ -200,16 +202,22 @@ def _dataset(run: PlannedRun, path: Path, how: Execution) -> Dataset:
     origin = run.origin
     if origin.split_file is None:
         return open_dataset(path)
-    return build_dataset(
+    build = partial(
+        build_dataset,
         origin.family,
         path,
         split=origin.split_file,
         draw=origin.draw,
         jobs=how.jobs,
-        force=how.force,
         progress=lambda done, total, note: how.progress(done, total, f"{path.name}: {note}"),
         **run.dataset_options,
     )
+    try:
+        return build()
+    except InputError:
+        if not how.force:
+            raise
+    return build(force=True)  # Only now, since that would rebuild one that matches too.
 
 
 def _clear_conflicts(
@@ -222,9 +230,11 @@ def _clear_conflicts(
             if not force:
                 hint = "write to another folder with -o, or replace such runs with --force"
                 raise bad_input(f"{run.path} was made with {difference}", hint=hint)
-            with sole_writer(run.path):
-                (run.path / runs.MANIFEST).unlink()
-            shutil.rmtree(run.path)
+            with sole_writer(run.path):  # Fails if it is being trained.
+                pass
+            # Moved in one step, since half a run could be neither resumed nor replaced.
+            with TemporaryDirectory(".partial", ".", folder) as discarded:
+                run.path.rename(Path(discarded, name))
 
 
 def _difference(run: runs.Run, wanted: PlannedRun, hashes: Mapping[str | None, str]) -> str:

@@ -195,6 +195,11 @@ def test_predict_never_shows_the_puzzles_own_solution(data, gw, monkeypatch):
     assert "example 1 is not a solved grid" in result.stderr
 
 
+def test_a_model_of_ones_own_may_answer_in_numpy(data):
+    in_numpy = score(lambda batch: batch.puzzles.numpy().clip(0), data)
+    assert in_numpy == score(lambda batch: batch.puzzles.clamp(min=0), data)
+
+
 def test_the_example_of_a_users_own_model_runs(data, capsys):
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_model.py"))
     example["main"](data.path, 5)

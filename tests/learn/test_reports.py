@@ -1,12 +1,14 @@
 import csv
 import io
 import re
+import shutil
 from statistics import fmean, stdev
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from gw.compiler.jobs import Deadline
 from gw.learn import ladder, open_run, report, sweep, train
 from gw.learn.reports import formats
 from gw.learn.reports.puzzles import paired_bootstrap
@@ -76,6 +78,26 @@ def test_loose_runs_are_grouped_by_their_settings(tmp_path):
         ("sinkhorn_cyclic, entropy=0.5", "1"),
     ]
     assert [len(row.values["belief"].published) for row in rows] == [1, 0]
+
+
+def test_a_repeated_seed_is_remarked_on(rungs, tmp_path):
+    twin = shutil.copytree(rungs.runs[0].path, tmp_path / "twin")
+    assert not report(rungs.runs[1].path, twin).remarks
+    assert "share a seed" in report(rungs.runs[0].path, twin).remarks[0]
+
+
+def test_an_initializer_scored_on_fewer_programs_is_named(rungs, tmp_path, monkeypatch):
+    monkeypatch.setattr("gw.learn.training._closing_deadline", lambda *_: Deadline.after(0))
+    world = load("registers", let={"p": "3"})
+    run = train(initializer="oracle", eval_examples=17, world=world, output=tmp_path)
+    assert "fewer programs: oracle." in report(run).tables[0].note
+    assert "fewer" not in report(rungs.path).tables[0].note
+
+
+def test_an_unknown_ending_needs_a_format(gw, rungs, tmp_path):
+    assert "cannot be a .pdf" in gw("report", rungs.path, "-o", "r.pdf", status=2).stderr
+    gw("report", rungs.path, "-o", "r.txt", "--format", "csv")
+    assert [file.read_text()[:6] for file in tmp_path.iterdir()] == ["table,"]
 
 
 def test_the_page_holds_the_studys_figures_and_needs_no_other_file(gw, rungs, tmp_path):

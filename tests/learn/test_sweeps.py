@@ -1,11 +1,14 @@
 import json
 import os
+import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 from gw.compiler.files import sole_writer
+from gw.learn import report
 from gw.learn.runs import open_run
 from gw.learn.sweeps.experiments import BUNDLED, bundled_experiments, read_experiment
 from gw.learn.sweeps.planning import plan
@@ -49,6 +52,66 @@ def test_every_bundled_experiment_expands_at_three_scales(name):
     assert all(run.config.steps <= 50 for run in tiny.runs.values())
     assert 0 < len(laptop.runs) <= len(paper.runs)
     assert {trial.variant for trial in tiny.trials} == {trial.variant for trial in paper.trials}
+
+
+@pytest.mark.parametrize("name", bundled_experiments())
+def test_every_bundled_experiment_runs_to_its_report(name, tmp_path):
+    result = sweep(name, tmp_path, scale="tiny", device="cpu")
+    made = report(tmp_path)
+    assert {run.status for run in result.runs} == {"finished"} and not made.remarks
+    assert len(made.tables[0].rows) == len(planned(name, "tiny").trials)
+    assert ("published" in made.render("md")) == (name not in ("graph", "hard"))
+
+
+def test_a_scales_length_replaces_the_files(experiment):
+    path = experiment(
+        SLOTS
+        + "[variants.a]\n[variants.b]\nsettings.minutes = 1\n"
+        + "[scales.real]\nsettings.minutes = 10\nvariants.b.settings.steps = 7\n"
+    )
+    runs = sweep(path, scale="real", seeds=range(1), dry_run=True).runs
+    assert [(run.steps, run.minutes) for run in runs] == [(None, 10), (7, None)]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("let.p = 3\nvariants.a.settings.initializer = 'oracle'", ["p3-a-seed0"]),
+        (
+            "splits = 'axis'\nsettings.setup = 'none'\n"
+            "variants.a.only.setups = 'none'\nvariants.b.only.setups = 'examples'",
+            ["axis-draw0-a-seed0"],
+        ),
+    ],
+)
+def test_a_model_or_a_setup_counts_wherever_it_is_set(experiment, text, names):
+    assert [run.name for run in sweep(experiment(text), dry_run=True).runs] == names
+
+
+@pytest.mark.parametrize("line", ["draws = [0, 1]", "variants.more.dataset.worlds = 9"])
+def test_a_finished_dataset_cannot_be_varied(gw, experiment, data, line):
+    result = gw("sweep", experiment(f"data = '{data.path}'\n{line}"), "--dry-run", status=2)
+    assert "mine.toml:2:" in result.stderr and "split" in result.stderr
+
+
+def test_a_bad_flag_is_not_blamed_on_the_file(gw, experiment):
+    result = gw("sweep", experiment(SLOTS), "--set", "steps=x", status=2)
+    assert "steps=x" in result.stderr and "mine.toml" not in result.stderr
+
+
+def test_force_keeps_the_datasets_that_match(gw, experiment, tmp_path):
+    path = experiment(
+        "splits = 'mixed'\ndataset = { worlds = 4, puzzles = 4, test_worlds = 1 }\n"
+        "settings = { model = 'recurrent', steps = 0, width = 4, depth = 1 }\n"
+    )
+    gw("sweep", path, "-o", "out")
+    (manifest,) = tmp_path.glob("out/datasets/*/manifest.json")
+    written = manifest.stat().st_ino
+    gw("sweep", path, "-o", "out", "--set", "width=5", "--force")
+    assert manifest.stat().st_ino == written and not list(tmp_path.glob("out/.*.partial"))
+    manifest.write_text("{")
+    gw("sweep", path, "-o", "out", status=2)
+    gw("sweep", path, "-o", "out", "--force")
 
 
 def test_the_controls_share_runs_and_datasets_where_they_can():
@@ -122,6 +185,24 @@ def test_slurm_gives_the_scores_of_a_local_run(experiment, tmp_path):
     assert open_run(queued.runs[1].path).scores == open_run(local.runs[1].path).scores
 
 
+def test_the_job_script_quotes_what_users_wrote(gw, experiment, monkeypatch, tmp_path):
+    (tmp_path / "bin").mkdir()
+    for name, body in dict(srun="", squeue="", sbatch='cp "$1" job.sh; exit 1').items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    path = experiment(SLOTS + "[slurm.sbatch]\nexclusive = true\ncomment = '$(a); b'")
+    command = ["sweep", path, "--slurm", "-o", "$(c); d"]
+    assert "unknown device" in gw(*command, "--device", "gpu", status=2).stderr
+    assert "Slurm refused" in gw(*command, "--sbatch", "cpus-per-task=8", status=1).stderr
+    lines = (tmp_path / "job.sh").read_text().splitlines()
+    assert {"#SBATCH --exclusive", "#SBATCH --comment='$(a); b'"} <= set(lines)
+    assert [line for line in lines if "cpus-per-task" in line] == ["#SBATCH --cpus-per-task=8"]
+    words = shlex.split(lines[-1])
+    assert words[-1] == str(tmp_path / "$(c); d" / "logs")
+    assert words[words.index(sys.executable) + 1] == "-P"
+
+
 def test_slurm_must_be_there(gw, experiment, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "leave out --slurm" in gw("sweep", experiment(SLOTS), "--slurm", status=1).stderr
@@ -147,6 +228,10 @@ def test_slurm_must_be_there(gw, experiment, monkeypatch, tmp_path):
         (SLOTS + "entropy = -1", "mine.toml:11:1"),
         (SLOTS + "seed = 1", "list it in `seeds`"),
         (SLOTS + '[slurm.sbatch]\ncomment = "a\\nb"', "should match pattern"),
+        (SLOTS + "[slurm.sbatch]\njob-name = 'x'", "gw sets `job-name` itself"),
+        (SLOTS + "[slurm]\nminutes = 1", "equal to 3"),
+        ("let.p = []", "at least 1 item"),
+        (f"splits = 'axis'\nsettings.steps = {10**400}", "less than or equal"),
         (f"seeds = {list(range(200))}\ndraws = {list(range(200))}", "over 20,000 runs"),
     ],
     ids=lambda text: text[-24:],

@@ -1,5 +1,7 @@
+import errno
 import json
 import math
+import pickle
 import shutil
 import subprocess
 import sys
@@ -72,6 +74,48 @@ def test_a_killed_process_resumes_to_the_same_weights(data, tmp_path, gw):
     gw(*arguments, "-o", "b")
     assert same_weights(open_run("a"), open_run("b"))
     assert len(open_run("a").metrics) == len(open_run("b").metrics)
+
+
+def test_a_full_disk_leaves_a_run_that_resumes(data, gw, monkeypatch):
+    def write_until_full(checkpoint, path):
+        if checkpoint.position.steps > 4:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(checkpoint, path)
+
+    command, write = ["train", "--data", data.path, *flags()], loop.Checkpoint.write
+    with monkeypatch.context() as patch:
+        patch.setattr(loop.Checkpoint, "write", write_until_full)
+        assert "gw train --resume -o 'my run'" in gw(*command, "-o", "my run", status=1).stderr
+    assert "from step 4" in gw("train", "--resume", "-o", "my run").stderr
+    gw(*command, "-o", "whole")
+    assert same_weights(open_run("my run"), open_run("whole"))
+
+
+def test_damaged_optimizer_state_is_refused(data, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        train(TINY, data=data, output=tmp_path, progress=stop_at(0.8))
+    last = loop.Checkpoint.read(path := tmp_path / "last.safetensors")
+    loop.Checkpoint(last.position, last.weights, {"odd": torch.zeros(1)}).write(path)
+    with pytest.raises(InputError, match=r"last\.safetensors is damaged"):
+        train(output=tmp_path, resume=True)
+
+
+def test_a_moved_run_passes_over_a_folder_that_is_not_its_dataset(data, tmp_path):
+    shutil.copytree(data.path, tmp_path / "a" / "data")
+    train(TINY, data=tmp_path / "a" / "data", output=tmp_path / "a" / "run")
+    (tmp_path / "b" / "data").mkdir(parents=True)
+    moved = open_run((tmp_path / "a" / "run").rename(tmp_path / "b" / "run"))
+    assert evaluate(moved) == moved.scores
+    shutil.rmtree(tmp_path / "a")
+    with pytest.raises(InputError, match="moved or changed"):
+        evaluate(moved)
+
+
+@pytest.mark.parametrize("row", ["3", '{"loss": 1}', '{"step":1,"seconds":1,"validation":{}}', "{"])
+def test_a_damaged_row_of_metrics_is_named(gw, tmp_path, row):
+    folder = shutil.copytree(FIXTURE, tmp_path / "run")
+    (folder / "metrics.jsonl").write_text(f"\n{row}\n")
+    assert "metrics.jsonl:2 is damaged" in gw("report", folder, status=2).stderr
 
 
 def test_the_seed_fixes_the_weights_and_spares_the_callers_generator(data, tmp_path):
@@ -213,6 +257,8 @@ def test_a_version_1_run_opens_whole():
         ("run.json", lambda text: text[:100], "run.json is damaged"),
         ("run.json", lambda text: text.replace(b'"width": 4', b'"width": 5'), "do not fit"),
         ("run.json", lambda text: text.replace(b'"recurrent"', b'"os"'), "unknown model"),
+        ("run.json", lambda text: text.replace(b'"width"', b'"depht"'), "run.json is damaged"),
+        ("best.safetensors", lambda content: pickle.dumps(print), "best.safetensors is damaged"),
         ("best.safetensors", lambda content: content[:-9], "best.safetensors is damaged"),
     ],
 )
