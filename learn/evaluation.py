@@ -121,7 +121,8 @@ def own_dataset(run: Run, moved: DatasetLike | None = None) -> Dataset | None:
     if (data := run.dataset_path if moved is None else moved) is None:
         record = run._manifest.dataset
         cause = ": it has moved or changed" if record and record.paths else ""
-        raise bad_input(f"cannot find the dataset of {run.path}{cause}", hint="name one with --data")
+        title = f"cannot find the dataset of {run.path}{cause}"
+        raise bad_input(title, hint="name one with --data")
     dataset = as_dataset(data)
     if dataset.content_hash != run.dataset_hash:
         raise bad_input(

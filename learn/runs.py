@@ -141,7 +141,10 @@ class Run:
         for path in record.paths if record else ():
             with suppress(InputError):
                 place = self.path / path
-                if place.is_dir() and read_dataset_manifest(place).content_hash == self.dataset_hash:
+                if (
+                    place.is_dir()
+                    and read_dataset_manifest(place).content_hash == self.dataset_hash
+                ):
                     return place.resolve()
         return None
 
