@@ -1,5 +1,6 @@
 """Scoring any way of answering puzzles, with its controls."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -91,8 +92,8 @@ class Scorer:
         # The baselines are worked out once for a dataset, and not in the model's time.
         deadline, levels = Deadline.after(allowed), {}
         for place, name in enumerate(names):
-            part, share = self._dataset[name], deadline.remaining / (len(names) - place)
-            chunks, scored = [], 0
+            share = max(allowed / len(names), deadline.remaining / (len(names) - place))
+            part, chunks, scored = self._dataset[name], [], 0
             for rows in self._chunks(part, Deadline.after(share), len(part)):
                 chunks.append(self._outcomes(part, rows))
                 scored += len(rows)
@@ -108,9 +109,11 @@ class Scorer:
         if self._config.setup == "compiled":
             order = order[_world_by_world(part.worlds[order])]
         order = order[:limit]
-        start, size = 0, min(_FIRST_BATCH, self._config.eval_batch)
-        while start < len(order) and (start == 0 or deadline.remaining):
+        start, size, last_took = 0, min(_FIRST_BATCH, self._config.eval_batch), -1.0
+        while start < len(order) and deadline.remaining > last_took:
+            began = time.monotonic()
             yield np.sort(order[start : start + size])
+            last_took = time.monotonic() - began
             start, size = start + size, min(2 * size, self._config.eval_batch)
 
     def _ask(self, part: Part, rows: Array, told: Array) -> tuple[Batch, Answers]:
