@@ -1,9 +1,11 @@
 """Turns each rule of the grammar into its node, as the parser reduces it."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
+from types import SimpleNamespace
 from typing import Any
 
-from lark import Token, Transformer, v_args
+from lark import Token
 
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
@@ -29,8 +31,17 @@ def _integer(digits: str, token: Token) -> int:
     return int(digits)
 
 
-@v_args(inline=True)
-class Builder(Transformer[Token, Any]):
+def callbacks() -> SimpleNamespace:
+    """`Builder` as a transformer for Lark, whose own `v_args` costs three calls for each node."""
+
+    def spreading(method: Callable[..., Any]) -> Callable[[list[Any]], Any]:
+        return lambda children: method(*children)
+
+    builder, names = Builder(), (name for name in vars(Builder) if not name.startswith("_"))
+    return SimpleNamespace(**{name: spreading(getattr(builder, name)) for name in names})
+
+
+class Builder:
     def commas(self, *items: Any) -> tuple[Any, ...]:
         return items
 
