@@ -11,6 +11,7 @@ sums included, stays within `limits.MAGNITUDE`. A rule that can never hold is `F
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 Cell: TypeAlias = int
@@ -109,6 +110,7 @@ Node: TypeAlias = Term | Distinct | Sum
 
 TRUE = AllOf(())
 FALSE = AnyOf(())
+_LEAVES = (Domain, Pair, Distinct)
 
 
 def symbols_of(mask: Mask) -> list[int]:
@@ -116,18 +118,20 @@ def symbols_of(mask: Mask) -> list[int]:
 
 
 def children(node: Node) -> tuple[Node, ...]:
+    if isinstance(node, _LEAVES):
+        return ()
     match node:
-        case Linear(total) | Quotient(total) | Remainder(total):
-            return (total,)
-        case AllOf(parts) | AnyOf(parts):
-            return parts
-        case Sum(terms=terms):
-            return tuple(term for _, term in terms)
-        case Product(left, right):
-            return (left, right)
-        case Maximum(options):
-            return options
-    return ()
+        case Sum():
+            return tuple([term for _, term in node.terms])
+        case Linear():
+            return (node.total,)
+        case AllOf() | AnyOf():
+            return node.parts
+        case Product():
+            return (node.left, node.right)
+        case Maximum():
+            return node.options
+    return (node.dividend,)
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -141,29 +145,41 @@ def walk(node: Node) -> Iterator[Node]:
 
 def cells_of(node: Node) -> tuple[Cell, ...]:
     """The cells that the node reads, ascending."""
+    if isinstance(node, Linear):
+        node = node.total
+    if isinstance(node, Sum) and not node.terms:
+        return tuple([cell for cell, _ in node.lookups])
     found: set[Cell] = set()
     for part in walk(node):
         match part:
-            case Domain(cell):
-                found.add(cell)
-            case Pair(first, second):
-                found.update((first, second))
-            case Distinct(cells):
-                found.update(cells)
-            case Sum(lookups=lookups):
-                found.update(cell for cell, _ in lookups)
+            case Pair():
+                found.update((part.first, part.second))
+            case Domain():
+                found.add(part.cell)
+            case Sum():
+                found.update([cell for cell, _ in part.lookups])
+            case Distinct():
+                found.update(part.cells)
     return tuple(sorted(found))
+
+
+@lru_cache(maxsize=1024)
+def extremes(weights: tuple[int, ...]) -> tuple[int, int]:
+    return min(weights), max(weights)
 
 
 def bounds(node: Sum | Term) -> tuple[int, int]:
     """A range that holds every value of the node, though not always the tightest."""
     match node:
-        case Sum(constant, lookups, terms):
-            ranges = [(min(weights), max(weights)) for _, weights in lookups]
-            for factor, term in terms:
-                low, high = bounds(term)
-                ranges.append((factor * low, factor * high))
-            return constant + sum(map(min, ranges)), constant + sum(map(max, ranges))
+        case Sum():
+            least = most = node.constant
+            for _, weights in node.lookups:
+                low, high = extremes(weights)
+                least, most = least + low, most + high
+            for factor, term in node.terms:
+                low, high = sorted([factor * end for end in bounds(term)])
+                least, most = least + low, most + high
+            return least, most
         case Product(left, right):
             right_bounds = bounds(right)
             corners = [a * b for a in bounds(left) for b in right_bounds]

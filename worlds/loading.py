@@ -103,7 +103,7 @@ class _Files:
             return self.find(target, (".rule", ".gw"), "file")
         if not target.startswith('"'):
             return self._bundled(
-                target, (".rule", ".gw"), "bundled file", PurePath(importer).parent
+                target, (".rule", ".gw"), "bundled file", os.path.dirname(importer)
             )
         folder = FOLDER if importer.startswith(BUNDLED) else Path(importer).parent
         path = folder / target[1:-1]
@@ -115,11 +115,9 @@ class _Files:
         """What the command line means by `name`: a file if there is one, else a bundled one."""
         if os.path.isfile(name):
             return self._local(Path(name))
-        return self._bundled(name, suffixes, noun, PurePath())
+        return self._bundled(name, suffixes, noun, "")
 
-    def _bundled(
-        self, name: str, suffixes: tuple[str, ...], noun: str, folder: PurePath
-    ) -> SourceFile:
+    def _bundled(self, name: str, suffixes: tuple[str, ...], noun: str, folder: str) -> SourceFile:
         if bundled := _bundled_name(name, suffixes):
             return bundled_source(bundled)
         stems = [PurePath(file).stem for file in file_names() if file.endswith(suffixes)]
@@ -128,7 +126,7 @@ class _Files:
             or "`gw worlds` and `gw rules` list what is bundled"
         )
         for suffix in suffixes:
-            if os.path.isfile(folder / f"{name}{suffix}"):
+            if os.path.isfile(os.path.join(folder, name + suffix)):
                 hint = f'for your own file, write "{name}{suffix}"'
         raise bad_input(f"there is no {noun} `{name}`", hint=hint)
 

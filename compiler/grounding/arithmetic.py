@@ -92,7 +92,7 @@ class Arithmetic:
     ) -> ir.Sum:
         varying, reach = [], 0
         for cell, weights in sorted(lookups.items()):
-            least, most = min(weights), max(weights)
+            least, most = ir.extremes(weights)
             if least == most:
                 constant += least
             else:

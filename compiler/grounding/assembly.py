@@ -22,6 +22,7 @@ from gw.dsl.names import NameChecker
 from gw.dsl.program import Program, is_bundled
 
 _LONGEST_STATEMENT_NAME = 100
+_DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Symbols)
 _CELL = re.compile(r"\br\d+c\d+\b")
 
 
@@ -72,9 +73,7 @@ class _Assembly:
             if isinstance(statement, syntax.Let):
                 with self.errors.at(statement.span):
                     self.evaluator.top_level(statement)
-            elif not isinstance(
-                statement, syntax.GridSize | syntax.Symbols | syntax.RuleDefinition
-            ):
+            elif not isinstance(statement, _DECLARATIONS):
                 self.grounder.run([statement], {}, self._visit)
         added = [
             rule
@@ -95,7 +94,8 @@ class _Assembly:
     def _visit(self, statement: syntax.Statement, scope: Scope) -> None:
         if isinstance(statement, syntax.Instance):
             rule = self.grounder.instance(statement, scope)
-            self.base.setdefault(rule._key, replace(rule, span=statement.span))
+            here = rule if rule.span is statement.span else replace(rule, span=statement.span)
+            self.base.setdefault(rule._key, here)
         elif isinstance(statement, syntax.Pool):
             if self.pool:
                 raise bad_input(

@@ -27,6 +27,8 @@ class Budget:
 
     def admit(self, node: ir.Node) -> None:
         """Pay for the node as a tree, so that sharing cannot hide one of exponential size."""
+        if isinstance(node, ir.Linear) and not node.total.terms:
+            return self.spend(2 + len(node.total.lookups))
         level: list[tuple[ir.Node, int]] = [(node, 1)]  # With how often each occurs.
         for _ in range(_DEEPEST_NODE):
             below: dict[int, tuple[ir.Node, int]] = {}

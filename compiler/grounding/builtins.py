@@ -41,6 +41,7 @@ class Context:
         return self.geometry
 
     def declare_alphabet(self, board: Board) -> None:
+        self.grid.board = board
         self.maths = Arithmetic(board.values, Logic(len(board.symbols), self.budget))
         self.alphabet = tuple(
             NamedSymbol(i, s) if isinstance(s, str) else s for i, s in enumerate(board.symbols)

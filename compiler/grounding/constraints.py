@@ -1,14 +1,14 @@
 """The statements that constrain cells, each turned into its ground constraints."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import as_formula
 from gw.compiler.grounding.budget import Misuse
-from gw.compiler.grounding.expressions import Evaluator
+from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.patterns import entries_of, placements
+from gw.compiler.grounding.sharing import inputs_of, library_table
 from gw.compiler.grounding.values import (
     Condition,
     Place,
@@ -22,6 +22,8 @@ from gw.compiler.grounding.values import (
     wrong,
 )
 from gw.dsl import syntax
+from gw.dsl.diagnostics import InputError
+from gw.dsl.program import is_bundled
 
 
 class Constrainer:
@@ -29,8 +31,8 @@ class Constrainer:
         self.evaluator, self.budget = evaluator, evaluator.budget
         self.grid, self.maths = evaluator.context.grid, evaluator.context.maths
         self.logic = self.maths.logic
-        self._placeless: dict[syntax.Expression, list[syntax.Name] | None] = {}
-        self._tables: dict[object, tuple[ir.Mask, ...]] = {}
+        self._inputs = cache(inputs_of)
+        self._tables: dict[object, list[tuple[ir.Mask, ...]]] = {}
 
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
         formulas: Iterable[ir.Formula]
@@ -108,30 +110,16 @@ class Constrainer:
 
     def _require(self, condition: syntax.Expression, scope: Scope) -> ir.Formula:
         build = partial(self.evaluator.read, as_condition, condition, scope)
-        if (names := self._names_if_placeless(condition)) is None:
+        if (inputs := self._inputs(condition)) is None:
             return as_formula(build())
-        return self._shared(condition, [self._peek(name, scope) for name in names], build)
+        return self._shared(condition, [self._peek(node, scope) for node in inputs], build)
 
-    def _peek(self, name: syntax.Name, scope: Scope) -> Value | None:
-        """Its value, if it has one. A condition may stop before it comes to a faulty name."""
-        with suppress(Misuse):
-            return self.evaluator.lookup(name, scope)
-        return None
-
-    def _names_if_placeless(self, condition: syntax.Expression) -> list[syntax.Name] | None:
-        """Its names, if the condition can tell nothing of a cell but what it holds."""
-        if condition not in self._placeless:
-            nodes = list(syntax.walk(condition))
-            called = [node.function for node in nodes if isinstance(node, syntax.Call)]
-            placeless = all(function.word == "abs" for function in called) and all(
-                isinstance(node, syntax.Name | syntax.Integer | syntax.Prefix | syntax.Call)
-                or (isinstance(node, syntax.Chain) and not node.operators[0].endswith("in"))
-                for node in nodes
-            )
-            functions = set(called)
-            names = {n.word: n for n in nodes if isinstance(n, syntax.Name) and n not in functions}
-            self._placeless[condition] = list(names.values()) if placeless else None
-        return self._placeless[condition]
+    def _peek(self, node: syntax.Expression, scope: Scope) -> Value | None:
+        """Its value, if it has one. A condition may stop before it comes to a faulty part."""
+        try:
+            return self.evaluator.value(node, scope)
+        except (InputError, AlreadyReported):
+            return None
 
     def _shared(
         self, node: syntax.Node, inputs: Sequence[Value | None], build: Callable[[], Condition]
@@ -140,16 +128,26 @@ class Constrainer:
 
         Requires that the formula depends on nothing but `node` and what the inputs hold.
         """
-        cells = sorted({item.cell for item in inputs if isinstance(item, Place)})
-        if len(cells) != 2 or not all(isinstance(item, int | Place) for item in inputs):
+        cells = sorted({item.cell for item in inputs if type(item) is Place})
+        if len(cells) != 2:
             return as_formula(build())
-        roles = [(cells.index(i.cell),) if isinstance(i, Place) else (type(i), i) for i in inputs]
-        if (table := self._tables.get(key := (node, *roles))) is not None:
+        roles: list[object] = [node]
+        for item in inputs:
+            if type(item) is Place:
+                roles.append(item.cell == cells[0])
+            elif isinstance(item, int):
+                roles.append((type(item), item))
+            else:
+                return as_formula(build())
+        if (slot := self._tables.get(key := tuple(roles))) is None:
+            slot = library_table(self.maths.values, key) if is_bundled(node.span) else []
+            self._tables[key] = slot
+        if slot:
             self.budget.spend(4)
-            return ir.Pair(cells[0], cells[1], table)
+            return ir.Pair(cells[0], cells[1], slot[0])
         formula = as_formula(build())
         if isinstance(formula, ir.Pair):
-            self._tables[key] = formula.allowed
+            slot.append(formula.allowed)
         return formula
 
     def _forbid(self, pattern: syntax.Forbid, scope: Scope) -> Iterator[ir.Formula]:
@@ -175,9 +173,11 @@ class Constrainer:
                 matches.append(evaluator.read(as_condition, pattern.condition, scope | variables))
             return maths.negate(maths.all_of(matches))
 
-        names = self._names_if_placeless(pattern.condition) if pattern.condition else []
-        outer = [self._peek(name, scope) for name in names or () if name.word not in wanted]
-        sharable = names is not None and not any(isinstance(item, Place) for item in outer)
+        parts = self._inputs(pattern.condition) if pattern.condition else []
+        names = [part for part in parts or () if isinstance(part, syntax.Name)]
+        outer = [self._peek(name, scope) for name in names if name.word not in wanted]
+        # Any other part might read one of the pattern's variables.
+        sharable = names == parts and not any(isinstance(item, Place) for item in outer)
         inputs = [*outer, *(want if isinstance(want, int) else -1 for want in wanted)]
         for region in self._regions(pattern.region, scope) if pattern.region else [self.grid.cells]:
             for cells in placements(pattern, self.grid, region):

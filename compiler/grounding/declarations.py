@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from gw.compiler import limits
-from gw.compiler.grid import Board, Grid, Symbol
+from gw.compiler.grid import BLANK, Board, Grid, Symbol
 from gw.compiler.grounding.arithmetic import within_limit
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.geometry import Geometry
@@ -93,6 +93,10 @@ def _check_size(symbols: int, cells: int, span: Span) -> None:
 
 
 def read_givens(board: Board, given: syntax.Given) -> Grid:
+    places: dict[str, int] = {str(symbol): place for place, symbol in enumerate(board.symbols)}
+    cells = [BLANK if word == "." else places.get(word) for word in given.puzzle.value.split(" ")]
+    if len(cells) == board.size and None not in cells and isinstance(board.symbols[0], int):
+        return Grid(board, tuple(cast(list[int], cells)))  # Plain enough to spare the reader.
     span = given.puzzle.span
     # Padded to stand where it does in its file, so that the reader's errors point there.
     padded = "\n" * (span.line - 1) + " " * span.column + given.puzzle.value

@@ -1,6 +1,6 @@
 """The cells of a grid, and the regions that the language has built in."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 from gw.compiler.grid import Board
@@ -10,13 +10,20 @@ from gw.compiler.grounding.values import Place
 Region: TypeAlias = tuple[Place, ...]
 
 
+@lru_cache(maxsize=16)
+def _places(height: int, width: int) -> Region:
+    return tuple(
+        Place(r * width + c, r + 1, c + 1, f"r{r + 1}c{c + 1}")
+        for r in range(height)
+        for c in range(width)
+    )
+
+
 class Geometry:
     def __init__(self, board: Board, budget: Budget) -> None:
         self.board, self.budget = board, budget
         self.height, self.width = board.height, board.width
-        self.cells = tuple(
-            Place(i, i // self.width + 1, i % self.width + 1) for i in range(board.size)
-        )
+        self.cells = _places(self.height, self.width)
 
     @cached_property
     def rows(self) -> tuple[Region, ...]:

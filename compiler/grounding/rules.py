@@ -9,6 +9,7 @@ from gw.compiler import ir
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.constraints import Constrainer
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
+from gw.compiler.grounding.sharing import is_general, library_instance
 from gw.compiler.grounding.values import Scope, Value, sort_key, spell
 from gw.compiler.world import Description, Rule
 from gw.dsl import syntax
@@ -136,7 +137,7 @@ class RuleGrounder:
         key = (definition.name.word, *[sort_key(arguments[p], self.budget) for p in parameters])
         if key not in self._instances:
             name = self._spell(instance, values)
-            body = self._body(definition, arguments, name, instance.span)
+            body = self._kept_body(definition, arguments, name, instance.span)
             described = {key: body.description} if body.description else body.inherited
             descriptions = tuple(described[inner] for inner in sorted(described))
             origins = tuple(body.constraints.values())
@@ -151,6 +152,25 @@ class RuleGrounder:
             text = "".join(node.span.text.split()) if text == "…" else text
             spelt.append(f"{keyword.word}={text}" if keyword else text)
         return instance.rule.word + (f"({','.join(spelt)})" if spelt else "")
+
+    def _kept_body(
+        self, definition: syntax.RuleDefinition, scope: Scope, name: str, span: Span
+    ) -> _Body:
+        """`_body`, from an earlier world with this board if it must come out the same."""
+        if not is_general(definition, scope, self.evaluator.program):
+            return self._body(definition, scope, name, span)
+        board = self.evaluator.context.grid.board
+        if slot := library_instance(board, definition, frozenset(scope.items())):
+            kept: _Body
+            kept, steps = slot[0]
+            if steps <= self.budget.left and len(self.errors.applying) < syntax.NESTING_LIMIT:
+                self.budget.spend(steps)
+                return kept
+        left, failures = self.budget.left, self.errors.failures
+        body = self._body(definition, scope, name, span)
+        if self.errors.failures == failures:
+            slot[:] = [(body, left - self.budget.left)]
+        return body
 
     def _body(
         self, definition: syntax.RuleDefinition, scope: Scope, name: str, span: Span

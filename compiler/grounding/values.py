@@ -6,7 +6,7 @@ even where it has been folded to a constant.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Budget, Misuse
@@ -14,11 +14,12 @@ from gw.compiler.grounding.budget import Budget, Misuse
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Place:
-    """A cell. Each grid makes its own once, so they compare by identity."""
+    """A cell. A grid has one of each, so they compare by identity."""
 
     cell: ir.Cell
     row: int
     col: int
+    name: str
 
 
 class NamedSymbol(int):
@@ -97,17 +98,21 @@ def as_regions(value: Value, budget: Budget) -> list[Sequence[Place]]:
     """One region, or each of a list of regions."""
     if isinstance(value, tuple):
         budget.spend(len(value))
-        if any(isinstance(item, tuple) for item in value):
+        if (kinds := set(map(type, value))) <= {Place}:
+            return [cast("Sequence[Place]", value)]
+        if tuple in kinds:
             return [region for item in value for region in as_regions(item, budget)]
     return [as_region(value)]
 
 
 def spell(value: Value, budget: Budget) -> str:
     """The value as it would be typed, without spaces."""
-    budget.spend(1)
+    if isinstance(value, tuple):
+        budget.spend(1 + len(value))
+        return f"[{','.join([v.name if type(v) is Place else spell(v, budget) for v in value])}]"
     match value:
         case Place():
-            return f"r{value.row}c{value.col}"
+            return value.name
         case NamedSymbol():
             return value.name
         case int():
@@ -117,8 +122,6 @@ def spell(value: Value, budget: Budget) -> str:
             return f'"{value}"'
         case range():
             return f"{value.start}..{value.stop - 1}"
-        case tuple():
-            return f"[{','.join([spell(item, budget) for item in value])}]"
     return "…"
 
 
@@ -132,6 +135,6 @@ def sort_key(value: Value, budget: Budget) -> tuple[Any, ...]:
         return (2, value)
     if isinstance(value, LISTS):
         budget.spend(len(value))
-        return (3, *[sort_key(item, budget) for item in value])
+        return (3, *[(1, v.cell) if type(v) is Place else sort_key(v, budget) for v in value])
     budget.admit(value)
     return (4, repr(value))
