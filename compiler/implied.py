@@ -6,7 +6,7 @@ Sets of cells are integers here, with a bit for each cell.
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
-from itertools import combinations
+from itertools import accumulate, combinations
 from operator import or_
 from typing import TypeAlias
 
@@ -21,6 +21,7 @@ _MOST_CAGES = 256
 _MOST_SUMS = 120
 
 _LONGEST_SUM = 6
+_LAYOUTS_KEPT = 8  # Most puzzles share their rows, columns and boxes with the one before.
 
 
 def implied(world: World) -> tuple[ir.Constraint, ...]:
@@ -48,8 +49,12 @@ def hidden_groups(constraints: Sequence[ir.Constraint], symbols: int) -> list[ir
 
     If n disjoint full groups hold n - 1 other disjoint ones, the remaining cells are a full group.
     """
-    groups = _full_groups(constraints, symbols)
-    written = len(groups)
+    return list(_hidden_among(_full_groups(constraints, symbols), symbols))
+
+
+@lru_cache(maxsize=_LAYOUTS_KEPT)
+def _hidden_among(written: tuple[CellSet, ...], symbols: int) -> tuple[ir.Distinct, ...]:
+    groups = list(written)
     while len(groups) <= _MOST_GROUPS:
         layers = _layers(groups)
         if all(len(layer) == len(layers[0]) for layer in layers):
@@ -65,12 +70,12 @@ def hidden_groups(constraints: Sequence[ir.Constraint], symbols: int) -> list[ir
         if not (new := [group for group in dict.fromkeys(found) if group not in groups]):
             break
         groups += new
-    return [ir.Distinct(members(group)) for group in groups[written:]]
+    return tuple(ir.Distinct(members(group)) for group in groups[len(written) :])
 
 
-def _full_groups(constraints: Sequence[ir.Constraint], symbols: int) -> list[CellSet]:
-    distinct = (c.cells for c in constraints if isinstance(c, ir.Distinct))
-    return list(dict.fromkeys(cell_set(cells) for cells in distinct if len(cells) == symbols))
+def _full_groups(constraints: Sequence[ir.Constraint], symbols: int) -> tuple[CellSet, ...]:
+    distinct = [c.cells for c in constraints if isinstance(c, ir.Distinct)]
+    return tuple(dict.fromkeys([cell_set(cells) for cells in distinct if len(cells) == symbols]))
 
 
 def _layers(areas: Iterable[CellSet]) -> list[list[CellSet]]:
@@ -106,36 +111,46 @@ def leftover_sums(constraints: Sequence[ir.Constraint], values: Sequence[int]) -
     groups = _full_groups(constraints, len(values))
     if not totals or len(totals) > _MOST_CAGES or len(groups) > _MOST_GROUPS:
         return []
-    tilings = _layers(totals)[:2]
     equations: dict[tuple[CellSet, CellSet], int] = {}
-    for band in dict.fromkeys(_bands(groups, len(values))):
+    tilings = [[(c, c.bit_count(), totals[c]) for c in cages] for cages in _layers(totals)[:2]]
+    for band in _bands(groups, len(values)):
+        whole = band.bit_count() // len(values) * sum(values)
         for cages in tilings:
-            touching = [cage for cage in cages if cage & band]
-            if not touching:
-                continue
-            inside = [cage for cage in touching if not cage & ~band]
-            mostly = [c for c in touching if (c & band).bit_count() > (c & ~band).bit_count()]
-            for chosen in filter(None, (inside, mostly, touching)):
-                covered = _union(chosen)
+            for covered, caged in _covers(band, cages):
                 innies, outies = band & ~covered, covered & ~band
-                longest = len(values) - 1 if not outies or not innies else _LONGEST_SUM
-                if 0 < (innies | outies).bit_count() <= longest and innies | outies not in totals:
-                    whole = band.bit_count() // len(values) * sum(values)
-                    total = whole - sum(totals[cage] for cage in chosen)
+                longest = _LONGEST_SUM if innies and outies else len(values) - 1
+                left = innies | outies
+                if covered and 0 < left.bit_count() <= longest and left not in totals:
                     sides = (innies, outies) if innies > outies else (outies, innies)
-                    equations[sides] = total if innies > outies else -total
+                    equations[sides] = whole - caged if innies > outies else caged - whole
     shortest = sorted(equations, key=lambda sides: _union(sides).bit_count())[:_MOST_SUMS]
-    return [_difference(*sides, equations[sides], values) for sides in shortest]
+    signed = tuple(-value for value in values), values
+    return [_difference(*sides, equations[sides], signed) for sides in shortest]
 
 
-def _bands(groups: list[CellSet], symbols: int) -> Iterator[CellSet]:
+def _covers(band: CellSet, cages: list[tuple[CellSet, int, int]]) -> Iterable[tuple[CellSet, int]]:
+    """The cells and total of the cages inside the band, mostly inside it, and touching it."""
+    inside = mostly = touching = inside_total = mostly_total = touching_total = 0
+    for cage, size, total in cages:
+        if shared := cage & band:
+            touching, touching_total = touching | cage, touching_total + total
+            if 2 * shared.bit_count() > size:
+                mostly, mostly_total = mostly | cage, mostly_total + total
+                if shared == cage:
+                    inside, inside_total = inside | cage, inside_total + total
+    return {inside: inside_total, mostly: mostly_total, touching: touching_total}.items()
+
+
+@lru_cache(maxsize=_LAYOUTS_KEPT)
+def _bands(groups: tuple[CellSet, ...], symbols: int) -> tuple[CellSet, ...]:
     """Unions of disjoint full groups: runs within a layer, and any two."""
+    bands: list[CellSet] = []
     for layer in _layers(groups):
         for start in range(len(layer)):
-            for stop in range(start + 1, min(len(layer), start + symbols) + 1):
-                yield _union(layer[start:stop])
+            bands += accumulate(layer[start : start + symbols], or_)
         if len(layer) <= symbols <= 16:
-            yield from (one | other for one, other in combinations(layer, 2))
+            bands += (one | other for one, other in combinations(layer, 2))
+    return tuple(dict.fromkeys(bands))
 
 
 def _cage(constraint: ir.Constraint, values: tuple[int, ...]) -> tuple[CellSet, int] | None:
@@ -146,14 +161,18 @@ def _cage(constraint: ir.Constraint, values: tuple[int, ...]) -> tuple[CellSet, 
                 return cell_set((first, second)), total
         case ir.Linear(ir.Sum(constant, lookups, ()), low, high) if low == high and lookups:
             for sign in (1, -1):
-                shifts = [
-                    {sign * weight - value for weight, value in zip(weights, values, strict=True)}
-                    for _, weights in lookups
-                ]
-                if all(len(shift) == 1 for shift in shifts):
-                    total = sign * (low - constant) - sum(shift.pop() for shift in shifts)
+                shifts = [_shift(weights, sign, values) for _, weights in lookups]
+                if None not in shifts:
+                    total = sign * (low - constant) - sum(filter(None, shifts))
                     return cell_set(tuple(cell for cell, _ in lookups)), total
     return None
+
+
+@lru_cache(maxsize=1024)
+def _shift(weights: tuple[int, ...], sign: int, values: tuple[int, ...]) -> int | None:
+    """How far each signed weight is from its symbol's value, if that is the same for all."""
+    shifts = {sign * weight - value for weight, value in zip(weights, values, strict=True)}
+    return shifts.pop() if len(shifts) == 1 else None
 
 
 @lru_cache(maxsize=1024)
@@ -162,24 +181,27 @@ def _pair_total(allowed: tuple[ir.Mask, ...], values: tuple[int, ...]) -> int | 
     return totals.pop() if len(totals) == 1 else None
 
 
-def _difference(plus: CellSet, minus: CellSet, total: int, values: tuple[int, ...]) -> ir.Linear:
-    negated = tuple(-value for value in values)
-    lookups = tuple((c, values if plus >> c & 1 else negated) for c in members(plus | minus))
+def _difference(
+    plus: CellSet, minus: CellSet, total: int, signed: tuple[tuple[int, ...], ...]
+) -> ir.Linear:
+    lookups = tuple([(cell, signed[plus >> cell & 1]) for cell in members(plus | minus)])
     return ir.Linear(ir.Sum(0, lookups), total, total)
 
 
-def linked_literals(constraints: Iterable[ir.Constraint], symbols: int) -> list[list[int]]:
+def linked_literals(
+    pairs: Iterable[tuple[ir.Cell, ir.Cell, tuple[ir.Mask, ...]]], symbols: int
+) -> list[list[int]]:
     """Classes of literals, `cell * symbols + symbol`, that hold all together or not at all.
 
     A `Pair` that matches symbols one to one, as a link does, merges its two cells in this way.
     """
     classes: dict[int, list[int]] = {}
-    for constraint in constraints:
-        if isinstance(constraint, ir.Pair) and is_one_to_one(constraint.allowed):
-            for literal, mask in enumerate(constraint.allowed, constraint.first * symbols):
+    for first, second, allowed in pairs:
+        if is_one_to_one(allowed):
+            for literal, mask in enumerate(allowed, first * symbols):
                 if not mask:
                     continue
-                partner = constraint.second * symbols + mask.bit_length() - 1
+                partner = second * symbols + mask.bit_length() - 1
                 own = classes.setdefault(literal, [literal])
                 if (other := classes.get(partner, [partner])) is not own:
                     own += other

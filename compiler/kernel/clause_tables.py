@@ -1,24 +1,25 @@
 """Building `Clauses`."""
 
-from collections import defaultdict
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gw.compiler import ir
+from gw.compiler.engines.domains import transposed
 from gw.compiler.evaluator import mask_table
 from gw.compiler.implied import linked_literals
+from gw.compiler.jobs import Deadline
+from gw.compiler.kernel import cache
 from gw.compiler.kernel.layouts import (
     CLAUSE_LIMIT,
     LANE_BITS,
-    OPEN,
     Bits,
     Clauses,
+    Numbers,
     aligned,
-    aligned_copy,
     padded,
 )
-from gw.compiler.kernel.relations import Relations
+from gw.compiler.kernel.relations import Relations, both, unequal
 
 _MOST_LITERALS = 1_800  # Past this, the table no longer fits a core's cache.
 
@@ -30,73 +31,43 @@ def fits_clauses(relations: Relations) -> bool:
     return small and not relations.wider
 
 
-def build_clauses(relations: Relations, merge_links: bool) -> Clauses:
+def build_clauses(relations: Relations, deadline: Deadline, merge_links: bool) -> Clauses:
     cells, symbols = len(relations.domains), relations.symbols
     count = cells * symbols
-    by_cell = np.arange(count).reshape(cells, symbols)
     groups = np.array(relations.full_groups, np.intp).reshape(-1, symbols)
-    literals = np.vstack([by_cell, by_cell[groups].transpose(0, 2, 1).reshape(-1, symbols)])
-    lanes, width = len(literals), padded(len(literals))
+    lanes = cells + groups.size
+    width = padded(lanes)
+    by_cell = np.arange(count, dtype=np.uint16).reshape(cells, symbols)
+    literals = np.zeros((width, LANE_BITS), np.uint16)
+    literals[:cells, :symbols] = by_cell
+    literals[cells:lanes, :symbols] = by_cell[groups].transpose(0, 2, 1).reshape(-1, symbols)
 
-    compatible, leaders = _compatible(relations), np.arange(count)
-    possible = mask_table(tuple(relations.domains), symbols).ravel()
+    leaders = np.arange(count, dtype=np.int32)
     if merge_links:
-        pairs = [ir.Pair(*cells, allowed) for cells, allowed in relations.pairs.items()]
+        pairs = ((*pair, allowed) for pair, allowed in relations.pairs.items())
         for linked in linked_literals(pairs, symbols):
             leaders[linked] = linked[0]
-        compatible, possible = _merged(compatible, possible, leaders)
 
-    closes = np.zeros((lanes, count), np.bool_)
-    closes[np.arange(lanes)[:, None], leaders[literals]] = True
-    kept = _packed(compatible, literals) | ~closes * np.uint16(OPEN)
-    keep = aligned((count + 1) * width).reshape(-1, width)
-    keep[:count, :lanes] = kept.T[leaders]
-    keep[count], keep[:, lanes:] = 0xFFFF, 0xFFFF
-
-    root = np.ones(width, np.uint16)  # Padding is a closed lane.
-    root[:lanes] = _packed(possible & compatible.diagonal(), literals) | OPEN
-    meanings = np.zeros((width, LANE_BITS), np.uint16)
-    meanings[:lanes, :symbols] = literals
-    return Clauses(cells, symbols, width, aligned_copy(root), keep.ravel(), meanings.ravel())
+    root, keep = aligned(width), aligned((count + 1) * width)
+    tables = Clauses(cells, symbols, width, root, keep, literals.ravel())
+    domains = np.array(relations.domains, np.uint16)
+    spare = np.empty(count + literals.size, np.int32)
+    cache.load(deadline).fill_clauses(tables, lanes, domains, *_kinds(relations), leaders, spare)
+    return tables
 
 
-def _compatible(relations: Relations) -> NDArray[np.bool_]:
-    """Which two literals can hold together."""
+def _kinds(relations: Relations) -> tuple[Numbers, Bits]:
+    """For each two cells, the number of the table that relates them; and those tables, flat."""
     cells, symbols = len(relations.domains), relations.symbols
-    compatible = np.ones((cells, symbols, cells, symbols), np.bool_)
-    unrivalled = ~mask_table(tuple(relations.rivals), cells)
-    for symbol in range(symbols):
-        compatible[:, symbol, :, symbol] = unrivalled
-    compatible[np.arange(cells), :, np.arange(cells), :] = np.eye(symbols, dtype=np.bool_)
-    by_table = defaultdict(list)
-    for pair, allowed in relations.pairs.items():
-        by_table[allowed].append(pair)
-    for allowed, pairs in by_table.items():
-        table, (firsts, seconds) = mask_table(allowed, symbols), np.transpose(pairs)
-        compatible[firsts, :, seconds, :] &= table
-        compatible[seconds, :, firsts, :] &= table.T
-    return compatible.reshape(cells * symbols, -1)
-
-
-def _merged(
-    compatible: NDArray[np.bool_], possible: NDArray[np.bool_], leaders: NDArray[np.intp]
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Give each literal the conflicts of all those that share its leader."""
-    followers = np.flatnonzero(leaders != np.arange(len(leaders)))
-    if not followers.size:
-        return compatible, possible
-    for _ in ("rows", "columns"):
-        for follower, leader in zip(followers.tolist(), leaders[followers].tolist(), strict=True):
-            compatible[leader] &= compatible[follower]
-        compatible = compatible[leaders].T.copy()
-    np.logical_and.at(possible, leaders, possible.copy())
-    return compatible, possible[leaders]
-
-
-def _packed(truths: NDArray[np.bool_], literals: NDArray[np.intp]) -> Bits:
-    """For each lane, the truths of its literals as bits."""
-    packed: Bits = np.zeros((len(literals), *truths.shape[1:]), np.uint16)
-    for column in literals.T[::-1]:
-        packed += packed
-        packed += truths[column]
-    return packed
+    anything, same = ((1 << symbols) - 1,) * symbols, tuple(1 << s for s in range(symbols))
+    kinds = mask_table(tuple(relations.rivals), cells).astype(np.int32)
+    tables = [anything, unequal(symbols), same]
+    np.fill_diagonal(kinds, 2)
+    numbers: dict[tuple[ir.Mask, ...], int] = {}
+    for (first, second), allowed in relations.pairs.items():
+        if relations.rivals[first] >> second & 1:
+            allowed = both(allowed, unequal(symbols))
+        if (number := numbers.setdefault(allowed, len(tables))) == len(tables):
+            tables += allowed, transposed(allowed)
+        kinds[first, second], kinds[second, first] = number, number + 1
+    return kinds, np.fromiter(chain(*tables), np.uint16)

@@ -25,7 +25,9 @@ def general_form(formula: ir.Formula, symbols: int) -> Form | None:
     """The form that needs nothing of the other constraints, and is quick to tell."""
     match formula:
         case ir.Linear(ir.Sum(lookups=lookups, terms=())):
-            if all(max(weights) - min(weights) <= WEIGHT_SPAN for _, weights in lookups):
+            if all(
+                max(weights) - min(weights) <= WEIGHT_SPAN for weights in {w for _, w in lookups}
+            ):
                 return "sum"
     return "table" if symbols ** len(ir.cells_of(formula)) <= TABLE_ROWS else None
 

@@ -50,9 +50,10 @@ class _Builder:
         self.vector_lanes = 0
         self.propagators: list[list[int]] = []
         self.sets: dict[Cells, frozenset[ir.Mask]] = {}
+        rivals = relations.rivals
         self.pairs = {
-            pair: both(allowed, unequal(self.symbols)) if relations.all_differ(pair) else allowed
-            for pair, allowed in relations.pairs.items()
+            (a, b): both(allowed, unequal(self.symbols)) if rivals[a] >> b & 1 else allowed
+            for (a, b), allowed in relations.pairs.items()
         }
 
     def add(self, formula: ir.Formula) -> None:
@@ -84,12 +85,12 @@ class _Builder:
         starts = list(accumulate(map(len, arcs + propagators), initial=header))
         code = [*starts[: cells + 1], *starts[cells:-1], *chain(*arcs, *propagators)]
 
+        sizes = np.array([code[1] for code in propagators], np.intp)
+        read = np.fromiter(chain(*[code[2 : 2 + code[1]] for code in propagators]), np.intp)
         reads = np.zeros((cells, -(-len(propagators) // 64) * 64), np.bool_)
-        priors = [1 + len(own) / 8 for own in arcs]
-        for number, (_, size, *rest) in enumerate(propagators):
-            reads[rest[:size], number] = True
-            for cell in rest[:size]:
-                priors[cell] += 4 / size
+        reads[read, np.arange(len(sizes)).repeat(sizes)] = True
+        priors = 1 + np.diff(starts[: cells + 1]) / 8
+        priors += np.bincount(read, (4 / sizes).repeat(sizes), cells)
         watchers = np.packbits(reads, axis=1, bitorder="little").view("<u8")
 
         # No cell has been seen yet. Padding is a set cell, seen as it is.
@@ -103,11 +104,11 @@ class _Builder:
             width=2 * half,
             root=aligned_copy(root),
             rivals=aligned_copy(rivals),
-            images=_images(list(self.maps), self.symbols),
+            images=np.frombuffer(bytearray().join(map(_images, self.maps)), np.uint16),
             vectors=aligned_copy(np.frombuffer(b"".join(self.vectors), np.uint16)),
             watchers=watchers,
             code=np.array(code, np.int32),
-            priors=np.array(priors, np.float32),
+            priors=priors.astype(np.float32),
             singles_only=singles_only,
         )
 
@@ -116,7 +117,11 @@ class _Builder:
 
     def _add_symmetric_pairs(self) -> None:
         """Cells that differ and all stand in one symmetric relation hold one of a few sets."""
-        for cells in (*self.relations.groups, *filter(self.relations.all_differ, self.pairs)):
+        rivals = self.relations.rivals
+        for cells in (
+            *self.relations.groups,
+            *[(a, b) for a, b in self.pairs if rivals[a] >> b & 1],
+        ):
             if cells[:2] not in self.pairs:
                 continue
             tables = {self.pairs.get(pair) for pair in combinations(cells, 2)}
@@ -151,8 +156,11 @@ class _Builder:
 
         for weights, rest in alike.items():
             while rest:
-                seeds = members(rest)[:LANE_BITS]
-                part = max((grown(1 << seed, rest) for seed in seeds), key=int.bit_count)
+                part, seeds = 0, members(rest)
+                for skipped, seed in enumerate(seeds[:LANE_BITS]):
+                    if part.bit_count() >= len(seeds) - skipped:
+                        break  # A part only grows upwards, so no later one is larger.
+                    part = max(part, grown(1 << seed, rest), key=int.bit_count)
                 yield weights, members(part)
                 rest ^= part
 
@@ -219,11 +227,11 @@ def _weight_vector(weights: tuple[int, ...]) -> tuple[bytes, _Masks]:
     return vector.tobytes(), tuple((1 << lifted.argsort(kind="stable").argsort()).tolist())
 
 
-def _images(maps: list[_Masks], symbols: int) -> Bits:
-    by_symbol = np.zeros((len(maps), LANE_BITS), np.uint16)
-    by_symbol[:, :symbols] = np.reshape(maps, (-1, symbols))
-    by_bit = by_symbol.reshape(-1, 8)
-    images = np.zeros((len(by_bit), 256), np.uint16)
-    for bit in range(8):
-        images[:, 1 << bit : 2 << bit] = images[:, : 1 << bit] | by_bit[:, bit, None]
-    return images.ravel()
+@lru_cache(maxsize=1024)
+def _images(images: _Masks) -> bytes:
+    """The image of each set of symbols within the low byte, and then within the high one."""
+    by_byte = [0], [0]
+    for symbol, image in enumerate((*images, *[0] * (LANE_BITS - len(images)))):
+        table = by_byte[symbol // 8]
+        table += [known | image for known in table]
+    return np.array(by_byte, np.uint16).tobytes()

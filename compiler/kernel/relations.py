@@ -25,35 +25,38 @@ class Relations:
         return [group for group in self.groups if len(group) == self.symbols]
 
     def all_differ(self, cells: tuple[ir.Cell, ...]) -> bool:
-        together = cell_set(cells)
-        return all(together & ~self.rivals[cell] == 1 << cell for cell in cells)
+        together, rivals = cell_set(cells), self.rivals
+        return all(together & ~rivals[cell] == 1 << cell for cell in cells)
 
 
 def relations_of(constraints: Iterable[ir.Constraint], board: Board) -> Relations:
     symbols = len(board.symbols)
     found = Relations(symbols, domains_of(board), [0] * board.size, [], {}, [])
+    rivals, different = found.rivals, unequal(symbols)
     for constraint in constraints:
-        match constraint:
-            case ir.Domain(cell, allowed):
-                found.domains[cell] &= allowed
-            case ir.Distinct(cells) if len(cells) <= symbols:
-                found.groups.append(cells)
-                together = cell_set(cells)
-                for cell in cells:
-                    found.rivals[cell] |= together ^ 1 << cell
-            case ir.Distinct():
+        if isinstance(constraint, ir.Pair):
+            first, second, allowed = constraint.first, constraint.second, constraint.allowed
+            if _forbids_equal(allowed):
+                rivals[first] |= 1 << second
+                rivals[second] |= 1 << first
+            if allowed != different:
+                known = found.pairs.get((first, second))
+                found.pairs[first, second] = both(allowed, known) if known else allowed
+        elif isinstance(constraint, ir.Domain):
+            found.domains[constraint.cell] &= constraint.allowed
+        elif isinstance(constraint, ir.Distinct):
+            if len(constraint.cells) > symbols:
                 found.domains[0] = 0
-            case ir.Pair(first, second, allowed):
-                if _forbids_equal(allowed):
-                    found.rivals[first] |= 1 << second
-                    found.rivals[second] |= 1 << first
-                if allowed != unequal(symbols):
-                    known = found.pairs.get((first, second))
-                    found.pairs[first, second] = both(allowed, known) if known else allowed
-            case _ if ir.cells_of(constraint):
-                found.wider.append(constraint)
-            case _ if not value(constraint, {}, symbols):
-                found.domains[0] = 0
+                continue
+            found.groups.append(constraint.cells)
+            together = cell_set(constraint.cells)
+            for cell in constraint.cells:
+                rivals[cell] |= together
+        elif ir.cells_of(constraint):
+            found.wider.append(constraint)
+        elif not value(constraint, {}, symbols):
+            found.domains[0] = 0
+    rivals[:] = [others & ~(1 << cell) for cell, others in enumerate(rivals)]
     return found
 
 

@@ -13,6 +13,7 @@ from gw.dsl.diagnostics import bad_input
 
 MOST_CELLS = 1_024
 MOST_WIDER_CONSTRAINTS = 4_096
+_NARROW = (ir.Domain, ir.Pair, ir.Distinct)
 
 
 def supports(world: World) -> bool:
@@ -30,7 +31,7 @@ def _obstacle(world: World) -> str | None:
         return f"more than {LANE_BITS} symbols"
     if board.size > MOST_CELLS:
         return f"more than {MOST_CELLS:,} cells"
-    wider = [c for c in world.constraints if not isinstance(c, ir.Domain | ir.Pair | ir.Distinct)]
+    wider = [c for c in world.constraints if not isinstance(c, _NARROW)]
     symbols = len(board.symbols)
     if len(wider) <= MOST_WIDER_CONSTRAINTS and all(general_form(c, symbols) for c in wider):
         return None
@@ -50,7 +51,7 @@ def search_tables(world: World, deadline: Deadline) -> Tables:
     """The world and what it implies, in the layout that searches it faster."""
     relations = relations_of((*world.constraints, *implied(world)), world.board)
     if fits_clauses(relations) and not _needs_arcs(relations):
-        return build_clauses(relations, merge_links=True)
+        return build_clauses(relations, deadline, merge_links=True)
     return build_network(relations, deadline)
 
 
@@ -58,7 +59,7 @@ def singles_tables(world: World, deadline: Deadline) -> Tables:
     """Tables that deduce just what `digging.singles` does, in a puzzle that has a solution."""
     relations = relations_of(world.constraints, world.board)
     if fits_clauses(relations):
-        return build_clauses(relations, merge_links=False)
+        return build_clauses(relations, deadline, merge_links=False)
     return build_network(relations, deadline, singles_only=True)
 
 

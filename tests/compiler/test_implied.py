@@ -59,7 +59,7 @@ def test_what_is_implied_loses_no_solution():
 
 def test_links_merge_literals_along_a_chain():
     world = loads("grid 1x3\nsymbols 1..3\nlink r1c1 -> r1c2 by 1\nlink r1c2 -> r1c3 by 1")
-    classes = linked_literals(world.constraints, 3)
+    classes = linked_literals(((p.first, p.second, p.allowed) for p in world.constraints), 3)
     assert sorted(map(sorted, classes)) == [[0, 4, 8], [1, 5, 6], [2, 3, 7]]
 
 

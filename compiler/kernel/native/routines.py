@@ -12,6 +12,7 @@ import numpy as np
 from gw.compiler.grid import BLANK
 from gw.compiler.kernel import draws
 from gw.compiler.kernel.layouts import FUEL, LEVEL, Clauses, Network, Tables, Work, new_work
+from gw.compiler.kernel.native.building import fill
 from gw.compiler.kernel.native.compiling import Function, entry_point, inlined, jit
 from gw.compiler.kernel.native.search import (
     EXHAUSTED,
@@ -38,15 +39,24 @@ _INT, _GRIDS, _KEYS = jit.int64, jit.int16[:, ::1], jit.uint64[::1]
 _COUNTS, _NUMBERS, _BITS = jit.int64[::1], jit.int32[::1], jit.uint16[::1]
 
 
-def _taking(*parameters: Any) -> Callable[[Function], Function]:
-    """Compile for both layouts. Only the types of these examples matter."""
+def _layouts() -> tuple[Clauses, Network]:
+    """Only the types of these examples matter."""
     bits, numbers = np.zeros(1, np.uint16), np.zeros(1, np.int32)
     watchers, priors = np.zeros((1, 1), np.uint64), np.zeros(1, np.float32)
-    layouts = (
+    return (
         Clauses(1, 1, 1, bits, bits, bits),
         Network(1, 1, 1, bits, bits, bits, bits, watchers, numbers, priors, False),
     )
-    return entry_point([(jit.typeof(t), jit.typeof(new_work(t)), *parameters) for t in layouts])
+
+
+def _taking(*parameters: Any) -> Callable[[Function], Function]:
+    """Compile for both layouts."""
+    return entry_point([(jit.typeof(t), jit.typeof(new_work(t)), *parameters) for t in _layouts()])
+
+
+fill_clauses = entry_point(
+    [(jit.typeof(_layouts()[0]), _INT, _BITS, jit.int32[:, ::1], _BITS, _NUMBERS, _NUMBERS)]
+)(fill)
 
 
 @inlined
