@@ -180,11 +180,10 @@ def _refuse_flags(subject: str, flags: Mapping[str, object]) -> None:
 
 
 def _emit(text: str, output: Path | None, force: bool) -> None:
-    from gw.compiler.files import refuse_existing, write_atomically
+    from gw.compiler.files import write_output
 
     if output is None:
         print(text, end="")
     else:
-        refuse_existing(output, force)
-        write_atomically(output, text)
+        write_output(output, text, force)
         note(f"wrote {output}")

@@ -62,6 +62,9 @@ def open_world(
     """Load WORLD with its flags, and show its warnings."""
     from gw.worlds.loading import load
 
+    if "://" in world or world.lower().endswith(".json"):
+        hint = "make one from it with `gw import SOURCE -o puzzle.gw`"
+        raise bad_input("a world is needed here, not a link or a JSON file", hint=hint)
     loaded = load(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
     for warning in loaded.warnings:
         note(str(warning))

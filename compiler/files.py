@@ -30,15 +30,19 @@ def refuse_existing(path: Path, force: bool) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that becomes `path` in one step, if the block ends well."""
+def replacing(path: Path, *, force: bool = True) -> Iterator[Path]:
+    """Yield a scratch file that becomes `path` in one step, if the block ends well.
+
+    Without `force`, a file that is there stays, even one that another process wrote meanwhile.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         yield scratch
         with scratch.open("r+b") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        if force or not _linked(scratch, path):
+            scratch.replace(path)
     except OSError as error:
         if error.errno and error.filename in (None, str(scratch)):  # A full disk names no file.
             error.filename = str(path)
@@ -47,9 +51,25 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    with replacing(path) as scratch:
+def _linked(scratch: Path, path: Path) -> bool:
+    """Unlike a rename, a hard link never takes the place of a file. Not every disk has them."""
+    try:
+        os.link(scratch, path)
+    except OSError:
+        refuse_existing(path, force=False)
+        return False
+    return True
+
+
+def write_atomically(path: Path, content: str | bytes, *, force: bool = True) -> None:
+    with replacing(path, force=force) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def write_output(path: Path, content: str | bytes, force: bool) -> None:
+    """Write to a name that the user chose."""
+    refuse_existing(path, force)
+    write_atomically(path, content, force=force)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from gw.compiler.engines.clauses import Formula
 from gw.compiler.engines.cnf import encode
-from gw.compiler.files import read_text, refuse_existing, sole_writer, write_atomically
+from gw.compiler.files import read_text, refuse_existing, replacing, sole_writer, write_atomically
 from gw.compiler.world import Description, World
 from gw.dsl.diagnostics import bad_input
 
@@ -100,8 +101,10 @@ def _write(folder: Path, contents: Mapping[str, str], force: bool) -> None:
         # The names are claimed first, so that a killed run leaves nothing that blocks the next.
         claimed = [*ours, *(name for name in contents if name not in ours)]
         write_atomically(manifest, _versioned({"files": claimed}))
-        for name, text in contents.items():
-            write_atomically(folder / name, text)
+        # All are written before any is replaced, so that a full disk leaves no mix of two worlds.
+        with ExitStack() as files:
+            for name, text in contents.items():
+                files.enter_context(replacing(folder / name)).write_bytes(text.encode())
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gw.compiler import limits
-from gw.compiler.files import refuse_existing, write_atomically
+from gw.compiler.files import write_output
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.shapes import box_shape
 
@@ -29,8 +29,7 @@ def new_world(path: str | os.PathLike[str], *, size: int = 9, force: bool = Fals
     if not 2 <= size <= limits.SYMBOLS:
         raise bad_input(f"a size runs from 2 to {limits.SYMBOLS}, not {size}")
     file = Path(os.fspath(path).removesuffix(".gw") + ".gw")
-    refuse_existing(file, force)
     tall, wide = box_shape(size)
     boxes = f"Boxes({tall}, {wide}), " if tall > 1 else ""
-    write_atomically(file, _WORLD.format(size=size, boxes=boxes))
+    write_output(file, _WORLD.format(size=size, boxes=boxes), force)
     return file

@@ -75,3 +75,8 @@ def test_a_csv_becomes_a_dataset(gw):
 )
 def test_misuse(gw, arguments, message):
     assert message in gw(*arguments, status=2).stderr
+
+
+@pytest.mark.parametrize("source", ["https://www.f-puzzles.com/?load=N4I", "puzzle.json"])
+def test_a_link_given_as_a_world_points_to_import(gw, source):
+    assert "gw import" in gw("solve", source, status=2).stderr

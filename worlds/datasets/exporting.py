@@ -102,9 +102,11 @@ def _text_output(path: Path | None, force: bool) -> Iterator[TextIO]:
         yield sys.stdout
         return
     refuse_existing(path, force)
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+    with (
+        replacing(path, force=force) as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as stream,
+    ):
         yield stream
-        refuse_existing(path, force)  # Another export may have finished meanwhile.
 
 
 def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None:

@@ -22,9 +22,6 @@ class Experience:
     def has_world(self, world: Combination) -> bool:
         return frozenset(world) in self.worlds
 
-    def has_pair(self, pair: frozenset[str]) -> bool:
-        return pair in self._pairs
-
     def untrained(self, world: Combination) -> Combination:
         return tuple(name for name in world if name not in self.rules)
 

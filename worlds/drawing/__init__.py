@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gw.compiler.files import refuse_existing, write_atomically
+from gw.compiler.files import write_output
 from gw.compiler.reading import GridLike
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -37,8 +37,7 @@ def save_picture(
     format = path.suffix.lower().removeprefix(".")
     if format not in _FORMATS:
         raise bad_input(f"cannot draw to {path}", hint="end its name with .svg, .png or .pdf")
-    refuse_existing(path, force)
-    write_atomically(path, _image(world, puzzle, format, legend))
+    write_output(path, _image(world, puzzle, format, legend), force)
 
 
 def _image(world: World, puzzle: GridLike | None, format: str, legend: bool) -> bytes:
