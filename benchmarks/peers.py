@@ -2,9 +2,12 @@
 
 import ctypes
 import json
+import resource
+import signal
 import subprocess
 from collections.abc import Sequence
-from math import inf
+from functools import partial
+from math import ceil, inf
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -83,15 +86,18 @@ def iss_seconds(
 ) -> list[list[float]]:
     """Interactive-Sudoku-Solver's times for each record, once its verdicts are seen to be right.
 
-    They are all infinite if its one process outlasts the timeout.
+    They are all infinite if its one process takes more CPU time than the timeout.
     """
     command = ["node", str(Path(__file__).with_name("iss.mjs")), str(checkout), str(repeats)]
     lines = "\n".join(map(json.dumps, records))
-    try:
-        output = subprocess.check_output(command, input=lines, text=True, timeout=timeout)
-    except subprocess.TimeoutExpired:
+    limit = timeout and partial(resource.setrlimit, resource.RLIMIT_CPU, (ceil(timeout),) * 2)
+    run = subprocess.run(
+        command, input=lines, stdout=subprocess.PIPE, text=True, preexec_fn=limit or None
+    )
+    if timeout and -run.returncode in (signal.SIGXCPU, signal.SIGKILL):
         return [[inf] for _ in records]
-    results = [json.loads(line) for line in output.splitlines()]
+    run.check_returncode()
+    results = [json.loads(line) for line in run.stdout.splitlines()]
     for record, result in zip(records, results, strict=True):
         assert min(result["solutions"], 2) == min(record["solution_count"], 2), record["id"]
     return [result["seconds"] for result in results]

@@ -23,7 +23,6 @@ from gw.compiler.kernel.layouts import (
     SETS,
     SUM,
     TABLE,
-    Bits,
     Network,
     aligned_copy,
     padded,
