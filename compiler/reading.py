@@ -36,9 +36,13 @@ def read_grids(
     With `solved`, JSON and CSV give their solutions rather than their puzzles, and a blank is an
     error.
     """
+    return _Reader(Notation(board, chars), unwrapped(source), solved).grids()
+
+
+def unwrapped(source: SourceFile) -> SourceFile:
+    """The text without what other programs put round it. Each line keeps its number."""
     text = io.StringIO(source.text.removeprefix("\ufeff"), newline=None).read()
-    source = SourceFile(source.name, _WRAPPING.sub("", text))
-    return _Reader(Notation(board, chars), source, solved).grids()
+    return SourceFile(source.name, _WRAPPING.sub("", text))
 
 
 def open_grids(

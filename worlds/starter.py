@@ -29,6 +29,8 @@ def new_world(path: str | os.PathLike[str], *, size: int = 9, force: bool = Fals
     if not 2 <= size <= limits.SYMBOLS:
         raise bad_input(f"a size runs from 2 to {limits.SYMBOLS}, not {size}")
     file = Path(os.fspath(path).removesuffix(".gw") + ".gw")
+    if file.name == ".gw":
+        raise bad_input("a world needs a name", hint=f"such as {file.with_name('mine.gw')}")
     tall, wide = box_shape(size)
     boxes = f"Boxes({tall}, {wide}), " if tall > 1 else ""
     write_output(file, _WORLD.format(size=size, boxes=boxes), force)

@@ -80,3 +80,10 @@ def test_misuse(gw, arguments, message):
 @pytest.mark.parametrize("source", ["https://www.f-puzzles.com/?load=N4I", "puzzle.json"])
 def test_a_link_given_as_a_world_points_to_import(gw, source):
     assert "gw import" in gw("solve", source, status=2).stderr
+
+
+@pytest.mark.parametrize("format", ["fpuzzles", "fpuzzles-json", "line"])
+def test_a_puzzle_copied_with_its_markdown_fence_is_the_same_puzzle(gw, format):
+    text = gw("export", "sudoku4", "--puzzle", LINE, "--format", format).stdout
+    fenced = gw("import", "-", stdin=f"```text\r\n{text}```\r\n")
+    assert fenced.stdout == gw("import", "-", stdin=text).stdout

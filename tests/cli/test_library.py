@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from pygments import token
@@ -80,3 +81,12 @@ def test_heavy_imports_are_late(tmp_path, arguments, unwanted):
     imported = set(re.findall(r"\| +(\w+)", run.stderr))
     assert "typer" in imported
     assert not imported & unwanted
+
+
+@pytest.mark.parametrize("name", ["", "folder/", ".gw"])
+def test_a_new_world_needs_a_name(gw, name):
+    assert "needs a name" in gw("new", name, status=2).stderr
+
+
+def test_the_version_is_that_of_the_distribution(gw):
+    assert gw("--version").stdout == f"gw {version('gwlang')}\n"

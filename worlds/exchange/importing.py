@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK, Board, Grid
-from gw.compiler.reading import as_grid, open_grids, open_source, read_grids
+from gw.compiler.reading import as_grid, open_grids, open_source, read_grids, unwrapped
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, bad_input, did_you_mean
 from gw.worlds.exchange import links
@@ -44,6 +44,7 @@ def import_puzzle(source: str | Path, *, chars: str | None = None) -> Imported:
         file, typed = open_source(source), None
     else:
         file, typed = SourceFile("the argument", source), source
+    file = unwrapped(file)
     if links.is_link(file.text):
         document = parse_document(SourceFile("the link", links.unpack(file.text)))
     elif file.text.lstrip().startswith("{"):
