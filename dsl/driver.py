@@ -1,4 +1,4 @@
-"""Runs Lark's terminals and LALR table directly, about three times as fast as Lark's own loops.
+"""Runs Lark's terminals and LALR table directly, which is far quicker than Lark's own loops.
 
 Lark still builds both from the grammar, and still says what a failed statement could go on with.
 """
@@ -78,7 +78,7 @@ class Parser:
 
     def run(self, tokens: list[Token]) -> Any:
         states = _states()
-        path = [states.start]
+        path: list[Any] = [states.start]
         values: list[Any] = []
         for self.place, kind in enumerate([*[token.type for token in tokens], "$END"]):  # noqa: B020
             action: Any = states[path[-1]].get(kind)

@@ -99,6 +99,11 @@ class NameChecker:
         if not top and isinstance(statement, _TOP_LEVEL_ONLY):
             return self._fault("this statement belongs at the top level of a file", statement.span)
         match statement:
+            case syntax.Instance():
+                self._instance(statement, scope)
+            case syntax.Apply():
+                for instance in statement.instances:
+                    self._check(instance, scope, top)
             case syntax.RuleDefinition(_, name, parameters, body):
                 self._rule = name.word
                 self._block(body, self._unique(parameters))
@@ -108,11 +113,6 @@ class NameChecker:
             case syntax.Pool(_, size, body):
                 self._expression(size, scope, 0)
                 self._block(body, scope)
-            case syntax.Apply(_, instances):
-                for instance in instances:
-                    self._check(instance, scope, top)
-            case syntax.Instance():
-                self._instance(statement, scope)
             case syntax.Describe():
                 self._describe(statement, scope)
             case syntax.Forbid():
@@ -154,6 +154,9 @@ class NameChecker:
             case Name():
                 if not self._known(node, scope):
                     self._unknown_name(node, scope)
+            case syntax.Sequence():
+                for item in node.items:
+                    self._expression(item, scope, depth + 1)
             case syntax.Attribute(_, cell):
                 self._expression(cell, scope, depth + 1)
             case syntax.Comprehension(_, item, header):

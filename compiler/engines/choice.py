@@ -14,7 +14,7 @@ from gw.compiler.grid import Cells
 from gw.compiler.ir import Linear, Mask
 from gw.compiler.jobs import NEVER, Deadline
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
 
 _Item = TypeVar("_Item")
 
@@ -61,8 +61,12 @@ class AutoEngine(SlicedEngine):
 
     @cached_property
     def _kernel(self) -> SlicedEngine | None:
-        self.used_kernel = kernel.supports(self._world)
-        return kernel.KernelEngine(self._world) if self.used_kernel else None
+        try:
+            engine = kernel.KernelEngine(self._world)
+        except InputError:  # The kernel does not take this world.
+            return None
+        self.used_kernel = True
+        return engine
 
     @cached_property
     def _head_start(self) -> float:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from gw.compiler import ir, limits
 from gw.compiler.grounding.budget import Misuse
@@ -30,6 +31,17 @@ def within_limit(number: int) -> int:
 
 def _reach(node: ir.Sum | ir.Term) -> int:
     return max(map(abs, ir.bounds(node)))
+
+
+@lru_cache(maxsize=1024)
+def _fitting(values: tuple[int, ...], symbol: str, number: int) -> ir.Mask:
+    """The symbols that compare so with the number."""
+    low, high = _DIFFERENCES[symbol]
+    return sum(
+        1 << place
+        for place, value in enumerate(values)
+        if (low is None or low <= value - number) and (high is None or value - number <= high)
+    )
 
 
 def _as_sum(number: Number) -> ir.Sum:
@@ -183,6 +195,9 @@ class Arithmetic:
             return self.negate(self.compare("==", left, right))
         if isinstance(left, (*LISTS, str)) or isinstance(right, (*LISTS, str)):
             return self._compare_whole(symbol, left, right)
+        if isinstance(left, Place) and isinstance(right, int) and self.values:
+            self.budget.spend(2)
+            return self.logic.domain(left.cell, _fitting(self.values, symbol, within_limit(right)))
         left, right = self.number(left), self.number(right)
         low, high = _DIFFERENCES[symbol]
         if isinstance(right, int):  # The sum stays as it is, so that its comparisons share it.
@@ -212,6 +227,6 @@ class Arithmetic:
             return self.within(self.number(item), container.start, container.stop - 1)
         options = as_list(container)
         self.budget.spend(len(options))
-        if isinstance(item, Place) and all(isinstance(option, Place) for option in options):
+        if isinstance(item, Place) and set(map(type, options)) <= {Place}:
             return item in options
         return self.any_of([self.compare("==", item, option) for option in options])

@@ -37,13 +37,13 @@ class Constrainer:
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
         formulas: Iterable[ir.Formula]
         match statement:
-            case syntax.Distinct(_, region):
-                for group in self._regions(region, scope):
+            case syntax.Require():
+                formulas = [self._require(statement.condition, scope)]
+            case syntax.Distinct():
+                for group in self._regions(statement.region, scope):
                     if len(cells := {place.cell for place in group}) > 1:
                         yield ir.Distinct(tuple(sorted(cells)))
                 return
-            case syntax.Require(_, condition):
-                formulas = [self._require(condition, scope)]
             case syntax.Restrict(_, region, symbols):
                 mask = self.evaluator.read(self._mask, symbols, scope)
                 formulas = [self.logic.domain(p.cell, mask) for p in self._cells(region, scope)]

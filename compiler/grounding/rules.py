@@ -135,15 +135,15 @@ class RuleGrounder:
         values = [self.evaluator.value(argument.value, scope) for argument in instance.arguments]
         arguments = dict(zip(words, values, strict=True))
         key = (definition.name.word, *[sort_key(arguments[p], self.budget) for p in parameters])
-        if key not in self._instances:
+        if (known := self._instances.get(key)) is None:
             name = self._spell(instance, values)
             body = self._kept_body(definition, arguments, name, instance.span)
             described = {key: body.description} if body.description else body.inherited
-            descriptions = tuple(described[inner] for inner in sorted(described))
+            descriptions = tuple([described[inner] for inner in sorted(described)])
             origins = tuple(body.constraints.values())
             rule = Rule(name, tuple(body.constraints), descriptions, instance.span, origins, key)
-            self._instances[key] = rule, described
-        return self._instances[key][0]
+            known = self._instances[key] = rule, described
+        return known[0]
 
     def _spell(self, instance: syntax.Instance, values: list[Value]) -> str:
         spelt = []
@@ -191,7 +191,7 @@ class RuleGrounder:
             elif isinstance(statement, syntax.Describe):
                 if body.description:
                     raise Misuse("a rule describes itself only once")
-                kind, axis, position, parameter = (self._token(s, scope) for s in statement.slots)
+                kind, axis, position, parameter = [self._token(s, scope) for s in statement.slots]
                 body.description = kind, axis, position, parameter
             else:
                 for constraint in self.constrainer.ground(statement, scope):
@@ -205,20 +205,21 @@ class RuleGrounder:
         return body
 
     def _token(self, slot: syntax.Expression, scope: Scope) -> str:
-        def text(value: Value) -> str:
-            spelt = value if isinstance(value, str) else spell(value, self.budget)
-            if "…" in spelt and not isinstance(value, str):
-                raise Misuse("a description may not depend on what cells hold")
-            return spelt
+        if isinstance(slot, syntax.Name):
+            word = slot.word
+            return self._text(scope[word]) if word in scope and word != syntax.WILDCARD else word
+        if isinstance(slot, syntax.Sequence):
+            return f"({','.join([self._token(item, scope) for item in slot.items])})"
+        value = self.evaluator.value
+        if isinstance(slot, syntax.String):
+            return PLACEHOLDER.sub(
+                lambda m: self._text(value(syntax.Name(slot.span, m[1]), scope)), slot.value
+            )
+        return self._text(value(slot, scope))
 
-        match slot:
-            case syntax.Name(_, word):
-                return text(scope[word]) if word in scope and word != syntax.WILDCARD else word
-            case syntax.Sequence(_, items):
-                return f"({','.join([self._token(item, scope) for item in items])})"
-            case syntax.String(span, template):
-                value = self.evaluator.value
-                return PLACEHOLDER.sub(
-                    lambda m: text(value(syntax.Name(span, m[1]), scope)), template
-                )
-        return text(self.evaluator.value(slot, scope))
+    def _text(self, value: Value) -> str:
+        if isinstance(value, str):
+            return value
+        if "…" in (spelt := spell(value, self.budget)):
+            raise Misuse("a description may not depend on what cells hold")
+        return spelt

@@ -107,12 +107,12 @@ def as_regions(value: Value, budget: Budget) -> list[Sequence[Place]]:
 
 def spell(value: Value, budget: Budget) -> str:
     """The value as it would be typed, without spaces."""
+    if isinstance(value, Place):
+        return value.name
     if isinstance(value, tuple):
         budget.spend(1 + len(value))
         return f"[{','.join([v.name if type(v) is Place else spell(v, budget) for v in value])}]"
     match value:
-        case Place():
-            return value.name
         case NamedSymbol():
             return value.name
         case int():
