@@ -60,9 +60,11 @@ def in_batches(
             yield part
 
     def timed(part: range) -> _Batch:
-        start = time.monotonic()
+        start, spent = time.monotonic(), time.process_time()
         batch = work(part, shared)
-        fitting = int(len(part) * BATCH_SECONDS / max(time.monotonic() - start, 1e-6))
+        # Waiting for a busy core must not shrink the batches, which would only add overhead.
+        seconds = min(time.monotonic() - start, time.process_time() - spent)
+        fitting = int(len(part) * BATCH_SECONDS / max(seconds, 1e-6))
         learnt.size = max(1, min(fitting, max(32 * len(part), learnt.size), largest))
         return batch
 
