@@ -160,8 +160,9 @@ class RuleGrounder:
         if not is_general(definition, scope, self.evaluator.program):
             return self._body(definition, scope, name, span)
         board = self.evaluator.context.grid.board
-        if slot := library_instance(board, definition, frozenset(scope.items())):
-            kept: _Body
+        arguments = frozenset(scope.items())
+        slot: list[tuple[_Body, int]] = library_instance(board, definition, arguments)
+        if slot:
             kept, steps = slot[0]
             if steps <= self.budget.left and len(self.errors.applying) < syntax.NESTING_LIMIT:
                 self.budget.spend(steps)
