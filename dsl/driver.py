@@ -78,7 +78,8 @@ class Parser:
 
     def run(self, tokens: list[Token]) -> Any:
         states = _states()
-        path: list[Any] = [states.start]
+        state: Any = states.start
+        path = [state]
         values: list[Any] = []
         for self.place, kind in enumerate([*[token.type for token in tokens], "$END"]):  # noqa: B020
             action: Any = states[path[-1]].get(kind)
