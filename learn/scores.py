@@ -54,6 +54,8 @@ class Evaluation(Scores):
         legend = [f"  {title}: {meaning}" for title, meaning in map(_COLUMNS.__getitem__, columns)]
         return "\n".join([table, *legend[1:]])
 
+    __repr__ = __str__
+
     def breakdown(self, by: Breakdown) -> str:
         """A table of exact match for each world, each type of rule or each number of clues."""
         rows = []

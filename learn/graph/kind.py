@@ -40,7 +40,7 @@ def _default(settings: Settings, family: World | None) -> Settings:
         recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
     if family is not None:
         cells, symbols = family.board.size, len(family.board.symbols)
-        nodes, depth = (4096, cells**2 / 10) if compiled else (1536, cells**2 / 40)
+        nodes, depth = (4096, 0.9 * cells**1.5) if compiled else (1536, cells**2 / 40)
         recipe["lanes"] = min(16, max(4, round(nodes / (cells * symbols))))
         recipe["depth"] = min(1024, max(32, 1 << round(log2(depth + 1))))
     return recipe

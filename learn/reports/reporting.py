@@ -79,8 +79,8 @@ class Report:
             refuse_existing(file, force)
         text = self._text(format, images)
         for name, plot in images.items():
-            write_atomically(path.with_name(name), plot.image(_IMAGES[format]))
-        write_atomically(path, text)
+            write_atomically(path.with_name(name), plot.image(_IMAGES[format]), force=force)
+        write_atomically(path, text, force=force)
         return written
 
     def _text(self, format: Format, images: dict[str, Plot]) -> str:

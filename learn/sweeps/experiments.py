@@ -85,7 +85,7 @@ class Variant(_Table):
 
 class SlurmOptions(_Table):
     # The signal to requeue comes up to 150 seconds before the limit.
-    minutes: int = Field(240, ge=3)
+    minutes: int = Field(default=240, ge=3)
     cpus: PositiveInt = 1
     gpus: NonNegativeInt = 0
     parallel: PositiveInt = 256
