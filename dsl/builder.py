@@ -1,11 +1,9 @@
 """Turns each rule of the grammar into its node, as the parser reduces it."""
 
-from collections.abc import Callable
 from contextvars import ContextVar
-from types import SimpleNamespace
 from typing import Any
 
-from lark import Token
+from lark import Token, Transformer, v_args
 
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
@@ -21,31 +19,18 @@ def _span(first: Token | Node, last: Token | Node) -> Span:
     return Span(current_source.get(), start or 0, end or 0)
 
 
-def _own_span(token: Token) -> Span:
-    return Span(current_source.get(), token.start_pos or 0, token.end_pos or 0)
-
-
 def _name(token: Token) -> Name:
-    return Name(_own_span(token), token.value)
+    return Name(_span(token, token), token.value)
 
 
 def _integer(digits: str, token: Token) -> int:
     if len(digits) > _MOST_DIGITS:
-        raise bad_input(f"a number is past the limit of {_MOST_DIGITS} digits", _own_span(token))
+        raise bad_input(f"a number is past the limit of {_MOST_DIGITS} digits", _span(token, token))
     return int(digits)
 
 
-def callbacks() -> SimpleNamespace:
-    """`Builder` as a transformer for Lark, whose own `v_args` costs three calls for each node."""
-
-    def spreading(method: Callable[..., Any]) -> Callable[[list[Any]], Any]:
-        return lambda children: method(*children)
-
-    builder, names = Builder(), (name for name in vars(Builder) if not name.startswith("_"))
-    return SimpleNamespace(**{name: spreading(getattr(builder, name)) for name in names})
-
-
-class Builder:
+@v_args(inline=True)
+class Builder(Transformer[Token, Any]):
     def commas(self, *items: Any) -> tuple[Any, ...]:
         return items
 
@@ -62,11 +47,11 @@ class Builder:
         # Strings end up in the names of instances, which stay on one line.
         lines = token[1:-1].split("\n")
         text = " ".join(map(str.strip, lines)).strip() if len(lines) > 1 else lines[0]
-        return syntax.String(_own_span(token), text)
+        return syntax.String(_span(token, token), text)
 
     def cell(self, token: Token) -> syntax.CellName:
         row, column = token[1:].split("c")
-        return syntax.CellName(_own_span(token), _integer(row, token), _integer(column, token))
+        return syntax.CellName(_span(token, token), _integer(row, token), _integer(column, token))
 
     def brackets(self, opener: Token, inner: Expression, closer: Token) -> Expression:
         inner.span = _span(opener, closer)
@@ -88,7 +73,7 @@ class Builder:
 
     def attribute(self, cell: Expression, name: Token) -> syntax.Attribute:
         if name not in ("row", "col"):
-            raise bad_input(f"a cell has `.row` and `.col`, not `.{name}`", _own_span(name))
+            raise bad_input(f"a cell has `.row` and `.col`, not `.{name}`", _span(name, name))
         return syntax.Attribute(_span(cell, name), cell, _name(name))
 
     def prefix(self, operator: Token, operand: Expression) -> syntax.Prefix:
@@ -126,17 +111,17 @@ class Builder:
 
     def wrap(self, word: Token, axis: Token | None) -> tuple[bool, bool]:
         if axis is not None and axis not in ("rows", "cols"):
-            raise bad_input("`wrap` takes `rows`, `cols` or nothing", _own_span(axis))
+            raise bad_input("`wrap` takes `rows`, `cols` or nothing", _span(axis, axis))
         return axis != "cols", axis != "rows"
 
     def symbols(self, word: Token, items: tuple[Expression, ...]) -> syntax.Symbols:
         return syntax.Symbols(_span(word, items[-1]), items)
 
     def use(self, word: Token, target: Token) -> syntax.Use:
-        return syntax.Use(_own_span(target), target.value)
+        return syntax.Use(_span(target, target), target.value)
 
     def given(self, word: Token, text: Token) -> syntax.Given:
-        return syntax.Given(_span(word, text), syntax.String(_own_span(text), text[1:-1]))
+        return syntax.Given(_span(word, text), syntax.String(_span(text, text), text[1:-1]))
 
     def let(self, word: Token, name: Token, value: Expression) -> syntax.Let:
         return syntax.Let(_span(word, value), _name(name), value)
@@ -202,4 +187,4 @@ class Builder:
         return syntax.Require(_span(word, condition), condition)
 
     def broken(self, token: Token) -> syntax.Broken:
-        return syntax.Broken(_own_span(token), tuple(token.split()))
+        return syntax.Broken(_span(token, token), tuple(token.split()))

@@ -3,12 +3,11 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from lark import Token
+from lark import Token, UnexpectedToken
 
 from gw.dsl import syntax
 from gw.dsl.builder import current_source
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, did_you_mean
-from gw.dsl.driver import Parser, Unexpected, tokens_of
 from gw.dsl.layout import NEWLINE, STATEMENT_WORDS, span_of, top_level_statements, unclosed_bracket
 from gw.dsl.tables import lalr
 
@@ -71,7 +70,8 @@ def parse(source: SourceFile) -> Parsed:
     current_source.set(source)
     statements: list[syntax.Statement] = []
     errors: list[Diagnostic] = []
-    for tokens in top_level_statements(source, tokens_of(source.text)):
+    lexed = lalr().parse_interactive(source.text).lexer_thread.lex(None)
+    for tokens in top_level_statements(source, lexed):
         while not isinstance(outcome := _attempt(source, tokens), syntax.Statement):
             error, place = outcome
             errors.append(error)
@@ -87,14 +87,18 @@ parse_library = lru_cache(maxsize=64)(parse)
 
 def _attempt(source: SourceFile, tokens: list[Token]) -> syntax.Statement | tuple[Diagnostic, int]:
     """The statement, or an error with the place of the token at fault."""
-    parser = Parser()
+    parser = lalr().parse_interactive()
+    place = 0
     try:
-        statement: syntax.Statement = parser.run(tokens)
+        for place, token in enumerate(tokens):  # noqa: B007
+            parser.feed_token(token)
+        place += 1
+        statement: syntax.Statement = parser.feed_eof(tokens[-1])
         return statement
-    except Unexpected:
-        return _unexpected(source, tokens, parser.place), parser.place
+    except UnexpectedToken:
+        return _unexpected(source, tokens, place), place
     except InputError as error:
-        return error.diagnostics[0], parser.place - 1
+        return error.diagnostics[0], place - 1
 
 
 def _line_around(tokens: list[Token], place: int) -> tuple[int, int]:

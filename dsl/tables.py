@@ -11,7 +11,7 @@ import lark
 from lark.lark import PostLex
 from platformdirs import user_cache_path
 
-from gw.dsl.builder import callbacks
+from gw.dsl.builder import Builder
 
 GRAMMAR = files("gw.dsl").joinpath("grammar.lark").read_text(encoding="utf-8")
 
@@ -37,6 +37,6 @@ def lalr() -> Any:
         parser="lalr",
         lexer="basic",
         postlex=_KeepStrays(),
-        transformer=callbacks(),
+        transformer=Builder(),
         cache=str(folder / "grammar") if os.access(folder, os.W_OK) else False,
     )
