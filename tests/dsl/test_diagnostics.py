@@ -22,6 +22,11 @@ def test_the_grammar_has_no_conflicts():
     assert Lark(GRAMMAR, parser="lalr", strict=True).rules
 
 
+@pytest.mark.parametrize("body", ["\x1b[31mdistinct rows", 'use "\x1b[2J.rule"'])
+def test_a_message_holds_no_control_code(body):
+    assert all(line.isprintable() for e in errors(body) for line in str(e).split("\n"))
+
+
 def test_a_whole_message():
     (error,) = errors("distinct rows + colums\n")
     assert str(error) == (
