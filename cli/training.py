@@ -137,7 +137,7 @@ def evaluate(
                 print("", scores.breakdown(breakdown), sep="\n")
 
 
-@commands.command()
+@commands.command(cls=options.TakesGrids)
 def predict(
     run: _RunArgument,
     world: options.WorldArgument,

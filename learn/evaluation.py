@@ -48,7 +48,7 @@ def evaluate(
         task = restore(run, dataset, settings=settings, device=device)
         if dataset is not None and dataset.content_hash != run.dataset_hash:
             notify(
-                f"{run.path} learned from another dataset, so what is held out in "
+                f"{run._name} learned from another dataset, so what is held out in "
                 f"{dataset.path} need not be new to it."
             )
         reseed(place, run.config.seed, "evaluation")
@@ -121,12 +121,12 @@ def own_dataset(run: Run, moved: DatasetLike | None = None) -> Dataset | None:
     if (data := run.dataset_path if moved is None else moved) is None:
         record = run._manifest.dataset
         cause = ": it has moved or changed" if record and record.paths else ""
-        title = f"cannot find the dataset of {run.path}{cause}"
+        title = f"cannot find the dataset of {run._name}{cause}"
         raise bad_input(title, hint="name one with --data")
     dataset = as_dataset(data)
     if dataset.content_hash != run.dataset_hash:
         raise bad_input(
-            f"{dataset.path} is not the dataset that {run.path} learned from: its hash differs",
+            f"{dataset.path} is not the dataset that {run._name} learned from: its hash differs",
             hint="name the right one with --data",
         )
     return dataset

@@ -59,13 +59,13 @@ def predict(
     run, place = open_run(run), pick_device(device)
     config = config_in_use(run, settings)
     if not isinstance(config, PuzzleConfig):
-        raise bad_input(f"{run.path} holds the {config.model} model, which solves no puzzles")
+        raise bad_input(f"{run._name} holds the {config.model} model, which solves no puzzles")
     world = world if isinstance(world, World) else load(str(world))
     source = source_of_run(run, None)
     require_board(config, source, world.board, world.name)
     cells = _cells(world, [puzzles] if isinstance(puzzles, Grid | str) else puzzles)
     if config.setup != "examples" and examples is not None:
-        raise bad_input(f"{run.path} has the setup `{config.setup}`, which reads no examples")
+        raise bad_input(f"{run._name} has the setup `{config.setup}`, which reads no examples")
     stock = _stock(config, world, examples) if config.setup == "examples" else None
     predictions = []
     with working_on(place), torch.no_grad():

@@ -76,6 +76,11 @@ class Run:
     config: Config
     _manifest: Manifest
 
+    @property
+    def _name(self) -> str:
+        """What messages call it: a shipped run's name, and not where gw is installed."""
+        return next((name for name, path in _SHIPPED.items() if path == self.path), str(self.path))
+
     @cached_property
     def family(self) -> World:
         return restore(self._manifest.family)
@@ -155,7 +160,7 @@ class Run:
             path = self.path / LAST
         if not path.exists():
             hint = "" if self.finished else f"continue it with `gw train --resume -o {self.path}`"
-            raise bad_input(f"{self.path} has no {path.name}", hint=hint)
+            raise bad_input(f"{self._name} has no {path.name}", hint=hint)
         return dict(Checkpoint.read(path).weights)
 
     @property
@@ -164,7 +169,7 @@ class Run:
         config = self.config
         setup = f", setup {config.setup}" if isinstance(config, PuzzleConfig) else ""
         return (
-            f"{self.path}: {config.model} model{setup}, {self.parameters:,} parameters, "
+            f"{self._name}: {config.model} model{setup}, {self.parameters:,} parameters, "
             f"{self.steps:,} steps in {self.seconds:.0f} s on {self.hardware}"
         )
 
@@ -173,7 +178,7 @@ class Run:
 
     def __repr__(self) -> str:
         state = "finished" if self.finished else "unfinished"
-        return f"<Run {self.path}: {self.config.model} model, {state}>"
+        return f"<Run {self._name}: {self.config.model} model, {state}>"
 
 
 RunLike = Run | str | PathLike[str]

@@ -41,6 +41,7 @@ from gw.worlds.datasets import Dataset, build_dataset
 from gw.worlds.loading import load
 
 _RUNS = Path("runs")
+_TRIAL_STEPS = 100
 _SMALL: dict[str, Any] = {"worlds": 300, "puzzles": 400, "test_puzzles": 40}
 
 
@@ -133,7 +134,8 @@ def _finish(run: Run, task: Task, device: torch.device, progress: Progress, noti
         reseed(device, config.seed, "evaluation")
         task.model.eval()
         with torch.no_grad():
-            scores = task.evaluate(_closing_deadline(config, end.seconds), progress)
+            deadline = Deadline.after(_closing_seconds(config, end.seconds))
+            scores = task.evaluate(deadline, progress)
         figures = scores.model_dump(mode="json")
         outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=figures)
         run._manifest.model_copy(update={"outcome": outcome}).write(run.path)
@@ -143,10 +145,14 @@ def _finish(run: Run, task: Task, device: torch.device, progress: Progress, noti
     return open_run(run.path)
 
 
-def _closing_deadline(config: Config, seconds: float) -> Deadline:
+def _closing_seconds(config: Config, seconds: float) -> float:
     """Scoring a large model in full can take hours, which the shortest trial must not."""
-    timed = config.minutes is not None
-    return Deadline.after(max(15.0, seconds / 10) if timed else max(60.0, seconds))
+    if config.steps is None or config.minutes is not None:
+        return max(15.0, seconds / 10)
+    # A solver that has hardly trained never halts, so it is the slowest to score and the least
+    # worth it. An initializer may be complete with no steps at all.
+    is_trial = isinstance(config, PuzzleConfig) and config.steps < _TRIAL_STEPS
+    return max(10.0 if is_trial else 60.0, seconds)
 
 
 def _latest_unfinished() -> Path:

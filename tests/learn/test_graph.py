@@ -120,3 +120,11 @@ def test_a_world_without_rules_is_answered(text):
     world = loads(text)
     [answer] = predict("pretrained", world, "." * world.board.size, settings={"depth": 2})
     assert answer.valid
+
+
+def test_the_shipped_run_is_called_by_its_name_and_takes_a_negative_first_symbol(gw, tmp_path):
+    (tmp_path / "signs.gw").write_text("grid 1x2\nsymbols -1, 1\nrequire sum(cells) == 0")
+    result = gw("predict", "pretrained", "signs.gw", "-1 .", "--depth", "8")
+    assert result.stdout.split()[:2] == ["-1", "1"]
+    assert result.stderr.startswith("pretrained: graph model")
+    assert "the dataset of pretrained" in gw("eval", "pretrained", status=2).stderr

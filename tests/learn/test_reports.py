@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gw.compiler.jobs import Deadline
 from gw.learn import ladder, open_run, report, sweep, train
 from gw.learn.reports import formats
 from gw.learn.reports.puzzles import paired_bootstrap
@@ -87,7 +86,7 @@ def test_a_repeated_seed_is_remarked_on(rungs, tmp_path):
 
 
 def test_an_initializer_scored_on_fewer_programs_is_named(rungs, tmp_path, monkeypatch):
-    monkeypatch.setattr("gw.learn.training._closing_deadline", lambda *_: Deadline.after(0))
+    monkeypatch.setattr("gw.learn.training._closing_seconds", lambda *_: 0)
     world = load("registers", let={"p": "3"})
     run = train(initializer="oracle", eval_examples=17, world=world, output=tmp_path)
     assert "fewer programs: oracle." in report(run).tables[0].note

@@ -267,3 +267,19 @@ def test_a_damaged_or_newer_run_is_refused(tmp_path, name, change, message):
     (folder / name).write_bytes(change((folder / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         predict(folder, "sudoku4", "1" + "." * 15)
+
+
+@pytest.mark.parametrize(
+    ("settings", "took", "allowed"),
+    [
+        ({"steps": 2}, 1, 10),
+        ({"steps": 2}, 30, 30),
+        ({"steps": 100}, 1, 60),
+        ({"steps": 6000}, 540, 540),
+        ({"minutes": 1}, 60, 15),
+        ({"minutes": 3}, 180, 18),
+        ({"model": "initializer", "initializer": "oracle"}, 0, 60),
+    ],
+)
+def test_only_a_trial_has_its_closing_evaluation_cut_short(settings, took, allowed):
+    assert training._closing_seconds(configure(settings), took) == allowed
