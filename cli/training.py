@@ -117,12 +117,15 @@ def evaluate(
     if unknown := set(by or ()).difference(_BREAKDOWNS):
         raise bad_input(f"--by takes {', '.join(_BREAKDOWNS)}, not `{min(unknown)}`")
     from gw.learn import evaluation
+    from gw.learn.config import PuzzleConfig
     from gw.learn.runs import open_run
     from gw.learn.scores import Evaluation
 
     opened, settings = open_run(run), _settings(sets, depth=depth, restarts=restarts)
+    if by and not isinstance(opened.config, PuzzleConfig):
+        raise bad_input(f"--by sorts puzzles, and the {opened.config.model} model solves none")
     if not opened.finished:
-        note(f"{run} is unfinished, so this scores its best checkpoint so far.")
+        note(f"{run} is unfinished, so this scores a checkpoint from part of its training.")
     with show_progress("evaluating") as progress:
         scores = evaluation.evaluate(
             opened, data, settings=settings, device=device, progress=progress, notify=note
@@ -186,4 +189,6 @@ def predict(
             print_json(asdict(answer) | {"solution": answer.solution.rows(), "model": model})
     else:
         note(opened.heading)
-        print(*answers, sep="\n\n")
+        print(*answers, sep="\n\n", flush=True)
+        if not all(answer.valid for answer in answers):
+            note("More --depth or --restarts may help. `gw solve` says whether there is an answer.")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -32,10 +33,12 @@ _READER_TURNS = 3  # For each of the network's: the reader has more to learn, an
 class GraphSolver(Solver):
     def __init__(self, config: GraphConfig, source: Source) -> None:
         super().__init__()
-        self._config, self._base = config, source.family
+        self._config = config
+        # A dug dataset's family has the rules that `--rule` added, which the readers must learn.
+        self._base = replace(source.family, added=())
         self._graphs: dict[int, tuple[World, FactorGraph]] = {}
         self.network = Network(config)
-        self.reader = _reader(config, source)
+        self.reader = _reader(config, self._base, len(source.vocabulary))
 
     def losses(self, batch: Batch, solutions: Tensor, done: float) -> Iterator[Tensor]:
         queues = [
@@ -88,13 +91,13 @@ class GraphSolver(Solver):
         return self._graphs[id(world)][1]
 
 
-def _reader(config: GraphConfig, source: Source) -> Reader | None:
+def _reader(config: GraphConfig, base: World, vocabulary: int) -> Reader | None:
     match config.setup:
         case "compiled":
             return None
         case "examples":
-            return ExampleReader(Links(source.family))
+            return ExampleReader(Links(base))
         case "description":
-            return DescriptionReader(Links(source.family), len(source.vocabulary))
+            return DescriptionReader(Links(base), vocabulary)
         case "none":
-            return Prior(Links(source.family))
+            return Prior(Links(base))

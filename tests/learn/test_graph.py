@@ -6,7 +6,7 @@ import torch
 from gw.compiler import dig
 from gw.learn import evaluate, open_run, predict, train
 from gw.worlds import load, loads
-from gw.worlds.datasets import build_dataset
+from gw.worlds.datasets import build_dataset, dig_dataset
 
 SETUPS = ["none", "description", "examples", "compiled"]
 TINY = {"steps": 6, "batch": 8, "unroll": 2, "rounds": 1, "depth": 4, "validations": 2}
@@ -71,6 +71,17 @@ def test_a_short_run_learns_to_use_what_it_is_told(sparse, tmp_path, setup):
     assert level.exact_match > level.mismatched + 0.1
 
 
+@pytest.mark.parametrize("setup", SETUPS)
+def test_only_compiled_is_told_a_rule_that_was_added_for_digging(tmp_path, setup):
+    (tmp_path / "pin.gw").write_text(
+        "grid 1x4\nsymbols 1..9\nrule Pin { describe pin, _, _, _\n restrict r1c1 to [7] }"
+    )
+    world = load(str(tmp_path / "pin.gw"), rules=["Pin"])
+    data = dig_dataset(world, tmp_path / "data", 20, blanks=1, seed=0, jobs=1)
+    run = train(TINY, steps=0, setup=setup, data=data, output=tmp_path / "run")
+    assert (run.scores.levels["L0"].exact_match == 1) == (setup == "compiled")
+
+
 def test_the_number_of_examples_is_free_at_test_time(data, tmp_path):
     run = train(TINY, setup="examples", data=data, output=tmp_path / "run")
     assert evaluate(run, settings={"examples": 5}).levels.keys() == run.scores.levels.keys()
@@ -127,4 +138,6 @@ def test_the_shipped_run_is_called_by_its_name_and_takes_a_negative_first_symbol
     result = gw("predict", "pretrained", "signs.gw", "-1 .", "--depth", "8")
     assert result.stdout.split()[:2] == ["-1", "1"]
     assert result.stderr.startswith("pretrained: graph model")
+    assert "--restarts" not in result.stderr
+    assert "--restarts" in gw("predict", "pretrained", "signs.gw", "1 1", "--depth", "8").stderr
     assert "the dataset of pretrained" in gw("eval", "pretrained", status=2).stderr
