@@ -20,6 +20,8 @@ from gw.worlds.grid_text import lines
 
 _ID = re.compile(r"(\w+)-(\d{1,18})")
 _TAGGED = re.compile(r"<answer>((?:(?!<answer>).)*?)</answer>", re.DOTALL | re.IGNORECASE)
+# Models quote the prompt's instruction as they reason, and its tags hold no answer.
+_QUOTED = re.compile(r"<answer>[`\s]*(?:and|\.\.\.|…)[`\s]*</answer>", re.IGNORECASE)
 _WORD = re.compile(r"-?\w+")
 
 
@@ -107,6 +109,10 @@ def _responses(dataset: Dataset, name: str | Path) -> Iterator[tuple[str, int, s
             raise bad_input(title, source.line_span(number)) from None
         if not identity or int(identity[2]) >= len(dataset.parts.get(identity[1], ())):
             raise bad_input(f"{dataset.path} has no prompt with this id", source.line_span(number))
+        pieces = response if isinstance(response, list) else [response]
+        if any(isinstance(piece, dict) for piece in pieces):
+            title = "`response` must be the model's text, and not an object that holds it"
+            raise bad_input(title, source.line_span(number))
         yield identity[1], int(identity[2]), str(response)
 
 
@@ -116,7 +122,7 @@ def read_answer(board: Board, response: str) -> Cells | None:
     fold = str.lower if len(set(map(str.lower, names))) == len(names) else str
     places = {fold(name): place for place, name in enumerate(names)}
     compact = all(len(name) == 1 for name in places)
-    tagged = _TAGGED.findall(response)
+    tagged = _TAGGED.findall(_QUOTED.sub("", response))
     cells: list[int] = []
     for line in reversed(fold(tagged[-1] if tagged else response).splitlines()):
         words = _WORD.findall(line.rpartition(":")[2])
