@@ -70,6 +70,8 @@ class Config(BaseModel):
                 key, reason = ".".join(map(str, problem["loc"])), problem["msg"]
                 if problem["type"] == "extra_forbidden":
                     hint = did_you_mean(key, cls.model_fields)
+                    if key in PuzzleConfig.model_fields:
+                        hint = "only the models that solve puzzles have it"
                     hint = hint or f"the settings are {', '.join(cls.model_fields)}"
                     problems.append(Diagnostic(f"unknown setting `{key}`", hint=hint))
                 else:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from os import PathLike
@@ -115,9 +115,9 @@ def report(*runs: RunLike) -> Report:
         raise bad_input("there is no finished run to report on", hint=hint)
     solved, rungs = _among(found.conditions, Evaluation), _among(found.conditions, SlotScores)
     tables = [
-        table
+        replace(table, rows=rows)
         for table in (*puzzles.tables(solved), *slots.tables(rungs))
-        if any(any(row.values.values()) for row in table.rows)
+        if (rows := [row for row in table.rows if any(row.values.values())])
     ]
     remarks = []
     if left_out := found.unfinished:

@@ -42,14 +42,15 @@ def ladder(
         if name not in (known := experiment.variants):
             hint = did_you_mean(name, known) or f"the rows are {', '.join(known)}"
             raise bad_input(f"the ladder has no row `{name}`", hint=hint)
-    rows = {}
+    rows, reasons = {}, []
     for name, variant in experiment.variants.items():
         if name in initializers or (not initializers and variant.covers("", None, modulus)):
             if not (reason := misfit(str(variant.settings["initializer"]), family)):
                 rows[name] = Variant(settings=variant.settings)
             elif initializers:
                 raise bad_input(reason)
-            else:
+            elif reason not in reasons:  # Some rows share an initializer.
+                reasons.append(reason)
                 notify(f"left out: {reason}")
     experiment = experiment.model_copy(update={"variants": rows, "seeds": tuple(seeds), "let": {}})
     planned = plan(experiment, path.parent, settings or {}, world)

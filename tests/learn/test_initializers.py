@@ -148,6 +148,19 @@ def test_a_stopped_run_resumes_to_the_same_weights(name, tmp_path):
     assert resumed.scores == whole.scores
 
 
+def test_flags_for_puzzles_are_refused(gw):
+    arguments = ["train", "--initializer", "oracle", "--let", "p=3", "-o", "run", *QUICK]
+    assert "solve puzzles" in gw(*arguments, "--setup", "none", status=2).stderr
+    gw(*arguments)
+    assert "solves none" in gw("eval", "run", "--by", "world", status=2).stderr
+
+
+def test_the_ladder_names_a_misfit_once(gw, tmp_path):
+    (tmp_path / "product.gw").write_text(family("r1c1 * r1c2 % p == d", p=7))
+    result = gw("ladder", "--world", "product.gw", "--seed", 0, "--set", "steps=0", *QUICK)
+    assert result.stderr.count("left out: factorized_cyclic does not fit") == 1
+
+
 def test_the_ladder_runs_what_fits_and_skips_what_is_done(gw, tmp_path):
     (tmp_path / "affine.gw").write_text(AFFINE)
     arguments = ["ladder", "--world", "affine.gw", "--set", "steps=1", "--set", "batch=4", *QUICK]

@@ -153,3 +153,11 @@ def test_names_stay_text_in_every_format():
 
 def test_a_folder_that_is_no_run_is_bad_input(gw):
     assert "is not a run" in gw("report", "nowhere", status=2).stderr
+
+
+def test_a_row_with_nothing_to_show_is_left_out(data, tmp_path):
+    settings = {"setup": "none", "steps": 0, "depth": 1, "validations": 1}
+    for restarts in (0, 1):
+        train(settings, restarts=restarts, data=data, output=tmp_path / str(restarts))
+    rows = {table.title: len(table.rows) for table in report(tmp_path).tables}
+    assert (rows["Exact match, %"], rows["Exact match with checked restarts, %"]) == (2, 1)
