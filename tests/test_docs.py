@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,16 +16,28 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 RUNNABLE = {"gw", "toml", "sh", "python"}
+PLAIN_COMMAND = re.compile(r"""gw(?: (?:[\w./=,-]+|'[^']*'|"[\w. ]*"))*""")
 
 
 def examples(page):
     return [(kind, text) for kind, text in BLOCK.findall(page.read_text()) if kind in RUNNABLE]
 
 
+def run_line(gw, line):
+    """Only what needs a shell gets one, since a new process takes seconds to import torch."""
+    if PLAIN_COMMAND.fullmatch(line):
+        gw(*shlex.split(line)[1:])
+    else:
+        shell = ["bash", "-e", "-o", "pipefail", "-c", line]
+        run = subprocess.run(shell, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        assert run.returncode == 0, line + run.stderr
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
-def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_examples_of_a_page_run(page, gw, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    # The examples' models have hardly trained, so they never halt and would use all their time.
+    monkeypatch.setattr("gw.learn.training._closing_seconds", lambda *_: 2)
     names = {}
     for kind, text in examples(page):
         file = re.match(r"# (\S+\.(?:gw|rule|toml))\n", text)
@@ -36,9 +49,8 @@ def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
             if grids := re.search(r"^# grids: (\d+)$", text, re.MULTILINE):
                 assert count(world).count == int(grids[1]), text
         elif kind == "sh":
-            shell = ["bash", "-e", "-o", "pipefail", "-c", text]
-            run = subprocess.run(shell, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-            assert run.returncode == 0, text + run.stderr
+            for line in text.splitlines():
+                run_line(gw, line)
         elif kind == "python":
             exec(compile(text, page.name, "exec"), names)
 

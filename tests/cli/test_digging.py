@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from pysat.solvers import Minisat22
 
+from gw.compiler.digging import digger
 from gw.worlds.datasets import open_dataset
 from gw.worlds.datasets.staging import Staging
 from gw.worlds.grid_text import lines
@@ -67,7 +68,8 @@ def test_a_folder_holds_the_puzzles_that_would_be_printed(gw):
 
 
 @pytest.mark.parametrize("output", [(), ("-o", "d")])
-def test_an_unreachable_target_names_the_best_count(gw, output):
+def test_an_unreachable_target_names_the_best_count(gw, output, monkeypatch):
+    monkeypatch.setattr(digger, "TRIES", 300)
     result = gw("dig", "sudoku4", "--blanks", 14, "--engine", "kernel", *output, status=1)
     assert "the best was 12" in result.stderr and not result.stdout
     assert not Path("d/manifest.json").exists()

@@ -174,7 +174,8 @@ apply Rr(1)
     assert [error.span.line for error in errors(body)] == [3, 5, 6, 8, 10, 11, 12]
 
 
-def test_shared_terms_cannot_grow_without_bound():
+def test_shared_terms_cannot_grow_without_bound(monkeypatch):
+    monkeypatch.setattr("gw.compiler.limits.GROUNDING_STEPS", 100_000)
     lets = "".join(f"let a{i + 1} = max([a{i}, a{i} - r2c2])\n" for i in range(60))
     assert "grounding steps" in errors("let a0 = sum(row(1))\n" + lets)[0].title
 
