@@ -28,18 +28,22 @@ def tables(conditions: Sequence[Solved]) -> list[Table]:
             " Published figures are from the full recipe on the paper's own draws (one figure for "
             f"each), whatever the scale of ours: {published.study('worlds')['source']}."
         )
-    sampled = any(
-        level.puzzles < level.available
+    samples = [
+        level.puzzles
         for condition in conditions
         for scores in condition.scores
         for level in scores.levels.values()
-    )
+        if level.puzzles < level.available
+    ]
+    if samples:
+        beside = (
+            " Under their time limit, some runs were scored on a sample, of as few as "
+            f"{min(samples):,} puzzles. `gw eval` scores them all.{beside}"
+        )
     return [
         Table(
             "Exact match, %",
-            "Mean ± standard deviation over seeds."
-            + " Under their time limit, some runs were scored on a sample." * sampled
-            + beside,
+            "Mean ± standard deviation over seeds." + beside,
             [_by_level(c, lambda level: level.exact_match, compare=True) for c in conditions],
         ),
         Table(

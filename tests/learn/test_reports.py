@@ -161,3 +161,9 @@ def test_a_row_with_nothing_to_show_is_left_out(data, tmp_path):
         train(settings, restarts=restarts, data=data, output=tmp_path / str(restarts))
     rows = {table.title: len(table.rows) for table in report(tmp_path).tables}
     assert (rows["Exact match, %"], rows["Exact match with checked restarts, %"]) == (2, 1)
+
+
+def test_the_smallest_sample_is_named(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("gw.learn.training._closing_seconds", lambda *_: 0)
+    run = train(setup="none", steps=0, depth=1, eval_batch=3, data=data, output=tmp_path)
+    assert "as few as 3 puzzles" in report(run).tables[0].note
