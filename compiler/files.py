@@ -20,6 +20,12 @@ def read_text(path: Path) -> str:
         raise bad_input(f"cannot read {path}: {error.strerror}") from None
 
 
+def refuse_newer(path: Path, version: int, newest: int) -> None:
+    if version > newest:
+        title = f"{path} has format version {version}, and this gw reads up to {newest}"
+        raise bad_input(title, hint="upgrade gw")
+
+
 def refuse_existing(path: Path, force: bool) -> None:
     """Only a plain file is ever replaced: not a folder, a link, a pipe or a device."""
     if path.is_symlink() or (path.exists() and not path.is_file()):

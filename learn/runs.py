@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from torch import Tensor
 
-from gw.compiler.files import read_text, write_atomically
+from gw.compiler.files import read_text, refuse_newer, write_atomically
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.sources import Sources
@@ -214,9 +214,7 @@ class _Header(BaseModel):
 def _read_manifest(path: Path) -> Manifest:
     text = read_text(path)
     try:
-        if (version := _Header.model_validate_json(text).version) > VERSION:
-            title = f"{path} has format version {version}, and this gw reads up to {VERSION}"
-            raise bad_input(title, hint="upgrade gw")
+        refuse_newer(path, _Header.model_validate_json(text).version, VERSION)
         return Manifest.model_validate_json(text)
     except ValidationError as error:
         raise _damaged(path, error) from None

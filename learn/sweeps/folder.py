@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from gw.compiler.files import read_text, write_atomically
+from gw.compiler.files import read_text, refuse_newer, write_atomically
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.sources import Sources
 from gw.learn.interface import Scores
@@ -57,9 +57,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = inside(folder, MANIFEST)
     text = read_text(path)
     try:
-        if (version := _Versioned.model_validate_json(text).version) > VERSION:
-            title = f"{path} has format version {version}, and this gw reads up to {VERSION}"
-            raise bad_input(title, hint="upgrade gw")
+        refuse_newer(path, _Versioned.model_validate_json(text).version, VERSION)
         return Manifest.model_validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias, get_args
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
 
 from gw.compiler.engines.interface import EngineName
+from gw.compiler.files import refuse_newer
 from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
 from gw.dsl.sources import Sources
 from gw.worlds.datasets.splits import Split
@@ -126,9 +127,8 @@ def read_manifest(folder: Path) -> Manifest:
     except (ValueError, RecursionError):
         raise damaged(path, "is truncated or altered: it is not JSON") from None
     version = fields.get("version") if isinstance(fields, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        title = f"{path} has format version {version}, and this gw reads up to {VERSION}"
-        raise bad_input(title, hint="upgrade gw")
+    if isinstance(version, int):
+        refuse_newer(path, version, VERSION)
     has_hash = isinstance(fields, dict) and "content_hash" in fields
     if not has_hash and not any((folder / name).exists() for name in ARRAY_FILES):
         title = f"{folder} is not a dataset: its {MANIFEST} belongs to something else"
