@@ -104,7 +104,7 @@ class Evaluator:
         return CONSTANTS[word](self.context) if word in CONSTANTS else None
 
     def _name(self, name: syntax.Name, scope: Scope) -> Value:
-        if (found := scope.get(name.word)) is None and (found := self.lookup(name, scope)) is None:
+        if (found := self.lookup(name, scope)) is None:
             raise Misuse(f"`{name.word}` has no value here")
         return found
 

@@ -147,16 +147,16 @@ def carry_out(planned: Plan, folder: Path, title: str, how: Execution) -> Sweep:
         _clear_conflicts(planned, folder, hashes, how.force)
         before = _standing(planned, folder)
         outcomes = {run.name: run for run in before.runs}
-        todo: dict[str, float] = {}
+        sizes: dict[str, float] = {}
         for name in [run.name for run in before.runs if run.status == "pending"]:
             error_path(folder, name).unlink(missing_ok=True)
             if error := errors.get(planned.runs[name].data):
                 write_atomically(error_path(folder, name), error)
                 outcomes[name] = _outcome(outcomes[name], planned, folder)
             else:
-                todo[name] = outcomes[name].minutes or outcomes[name].steps or 1
+                sizes[name] = outcomes[name].minutes or outcomes[name].steps or 1
         how.notify(str(before))
-        with closing(_launch(todo, folder, how)) as ended:
+        with closing(_launch(sizes, folder, how)) as ended:
             for name in ended:
                 outcome = outcomes[name] = _outcome(outcomes[name], planned, folder)
                 how.notify(f"{name}: {outcome.status}")
