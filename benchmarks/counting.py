@@ -6,8 +6,8 @@ Run `python benchmarks/counting.py`. SAT lists for a second, and its time for al
 import time
 
 from gw.compiler import count
-from gw.compiler.engines.domains import domains_of
-from gw.compiler.engines.sat import SatEngine
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.world import World
 from gw.worlds.loading import loads
 

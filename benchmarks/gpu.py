@@ -21,13 +21,13 @@ from torch import Tensor
 from gw.cli.display import show_progress
 from gw.cli.options import assignments
 from gw.learn import train
-from gw.learn.batches import source_of
-from gw.learn.config import Settings
 from gw.learn.devices import hardware_name, pick_device, reseed
-from gw.learn.interface import Task
-from gw.learn.models import configure
-from gw.learn.optimizers import Optimizer
-from gw.learn.tasks import build_task
+from gw.learn.evaluation.batches import source_of
+from gw.learn.evaluation.tasks import build_task
+from gw.learn.models.config import Settings
+from gw.learn.models.interface import Task
+from gw.learn.models.registry import configure
+from gw.learn.training.optimizers import Optimizer
 from gw.worlds.datasets import Dataset, build_dataset, open_dataset
 
 DEVICE = pick_device("auto")

@@ -1,4 +1,4 @@
-"""Time the fused kernels under other tiles, to choose those in `gw.learn.recurrent.fused`.
+"""Time the fused kernels under other tiles, to choose those in `recurrent/fused.py`.
 
 python benchmarks/gpu_tiles.py
 """
@@ -10,8 +10,8 @@ import torch
 from triton.runtime.errors import OutOfResources
 from triton.testing import do_bench_cudagraph
 
-from gw.learn.recurrent.fused import KERNELS, TILES, Tiles
-from gw.learn.recurrent.layers import SwiGlu
+from gw.learn.models.recurrent.fused import KERNELS, TILES, Tiles
+from gw.learn.models.recurrent.layers import SwiGlu
 
 # For each padded size, a state of the paper's model and the axis that the MLP runs along.
 STATES = {64: ((52, 512, 256), 0), 128: ((108, 512, 256), 0), 256: ((52, 512, 256), 2)}

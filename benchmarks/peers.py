@@ -14,7 +14,7 @@ from typing import Any
 
 from pysat.solvers import Solver
 
-from gw.compiler.engines.cnf import encode
+from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.world import World
 
 

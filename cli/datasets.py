@@ -94,7 +94,7 @@ def audit(
     as_json: options.Json = False,
 ) -> None:
     """Re-prove what a dataset claims, and report its overlaps and baselines."""
-    from gw.worlds.datasets import auditing
+    from gw.worlds.datasets.audits import auditing
 
     with show_progress("audit") as progress:
         size = None if every else sample
@@ -121,8 +121,8 @@ def infer(
     as_json: options.Json = False,
 ) -> None:
     """Name the rules of a family's pool that fit these solved grids."""
-    from gw.compiler import inferring
-    from gw.compiler.reading import open_grids
+    from gw.compiler.queries import inferring
+    from gw.compiler.text.reading import open_grids
 
     world = options.open_world(family, None, None, lets)
     solved = [g for text in grids for g in open_grids(world.board, text, chars, solved=True)]
@@ -142,7 +142,7 @@ def grade(
     as_json: options.Json = False,
 ) -> None:
     """Check a language model's responses to `gw export --format prompts`."""
-    from gw.worlds.datasets import prompts
+    from gw.worlds.datasets.formats import prompts
 
     grades = prompts.grade(folder, responses)
     if as_json:

@@ -18,7 +18,7 @@ from gw.dsl.diagnostics import bad_input
 
 if TYPE_CHECKING:
     from gw.compiler.digging import Digger, Dug
-    from gw.compiler.jobs import Progress
+    from gw.compiler.support.jobs import Progress
     from gw.compiler.world import World
     from gw.worlds.datasets import Dataset
 
@@ -89,7 +89,7 @@ def dig(
         return
 
     from gw.compiler.digging import Digger
-    from gw.compiler.jobs import Deadline
+    from gw.compiler.support.jobs import Deadline
 
     seed = secrets.randbits(32) if seed is None else seed
     deadline = Deadline.after(timeout)
@@ -107,7 +107,7 @@ def dig(
 
 
 def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[str]:
-    from gw.worlds.grid_text import json_grids, lines
+    from gw.worlds.datasets.formats.grid_text import json_grids, lines
 
     board = digger.world.board
     if not as_json and not sys.stdout.isatty():
@@ -139,7 +139,7 @@ def _world_to_dig(
 ) -> "World":
     if world is not None:
         return options.open_world(world, rules, uses, lets)
-    from gw.compiler.outputs import last_compiled
+    from gw.compiler.text.outputs import last_compiled
 
     if (last := last_compiled()) is None:
         note(f"digging the bundled {_DEFAULT_WORLD}, since no world was compiled in this folder")
@@ -167,8 +167,8 @@ def blank_range(text: str | None) -> range | None:
 @contextmanager
 def show_build(label: str, folder: Path) -> Iterator["Progress"]:
     """Progress on a dataset and, if it is cut short, the way to carry on."""
-    from gw.compiler.jobs import OutOfTime
-    from gw.worlds.datasets.manifest import STAGING
+    from gw.compiler.support.jobs import OutOfTime
+    from gw.worlds.datasets.store.manifest import STAGING
 
     try:
         with show_progress(label) as progress:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gw.compiler.jobs import Progress
+    from gw.compiler.support.jobs import Progress
 
 _SECONDS_BETWEEN_LOG_LINES = 10.0
 

@@ -115,7 +115,7 @@ def export(
     """Write a puzzle for f-puzzles or SudokuPad, or a dataset for other training code."""
     match format:
         case "jsonl" | "csv" | "hrm" | "prompts":
-            from gw.worlds.datasets.exporting import export_dataset
+            from gw.worlds.datasets.formats.exporting import export_dataset
 
             flags = {
                 "--puzzle": puzzle,
@@ -158,7 +158,7 @@ def _import_dataset(
     force: bool,
     as_json: bool,
 ) -> None:
-    from gw.worlds.datasets.importing import import_csv
+    from gw.worlds.datasets.formats.importing import import_csv
 
     if output is None:
         raise bad_input("a CSV becomes a dataset", hint="name its folder with -o DIR")
@@ -180,7 +180,7 @@ def _refuse_flags(subject: str, flags: Mapping[str, object]) -> None:
 
 
 def _emit(text: str, output: Path | None, force: bool) -> None:
-    from gw.compiler.files import write_output
+    from gw.compiler.support.files import write_output
 
     if output is None:
         print(text, end="")

@@ -74,7 +74,7 @@ def sweep(
     as_json: options.Json = False,
 ) -> None:
     """Run an experiment: splits by setups by variants by seeds. Again, it does what is left."""
-    from gw.compiler.files import read_text
+    from gw.compiler.support.files import read_text
     from gw.learn.sweeps.experiments import find_experiment
 
     if experiment is None:

@@ -28,7 +28,7 @@ def ladder(
     as_json: options.Json = False,
 ) -> None:
     """Train every slot initializer on three seeds, and set the scores beside the published ones."""
-    from gw.learn.runs import open_run
+    from gw.learn.runs.folder import open_run
     from gw.learn.sweeps import ladder
 
     family = options.open_world(world, None, None, lets)

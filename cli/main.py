@@ -24,7 +24,7 @@ from gw.dsl.diagnostics import InputError
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
-        from gw.compiler.jobs import JobError
+        from gw.compiler.support.jobs import JobError
 
         if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every symbol.
             sys.stdout.reconfigure(errors="replace")

@@ -72,6 +72,6 @@ def open_world(
 
 
 def one_puzzle(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
-    from gw.compiler.reading import only, open_grids
+    from gw.compiler.text.reading import only, open_grids
 
     return None if argument is None else only(open_grids(world.board, argument, chars))

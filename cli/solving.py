@@ -13,10 +13,10 @@ from gw.cli import options
 from gw.cli.display import note, print_json, show_progress
 
 if TYPE_CHECKING:
-    from gw.compiler.checking import Violation
     from gw.compiler.counting import Count
-    from gw.compiler.explaining import Premise
-    from gw.compiler.solving import Answer
+    from gw.compiler.queries.checking import Violation
+    from gw.compiler.queries.explaining import Premise
+    from gw.compiler.queries.solving import Answer
     from gw.compiler.world import World
 
 commands = typer.Typer()
@@ -47,7 +47,7 @@ def compile_command(
     json: options.Json = False,
 ) -> None:
     """Write a world as DIMACS, a CP-SAT model and description tokens."""
-    from gw.compiler.outputs import Compiled, compile_world, remember
+    from gw.compiler.text.outputs import Compiled, compile_world, remember
 
     result = compile_world(options.open_world(world, rule, use, let), output, force=force)
     remember(Compiled(world, rule or [], use or [], options.assignments("--let", let)))
@@ -91,8 +91,8 @@ def solve_command(
 ) -> None:
     """Solve puzzles, and say whether each solution is unique."""
     from gw.compiler.grid import BLANK, Grid
-    from gw.compiler.reading import open_grids
-    from gw.compiler.solving import solve_all
+    from gw.compiler.queries.solving import solve_all
+    from gw.compiler.text.reading import open_grids
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
@@ -134,7 +134,7 @@ def _spelt(world: "World", answer: "Answer", chars: str | None) -> "Answer":
     """The answer in the characters that the puzzle was typed in."""
     if chars is None:
         return answer
-    from gw.compiler.notation import Notation
+    from gw.compiler.text.notation import Notation
 
     board = replace(world.board, symbols=tuple(Notation(world.board, chars).names))
     letters = dict(zip(world.board.symbols, board.symbols, strict=True))
@@ -224,8 +224,8 @@ def check_command(
     json: options.Json = False,
 ) -> None:
     """Name each rule that a full grid breaks. The exit status is 1 if there is any."""
-    from gw.compiler.checking import check
-    from gw.compiler.reading import open_grids
+    from gw.compiler.queries.checking import check
+    from gw.compiler.text.reading import open_grids
 
     loaded = options.open_world(world, rule, use, let)
     grids = open_grids(loaded.board, grid, chars, solved=True)
@@ -268,7 +268,7 @@ def explain_command(
     json: options.Json = False,
 ) -> None:
     """Show the rules and givens that clash or, if none do, the redundant rules."""
-    from gw.compiler.explaining import explain
+    from gw.compiler.queries.explaining import explain
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
@@ -295,7 +295,7 @@ def _sources(premises: "tuple[Premise, ...]") -> dict[str, str]:
 
 def _countdown(timeout: float | None) -> Callable[[], float]:
     """What is left of --timeout, which includes the time to read the world and its puzzles."""
-    from gw.compiler.jobs import Deadline
+    from gw.compiler.support.jobs import Deadline
 
     deadline = Deadline.after(timeout)
     return lambda: deadline.remaining

@@ -66,9 +66,9 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a model, and score it beside its controls."""
-    from gw.learn import training
-    from gw.learn.config import PuzzleConfig
-    from gw.learn.models import chosen_model, model_kind
+    from gw.learn.models.config import PuzzleConfig
+    from gw.learn.models.registry import chosen_model, model_kind
+    from gw.learn.training import starting
 
     flags = {"setup": setup, "model": model, "preset": preset, "initializer": initializer}
     settings = _settings(sets, **flags, minutes=minutes, seed=seed)
@@ -76,7 +76,7 @@ def train(
         world = model_kind(chosen_model(settings)).default_family
     family = None if world is None else options.open_world(world, None, None, lets)
     with show_progress("training") as progress:
-        run = training.train(
+        run = starting.train(
             settings,
             data=data,
             world=family,
@@ -116,10 +116,10 @@ def evaluate(
     """Score a run at each test level, beside its controls and the dataset's baselines."""
     if unknown := set(by or ()).difference(_BREAKDOWNS):
         raise bad_input(f"--by takes {', '.join(_BREAKDOWNS)}, not `{min(unknown)}`")
-    from gw.learn import evaluation
-    from gw.learn.config import PuzzleConfig
-    from gw.learn.runs import open_run
-    from gw.learn.scores import Evaluation
+    from gw.learn.evaluation import evaluating
+    from gw.learn.models.config import PuzzleConfig
+    from gw.learn.runs.folder import open_run
+    from gw.learn.runs.scores import Evaluation
 
     opened, settings = open_run(run), _settings(sets, depth=depth, restarts=restarts)
     if by and not isinstance(opened.config, PuzzleConfig):
@@ -127,7 +127,7 @@ def evaluate(
     if not opened.finished:
         note(f"{run} is unfinished, so this scores a checkpoint from part of its training.")
     with show_progress("evaluating") as progress:
-        scores = evaluation.evaluate(
+        scores = evaluating.evaluate(
             opened, data, settings=settings, device=device, progress=progress, notify=note
         )
     if as_json:
@@ -162,9 +162,9 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
-    from gw.compiler.reading import open_grids
-    from gw.learn import prediction
-    from gw.learn.runs import open_run
+    from gw.compiler.text.reading import open_grids
+    from gw.learn.evaluation import prediction
+    from gw.learn.runs.folder import open_run
 
     opened, loaded = open_run(run), options.open_world(world, rules, uses, lets)
     if puzzles is not None:

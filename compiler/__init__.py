@@ -1,14 +1,14 @@
 """Grounding, the constraint IR, its back ends, and the questions asked of a world."""
 
-from gw.compiler.checking import Check, check
 from gw.compiler.counting import Count, count
 from gw.compiler.digging import DugPuzzle, dig
-from gw.compiler.explaining import Explanation, explain
 from gw.compiler.grid import Board, Grid
-from gw.compiler.inferring import Inference, infer
-from gw.compiler.jobs import JobError
-from gw.compiler.outputs import Compilation, compile_world
-from gw.compiler.solving import Answer, solve, solve_all
+from gw.compiler.queries.checking import Check, check
+from gw.compiler.queries.explaining import Explanation, explain
+from gw.compiler.queries.inferring import Inference, infer
+from gw.compiler.queries.solving import Answer, solve, solve_all
+from gw.compiler.support.jobs import JobError
+from gw.compiler.text.outputs import Compilation, compile_world
 from gw.compiler.world import World
 
 __all__ = [

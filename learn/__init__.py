@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from gw.learn.evaluation import evaluate, score
-from gw.learn.interface import Batch
-from gw.learn.prediction import Prediction, predict
-from gw.learn.runs import Run, open_run
-from gw.learn.scores import Evaluation
-from gw.learn.training import train
+from gw.learn.evaluation.evaluating import evaluate, score
+from gw.learn.evaluation.prediction import Prediction, predict
+from gw.learn.models.interface import Batch
+from gw.learn.runs.folder import Run, open_run
+from gw.learn.runs.scores import Evaluation
+from gw.learn.training.starting import train
 
 if TYPE_CHECKING:
     from gw.learn.reports.reporting import Report, report

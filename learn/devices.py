@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from gw.compiler.jobs import JobError, derive_seed
+from gw.compiler.support.jobs import JobError, derive_seed
 from gw.dsl.diagnostics import bad_input
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3

@@ -52,7 +52,7 @@ def language_names():
     yield from (f"built-in {name}/{len(parameters)}" for name, parameters in PARAMETERS.items())
     yield from (f"use {rule.library}: {rule.signature}" for rule in bundled_rules())
     yield from (f"world {world.name}" for world in bundled_worlds())
-    yield from (f"split {path.stem}" for path in ROOT.glob("worlds/datasets/bundled/*.toml"))
+    yield from (f"split {path.stem}" for path in ROOT.glob("worlds/datasets/store/bundled/*.toml"))
     yield from (f"experiment {path.stem}" for path in ROOT.glob("learn/sweeps/bundled/*.toml"))
 
 

@@ -5,8 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 
-from gw.compiler.files import read_text
 from gw.compiler.grounding.assembly import ground
+from gw.compiler.support.files import read_text
 from gw.compiler.world import World
 from gw.dsl.diagnostics import SourceFile, bad_input, did_you_mean
 from gw.dsl.program import BUNDLED, Program, link

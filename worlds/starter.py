@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gw.compiler import limits
-from gw.compiler.files import write_output
+from gw.compiler.support.files import write_output
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.shapes import box_shape
 

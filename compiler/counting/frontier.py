@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler import ir
+from gw.compiler.analysis.domains import consequences
 from gw.compiler.counting.plan import Addition, Field, Plan, Step
-from gw.compiler.engines.domains import consequences
 from gw.compiler.evaluator import value
 
 Words: TypeAlias = NDArray[np.int64]

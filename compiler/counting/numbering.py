@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.analysis.independence import Part, split
 from gw.compiler.counting.frontier import Moves, Sweep
-from gw.compiler.counting.parts import Part, split
 from gw.compiler.counting.plan import best_plan
 from gw.compiler.engines.choice import open_engine
-from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.sliced import finish
 from gw.compiler.grid import Cells
-from gw.compiler.jobs import NEVER, Deadline, JobError
+from gw.compiler.support.jobs import NEVER, Deadline, JobError
 from gw.compiler.world import World
 
 # From ranks to the symbols of a part's cells, shaped (ranks, cells).

@@ -12,7 +12,7 @@ from itertools import combinations, count
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from gw.compiler import ir
-from gw.compiler.counting.parts import Part
+from gw.compiler.analysis.independence import Part
 
 # Totals are numbered below 0, so that a formula can read one as it reads a cell.
 Key: TypeAlias = tuple[Literal["struck", "held"], int]

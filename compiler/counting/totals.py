@@ -6,15 +6,15 @@ from decimal import ROUND_DOWN, Context, Decimal
 from math import prod
 
 from gw.compiler import ir
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.analysis.independence import Part, split
 from gw.compiler.counting.frontier import Sweep
-from gw.compiler.counting.parts import Part, split
 from gw.compiler.counting.plan import best_plan
 from gw.compiler.engines.choice import check_engine, open_engine
-from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.sliced import Entrant, finish, for_a_while, race
-from gw.compiler.jobs import Deadline, OutOfTime, Progress, no_progress
-from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress
+from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from gw.compiler import kernel
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.analysis.implied import survives_rotation
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
 from gw.compiler.digging.symmetry import Orbits
+from gw.compiler.engines import kernel
 from gw.compiler.engines.choice import check_engine
-from gw.compiler.engines.domains import domains_of
 from gw.compiler.engines.interface import EngineName
+from gw.compiler.engines.kernel.cache import load
+from gw.compiler.engines.kernel.engine import run_rows
+from gw.compiler.engines.kernel.layouts import Clauses, Tables
+from gw.compiler.engines.kernel.tables import singles_tables
 from gw.compiler.grid import BLANK
-from gw.compiler.implied import survives_rotation
-from gw.compiler.jobs import Deadline
-from gw.compiler.kernel.cache import load
-from gw.compiler.kernel.engine import run_rows
-from gw.compiler.kernel.layouts import Clauses, Tables
-from gw.compiler.kernel.tables import singles_tables
+from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 
 # A row that a whole call cannot finish goes to `Stepwise`, where `auto` can hand it over to SAT.

@@ -18,9 +18,9 @@ from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
 from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK
-from gw.compiler.jobs import NEVER, Deadline, JobError, derive_seed
-from gw.compiler.kernel.draws import draw, scaled
-from gw.compiler.workers import ordered_map
+from gw.compiler.support.draws import draw, scaled
+from gw.compiler.support.jobs import NEVER, Deadline, JobError, derive_seed
+from gw.compiler.support.workers import ordered_map
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import Cells
-from gw.compiler.jobs import Deadline
+from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 
 Grids: TypeAlias = NDArray[np.int16]  # (grids, cells)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import TypeVar
 
-from gw.compiler.jobs import Deadline, OutOfTime
+from gw.compiler.support.jobs import Deadline, OutOfTime
 from gw.dsl.diagnostics import bad_input
 
 _Batch = TypeVar("_Batch")

@@ -9,7 +9,7 @@ from gw.compiler.digging.sampling import Sampling
 from gw.compiler.digging.symmetry import SymmetryName
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import Grid
-from gw.compiler.jobs import Deadline
+from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 

@@ -11,8 +11,8 @@ import numpy as np
 from gw.compiler.counting.numbering import Numbering, numbering
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.stepwise import Keys, Stepwise
-from gw.compiler.jobs import Deadline, JobError
-from gw.compiler.kernel.draws import ORDER, draw
+from gw.compiler.support.draws import ORDER, draw
+from gw.compiler.support.jobs import Deadline, JobError
 from gw.compiler.world import World
 
 Sampling: TypeAlias = Literal["uniform", "biased"]

@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gw.compiler import ir
-from gw.compiler.engines.domains import consequences, domains_of
+from gw.compiler.analysis.domains import consequences, domains_of
 from gw.compiler.evaluator import value
 from gw.compiler.grid import BLANK, Cells
-from gw.compiler.jobs import Deadline
+from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 
 

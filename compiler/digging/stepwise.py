@@ -15,16 +15,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler import ir
+from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.counting import Count, count
 from gw.compiler.digging.listing import Grids, list_if_few
 from gw.compiler.digging.singles import Sheet, Singles
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines.choice import open_engine
-from gw.compiler.engines.domains import domains_of, full_mask
 from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import BLANK, Cells, Grid
-from gw.compiler.jobs import Deadline, OutOfTime
-from gw.compiler.kernel.draws import ORDER, draw, scaled, turn_of
+from gw.compiler.support.draws import ORDER, draw, scaled, turn_of
+from gw.compiler.support.jobs import Deadline, OutOfTime
 from gw.compiler.world import World
 
 Keys: TypeAlias = NDArray[np.uint64]

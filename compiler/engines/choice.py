@@ -6,13 +6,13 @@ from functools import cached_property
 from math import inf
 from typing import TypeVar, get_args
 
-from gw.compiler import kernel
+from gw.compiler.engines import kernel
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.engines.sat import SatEngine
+from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.engines.sliced import Entrant, SlicedEngine, for_a_while, race
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Linear, Mask
-from gw.compiler.jobs import NEVER, Deadline
+from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
 
@@ -40,7 +40,7 @@ def open_engine(
     if name == "kernel":
         return kernel.KernelEngine(world)
     if name == "cpsat":
-        from gw.compiler.engines.cpsat import CpSatEngine
+        from gw.compiler.engines.cpsat.engine import CpSatEngine
 
         return CpSatEngine(world, seed)
     return SatEngine(world, seed) if name == "sat" else AutoEngine(world, seed, expected)

@@ -5,7 +5,7 @@ from typing import Literal, Protocol, TypeAlias
 
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
-from gw.compiler.jobs import Deadline
+from gw.compiler.support.jobs import Deadline
 
 EngineName: TypeAlias = Literal["auto", "kernel", "sat", "cpsat"]
 

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
-from gw.compiler.jobs import NEVER, Deadline
+from gw.compiler.support.jobs import NEVER, Deadline
 
 _Result = TypeVar("_Result")
 _Item = TypeVar("_Item")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from gw.compiler import ir, limits
 from gw.compiler.grounding.budget import Misuse
-from gw.compiler.grounding.logic import Logic
+from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.values import (
     FORMULAS,
     LISTS,

@@ -9,8 +9,8 @@ from typing import Any
 from gw.compiler.grid import Board
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
+from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
-from gw.compiler.grounding.logic import Logic
 from gw.compiler.grounding.values import (
     LISTS,
     NamedSymbol,

@@ -10,7 +10,7 @@ from gw.compiler.grounding.arithmetic import within_limit
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.geometry import Geometry
 from gw.compiler.grounding.values import LISTS, NamedSymbol, Value, as_integer
-from gw.compiler.reading import read_grids
+from gw.compiler.text.reading import read_grids
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, PARAMETERS, Context
-from gw.compiler.grounding.logic import Logic
+from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.values import (
     LISTS,
     Condition,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gw.compiler.digging import dig
 from gw.compiler.ir import cells_of
-from gw.compiler.solving import solve
+from gw.compiler.queries.solving import solve
 from gw.worlds.drawing import save_picture
 from gw.worlds.library import library_of_rule
 from gw.worlds.loading import load, loads

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from gw.learn import runs
-from gw.learn.config import Config, PuzzleConfig
-from gw.learn.interface import Scores
-from gw.learn.models import configure, with_nulls
-from gw.learn.runs import Run, RunLike, open_run
-from gw.learn.slots.config import SlotConfig
+from gw.learn.models.config import Config, PuzzleConfig
+from gw.learn.models.interface import Scores
+from gw.learn.models.registry import configure, with_nulls
+from gw.learn.models.slots.config import SlotConfig
+from gw.learn.runs import folder as runs
+from gw.learn.runs.folder import Run, RunLike, open_run
 from gw.learn.sweeps import folder as sweeps
-from gw.worlds.datasets.manifest import read_manifest as read_dataset_manifest
+from gw.worlds.datasets.store.manifest import read_manifest as read_dataset_manifest
 
 _Scores = TypeVar("_Scores", bound=Scores, covariant=True)
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from gw.learn.interface import Scores
+from gw.learn.models.interface import Scores
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.tables import Value
 

@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gw.learn.interface import Scores
-from gw.learn.models import configure
+from gw.learn.models.interface import Scores
+from gw.learn.models.registry import configure
+from gw.learn.models.slots.initializers import misfit
+from gw.learn.models.slots.metrics import SlotScores
+from gw.learn.models.slots.supports import enumerate_family
 from gw.learn.reports.conditions import Condition
-from gw.learn.slots.initializers import misfit
-from gw.learn.slots.metrics import SlotScores
-from gw.learn.slots.supports import enumerate_family
 from gw.worlds.loading import load
 
 # The settings that make one row of the slot study another.

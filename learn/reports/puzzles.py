@@ -13,7 +13,7 @@ from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.plots import Palette, Plot, learning_curves, legend, panels, series
 from gw.learn.reports.tables import Row, Table, Value
-from gw.learn.scores import Evaluation, LevelScores
+from gw.learn.runs.scores import Evaluation, LevelScores
 
 Solved: TypeAlias = Condition[Evaluation]
 

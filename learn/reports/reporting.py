@@ -12,16 +12,16 @@ from typing import Literal, TypeAlias, TypeVar, cast, get_args
 
 from matplotlib import rc_context
 
-from gw.compiler.files import refuse_existing, write_atomically
+from gw.compiler.support.files import refuse_existing, write_atomically
 from gw.dsl.diagnostics import bad_input
-from gw.learn.interface import Scores
+from gw.learn.models.interface import Scores
+from gw.learn.models.slots.metrics import SlotScores
 from gw.learn.reports import formats, puzzles, slots
 from gw.learn.reports.conditions import Condition, changed_settings, find_conditions
 from gw.learn.reports.plots import STYLE, Palette, Plot
 from gw.learn.reports.tables import Row, Table
-from gw.learn.runs import RunLike
-from gw.learn.scores import Evaluation
-from gw.learn.slots.metrics import SlotScores
+from gw.learn.runs.folder import RunLike
+from gw.learn.runs.scores import Evaluation
 
 Format: TypeAlias = Literal["html", "md", "csv", "latex"]
 _Scores = TypeVar("_Scores", bound=Scores)

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import TypeAlias
 
-from gw.learn.evaluation import restore
+from gw.learn.evaluation.evaluating import restore
+from gw.learn.models.slots.metrics import SlotScores
+from gw.learn.models.slots.programs import QUERIES
+from gw.learn.models.slots.task import SlotTask
 from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.plots import PER_CENT, Palette, Plot, learning_curves, legend, panels, series
 from gw.learn.reports.tables import Row, Table, Value
-from gw.learn.runs import LAST
-from gw.learn.slots.metrics import SlotScores
-from gw.learn.slots.programs import QUERIES
-from gw.learn.slots.task import SlotTask
+from gw.learn.runs.folder import LAST
 
 Rung: TypeAlias = Condition[SlotScores]
 Ladders: TypeAlias = dict[str, list[Rung]]

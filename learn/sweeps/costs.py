@@ -8,10 +8,10 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from gw.compiler.grid import BLANK
 from gw.compiler.world import NULL_TOKEN, World
-from gw.learn.config import Config, PuzzleConfig
-from gw.learn.interface import Batch, Source
-from gw.learn.recurrent.config import RecurrentConfig
-from gw.learn.tasks import build_solver
+from gw.learn.evaluation.tasks import build_solver
+from gw.learn.models.config import Config, PuzzleConfig
+from gw.learn.models.interface import Batch, Source
+from gw.learn.models.recurrent.config import RecurrentConfig
 
 
 def training_flops(config: Config, family: World) -> float | None:

@@ -19,10 +19,10 @@ from pydantic import (
     field_validator,
 )
 
-from gw.compiler.files import read_text
-from gw.compiler.tomls import read_toml, validated
+from gw.compiler.support.files import read_text
+from gw.compiler.support.tomls import read_toml, validated
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, Span, bad_input, did_you_mean
-from gw.learn.config import Setup, layered
+from gw.learn.models.config import Setup, layered
 
 BUNDLED = Path(__file__).parent / "bundled"
 

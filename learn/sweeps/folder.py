@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from gw.compiler.files import read_text, refuse_newer, write_atomically
+from gw.compiler.support.files import read_text, refuse_newer, write_atomically
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.sources import Sources
-from gw.learn.interface import Scores
-from gw.learn.models import model_kind
-from gw.learn.runs import Run
-from gw.learn.scores import Evaluation
+from gw.learn.models.interface import Scores
+from gw.learn.models.registry import model_kind
+from gw.learn.runs.folder import Run
+from gw.learn.runs.scores import Evaluation
 
 VERSION = 1
 MANIFEST = "sweep.json"

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from gw.compiler.jobs import Progress, no_progress
+from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input, did_you_mean
-from gw.learn.config import Settings
-from gw.learn.evaluation import Notify, silent
-from gw.learn.slots.initializers import misfit
-from gw.learn.slots.supports import enumerate_family
+from gw.learn.evaluation.evaluating import Notify, silent
+from gw.learn.models.config import Settings
+from gw.learn.models.slots.initializers import misfit
+from gw.learn.models.slots.supports import enumerate_family
 from gw.learn.sweeps.experiments import Variant, bundled_experiments, read_experiment
 from gw.learn.sweeps.planning import plan
 from gw.learn.sweeps.sweeping import Execution, Sweep, carry_out

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from gw.compiler.jobs import Progress
-from gw.learn.sweeps import working
+from gw.compiler.support.jobs import Progress
+from gw.learn.sweeps import one_trial
 from gw.learn.sweeps.folder import inside
 
 _POLL_SECONDS = 0.1
@@ -29,7 +29,7 @@ def run_in_turn(
 
     for name, size in sizes.items():
         reached = 0.0
-        working.work(folder, name, device, partial(within, name))
+        one_trial.work(folder, name, device, partial(within, name))
         behind += size
         yield name
 
@@ -59,7 +59,7 @@ def run_at_once(
 
 def _start(folder: Path, name: str, device: str) -> subprocess.Popen[bytes]:
     # -P keeps the current folder's files from being imported.
-    command = [sys.executable, "-P", "-m", working.__name__, str(folder), name, device]
+    command = [sys.executable, "-P", "-m", one_trial.__name__, str(folder), name, device]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     with inside(folder, "logs", f"{name}.log").open("ab") as log:
         return subprocess.Popen(command, stdout=log, stderr=log, env=environment)

@@ -8,15 +8,15 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from gw.compiler.jobs import derive_seed
+from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input, did_you_mean
-from gw.learn.config import Config, PuzzleConfig, Settings, layered
-from gw.learn.models import chosen_model, configure, model_kind, with_nulls
+from gw.learn.models.config import Config, PuzzleConfig, Settings, layered
+from gw.learn.models.registry import chosen_model, configure, model_kind, with_nulls
 from gw.learn.sweeps.experiments import Experiment, Variant
 from gw.learn.sweeps.folder import Trial
 from gw.worlds.datasets import open_dataset
-from gw.worlds.datasets.splits import load_split
+from gw.worlds.datasets.store.splits import load_split
 from gw.worlds.loading import load
 
 _MOST_TRIALS = 20_000

@@ -15,10 +15,10 @@ import submitit
 import torch
 from submitit.core.utils import DelayedSubmission, FailedJobError
 
-from gw.compiler.jobs import JobError, Progress, derive_seed
+from gw.compiler.support.jobs import JobError, Progress, derive_seed
 from gw.dsl.diagnostics import bad_input
 from gw.learn.sweeps.experiments import SlurmOptions
-from gw.learn.sweeps.working import work
+from gw.learn.sweeps.one_trial import work
 
 _MOST_TIMEOUTS = 50
 _POLL_SECONDS = (1.0, 30.0)

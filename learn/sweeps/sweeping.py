@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, TypeAlias
 
-from gw.compiler.files import read_text, sole_writer, write_atomically
-from gw.compiler.jobs import JobError, Progress, no_progress
-from gw.compiler.tomls import validated
+from gw.compiler.support.files import read_text, sole_writer, write_atomically
+from gw.compiler.support.jobs import JobError, Progress, no_progress
+from gw.compiler.support.tomls import validated
 from gw.dsl.diagnostics import InputError, SourceFile, bad_input
-from gw.learn import runs
-from gw.learn.config import Settings
 from gw.learn.devices import pick_device, require_device_name
-from gw.learn.evaluation import Notify, silent
+from gw.learn.evaluation.evaluating import Notify, silent
+from gw.learn.models.config import Settings
+from gw.learn.runs import folder as runs
 from gw.learn.sweeps import local
 from gw.learn.sweeps.costs import training_flops
 from gw.learn.sweeps.experiments import (

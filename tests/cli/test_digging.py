@@ -7,8 +7,8 @@ from pysat.solvers import Minisat22
 
 from gw.compiler.digging import digger
 from gw.worlds.datasets import open_dataset
-from gw.worlds.datasets.staging import Staging
-from gw.worlds.grid_text import lines
+from gw.worlds.datasets.formats.grid_text import lines
+from gw.worlds.datasets.store.staging import Staging
 
 
 def windoku_clauses():

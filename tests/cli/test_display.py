@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from gw.cli.display import show_progress
-from gw.worlds.datasets.summary import table
+from gw.worlds.datasets.store.summary import table
 
 
 @pytest.fixture

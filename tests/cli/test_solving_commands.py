@@ -12,8 +12,8 @@ from published import records, with_library, written_out
 from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
-from gw.compiler.outputs import Compiled, last_compiled
-from gw.compiler.solving import solve
+from gw.compiler.queries.solving import solve
+from gw.compiler.text.outputs import Compiled, last_compiled
 from gw.dsl import InputError
 from gw.worlds.loading import loads
 

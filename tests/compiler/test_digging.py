@@ -8,15 +8,15 @@ from random_ir import all_solutions, random_world
 from scipy.stats import chisquare
 from variants import solutions_of, variant
 
+from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger, bulk, dig, digger, sampling
 from gw.compiler.digging.listing import list_if_few
 from gw.compiler.digging.symmetry import orbits_of
-from gw.compiler.engines.domains import domains_of
-from gw.compiler.engines.sat import SatEngine
+from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import Board
-from gw.compiler.jobs import NEVER, JobError, OutOfTime
-from gw.compiler.reading import as_grid
+from gw.compiler.support.jobs import NEVER, JobError, OutOfTime
+from gw.compiler.text.reading import as_grid
 from gw.dsl.diagnostics import InputError
 from gw.worlds.loading import load, loads
 

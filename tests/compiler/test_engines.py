@@ -8,12 +8,12 @@ from pysat.solvers import Minisat22
 from random_ir import all_solutions, random_world
 
 from gw.compiler import ir, limits
-from gw.compiler.engines import cadical
+from gw.compiler.analysis.domains import domains_of, narrow, transposed
 from gw.compiler.engines.choice import open_engine
-from gw.compiler.engines.cnf import encode, encoder
-from gw.compiler.engines.domains import domains_of, narrow, transposed
+from gw.compiler.engines.sat import cadical, encoder
+from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.engines.sliced import Entrant, race
-from gw.compiler.jobs import NEVER, Deadline, OutOfTime
+from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
 from gw.dsl import InputError
 from gw.worlds.loading import load, loads
 

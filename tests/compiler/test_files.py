@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from gw.compiler import compile_world
-from gw.compiler.files import refuse_existing, replacing, write_output
+from gw.compiler.support.files import refuse_existing, replacing, write_output
 from gw.dsl import InputError
 from gw.worlds import loads
 

@@ -3,11 +3,11 @@ import pytest
 from variants import solutions_of, variant
 
 from gw.compiler import ir
-from gw.compiler.engines.domains import domains_of
-from gw.compiler.engines.sat import SatEngine
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.analysis.implied import hidden_groups, implied, linked_literals, survives_rotation
+from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.evaluator import obeyed
-from gw.compiler.implied import hidden_groups, implied, linked_literals, survives_rotation
-from gw.compiler.jobs import NEVER
+from gw.compiler.support.jobs import NEVER
 from gw.worlds.loading import load, loads
 
 ROWS = "grid 4x4\nsymbols 1..4\ndistinct rows + cols\n"

@@ -3,8 +3,8 @@ from itertools import combinations
 from families import grids_of
 
 from gw.compiler.grid import Grid
-from gw.compiler.inferring import implies, infer
-from gw.compiler.jobs import NEVER
+from gw.compiler.queries.inferring import implies, infer
+from gw.compiler.support.jobs import NEVER
 from gw.worlds.loading import loads
 
 FAMILY = """

@@ -11,12 +11,11 @@ from published import records, with_library
 from random_ir import all_solutions, random_world
 from variants import solutions_of, variant
 
-from gw.compiler import kernel
-from gw.compiler.engines import choice
-from gw.compiler.engines.domains import domains_of
-from gw.compiler.jobs import NEVER, Deadline, OutOfTime
-from gw.compiler.kernel import KernelEngine, cache, engine, tables
-from gw.compiler.kernel.layouts import Clauses, Network
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.engines import choice, kernel
+from gw.compiler.engines.kernel import KernelEngine, cache, engine, tables
+from gw.compiler.engines.kernel.layouts import Clauses, Network
+from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
 from gw.dsl.diagnostics import InputError
 from gw.worlds.loading import load, loads
 
@@ -212,7 +211,7 @@ def test_one_puzzle_needs_no_compile_and_a_compile_obeys_the_timeout(tmp_path):
     script = """
 import sys
 from gw.compiler.digging import dig
-from gw.compiler.jobs import OutOfTime
+from gw.compiler.support.jobs import OutOfTime
 from gw.worlds.loading import load
 next(dig(load("windoku"), seed=0))
 try:

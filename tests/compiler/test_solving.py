@@ -5,14 +5,15 @@ import pytest
 from programs import program
 from random_ir import all_solutions, random_world
 
-from gw.compiler import explaining, ir, kernel
-from gw.compiler.checking import check
-from gw.compiler.engines import choice
-from gw.compiler.engines.domains import domains_of
-from gw.compiler.explaining import explain
+from gw.compiler import ir
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.engines import choice, kernel
 from gw.compiler.grid import BLANK, Grid
-from gw.compiler.jobs import NEVER
-from gw.compiler.solving import solve, solve_all
+from gw.compiler.queries import explaining
+from gw.compiler.queries.checking import check
+from gw.compiler.queries.explaining import explain
+from gw.compiler.queries.solving import solve, solve_all
+from gw.compiler.support.jobs import NEVER
 from gw.dsl import InputError
 from gw.worlds.loading import load, loads
 

@@ -9,13 +9,13 @@ import torch
 from tiny_runs import TINY, flags
 
 from gw.compiler.evaluator import obeyed
-from gw.compiler.jobs import NEVER, Deadline, no_progress
+from gw.compiler.support.jobs import NEVER, Deadline, no_progress
 from gw.learn import predict, score, train
-from gw.learn.batches import Batches, source_of
-from gw.learn.config import PuzzleConfig
-from gw.learn.interface import Answers
-from gw.learn.recurrent.solver import RecurrentSolver
-from gw.learn.scoring import Scorer
+from gw.learn.evaluation.batches import Batches, source_of
+from gw.learn.evaluation.scoring import Scorer
+from gw.learn.models.config import PuzzleConfig
+from gw.learn.models.interface import Answers
+from gw.learn.models.recurrent.solver import RecurrentSolver
 from gw.worlds.loading import load
 
 SOLVED = "1234341221434321"

@@ -8,7 +8,10 @@ import torch
 os.environ["TRITON_INTERPRET"] = "1"
 pytest.importorskip("triton")
 
-from gw.learn.recurrent import fused, layers  # noqa: E402
+from gw.learn.models.recurrent import (
+    fused,  # noqa: E402
+    layers,  # noqa: E402
+)
 
 
 @pytest.mark.parametrize("shape", [(52, 3, 48), (20, 7, 256), (130, 2, 40), (108, 2, 72)])

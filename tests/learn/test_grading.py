@@ -4,7 +4,7 @@ import pytest
 
 from gw.compiler.grid import Board
 from gw.dsl import InputError
-from gw.worlds.datasets.prompts import grade, read_answer
+from gw.worlds.datasets.formats.prompts import grade, read_answer
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ from random_ir import random_world
 
 from gw.compiler.evaluator import obeyed
 from gw.dsl.diagnostics import InputError
-from gw.learn.graph import gates
-from gw.learn.graph.factors import FLOOR, FactorGraph
-from gw.learn.graph.incidence import Incidence
+from gw.learn.models.graph import gates
+from gw.learn.models.graph.factors import FLOOR, FactorGraph
+from gw.learn.models.graph.incidence import Incidence
 from gw.worlds.loading import loads
 
 CPU = torch.device("cpu")

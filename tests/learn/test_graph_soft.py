@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from gw.dsl.diagnostics import InputError
-from gw.learn.graph.readers import DescriptionReader, ExampleReader
-from gw.learn.graph.soft import Links
-from gw.learn.interface import Batch
+from gw.learn.models.graph.readers import DescriptionReader, ExampleReader
+from gw.learn.models.graph.soft import Links
+from gw.learn.models.interface import Batch
 from gw.worlds.loading import loads
 
 

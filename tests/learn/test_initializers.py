@@ -6,9 +6,9 @@ import torch
 
 from gw.dsl.diagnostics import InputError
 from gw.learn import train
-from gw.learn.models import configure
-from gw.learn.slots.initializers import build_initializer
-from gw.learn.slots.supports import enumerate_family
+from gw.learn.models.registry import configure
+from gw.learn.models.slots.initializers import build_initializer
+from gw.learn.models.slots.supports import enumerate_family
 from gw.worlds.loading import load, loads
 
 QUICK = ["--set", "eval_examples=8", "--set", "validations=1"]

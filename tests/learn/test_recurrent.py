@@ -6,12 +6,12 @@ import torch
 import torch.nn.functional as F
 
 from gw.dsl import InputError
-from gw.learn.interface import Batch, Source
-from gw.learn.models import configure
-from gw.learn.recurrent import layers, network
-from gw.learn.recurrent.layers import Kernels
-from gw.learn.tasks import build_solver
-from gw.worlds.datasets.descriptions import vocabulary
+from gw.learn.evaluation.tasks import build_solver
+from gw.learn.models.interface import Batch, Source
+from gw.learn.models.recurrent import layers, network
+from gw.learn.models.recurrent.layers import Kernels
+from gw.learn.models.registry import configure
+from gw.worlds.datasets.store.token_ids import vocabulary
 from gw.worlds.loading import load
 
 SMALL = {"width": 12, "passes": 2, "fast_updates": 2, "batch": 5, "precision": "float32"}

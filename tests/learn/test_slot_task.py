@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from gw.learn.slots.beliefs import Beliefs, last_of, run
-from gw.learn.slots.config import SlotConfig
-from gw.learn.slots.initializers import Oracle
-from gw.learn.slots.losses import training_loss
-from gw.learn.slots.metrics import final_masses, initial_metrics
-from gw.learn.slots.programs import COMBINE, OBSERVE, SHIFT, draw_programs
-from gw.learn.slots.supports import Supports
+from gw.learn.models.slots.beliefs import Beliefs, last_of, run
+from gw.learn.models.slots.config import SlotConfig
+from gw.learn.models.slots.initializers import Oracle
+from gw.learn.models.slots.losses import training_loss
+from gw.learn.models.slots.metrics import final_masses, initial_metrics
+from gw.learn.models.slots.programs import COMBINE, OBSERVE, SHIFT, draw_programs
+from gw.learn.models.slots.supports import Supports
 
 EPSILON = 1e-9
 DIVISOR = 3

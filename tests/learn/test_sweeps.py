@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from gw.compiler.files import sole_writer
+from gw.compiler.support.files import sole_writer
 from gw.learn import report
-from gw.learn.runs import open_run
+from gw.learn.runs.folder import open_run
 from gw.learn.sweeps.experiments import BUNDLED, bundled_experiments, read_experiment
 from gw.learn.sweeps.planning import plan
 from gw.learn.sweeps.sweeping import sweep

@@ -12,12 +12,14 @@ import pytest
 import torch
 from tiny_runs import TINY, flags
 
-from gw.compiler.files import sole_writer
-from gw.compiler.jobs import JobError
+from gw.compiler.support.files import sole_writer
+from gw.compiler.support.jobs import JobError
 from gw.dsl import InputError
-from gw.learn import evaluate, loop, open_run, predict, train, training
-from gw.learn.models import configure
-from gw.learn.optimizers import rate_factor
+from gw.learn import evaluate, open_run, predict, train
+from gw.learn.models.registry import configure
+from gw.learn.training import loop
+from gw.learn.training import starting as training
+from gw.learn.training.optimizers import rate_factor
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
 
@@ -164,7 +166,9 @@ def test_training_learns_and_keeps_the_best_checkpoint(data, tmp_path):
 
 def test_the_best_checkpoint_is_the_best_validated(data, tmp_path, monkeypatch):
     scores = iter([0.2, 0.9, 0.5])
-    monkeypatch.setattr("gw.learn.scoring.Scorer.validate", lambda *_: {"score": next(scores)})
+    monkeypatch.setattr(
+        "gw.learn.evaluation.scoring.Scorer.validate", lambda *_: {"score": next(scores)}
+    )
     train(TINY, validations=3, data=data, output=tmp_path)
     assert loop.Checkpoint.read(tmp_path / "best.safetensors").position.steps == 4
 

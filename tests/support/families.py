@@ -9,7 +9,7 @@ import numpy as np
 
 from gw.compiler.evaluator import obeyed
 from gw.worlds.datasets import build_dataset
-from gw.worlds.datasets.manifest import Manifest
+from gw.worlds.datasets.store.manifest import Manifest
 from gw.worlds.loading import loads
 
 SMALL_FAMILY = """

@@ -8,7 +8,7 @@ import pytest
 from marks import CELLS, EXAMPLES, document
 
 from gw.compiler.evaluator import obeyed
-from gw.compiler.solving import solve
+from gw.compiler.queries.solving import solve
 from gw.dsl.diagnostics import InputError
 from gw.worlds.exchange import export_puzzle, import_puzzle, links
 from gw.worlds.exchange.statements import KEYS

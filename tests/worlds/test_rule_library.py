@@ -8,7 +8,7 @@ import pytest
 from published import records, with_library, written_out
 
 from gw.compiler.counting import count
-from gw.compiler.solving import solve
+from gw.compiler.queries.solving import solve
 from gw.worlds.library import bundled_rules, bundled_source
 from gw.worlds.loading import load, loads
 

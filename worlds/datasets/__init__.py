@@ -1,12 +1,12 @@
 """Datasets on disk: building, opening, auditing and exchanging them."""
 
-from gw.worlds.datasets.auditing import Audit, audit
-from gw.worlds.datasets.baselines import Baselines
-from gw.worlds.datasets.building import build_dataset, dig_dataset
-from gw.worlds.datasets.dataset import Dataset, Part, open_dataset
-from gw.worlds.datasets.exporting import export_dataset
-from gw.worlds.datasets.importing import import_csv
-from gw.worlds.datasets.prompts import Grade, grade
+from gw.worlds.datasets.audits.auditing import Audit, audit
+from gw.worlds.datasets.audits.baselines import Baselines
+from gw.worlds.datasets.builds.building import build_dataset, dig_dataset
+from gw.worlds.datasets.formats.exporting import export_dataset
+from gw.worlds.datasets.formats.importing import import_csv
+from gw.worlds.datasets.formats.prompts import Grade, grade
+from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
 
 __all__ = [
     "Audit",

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from gw.compiler.files import write_output
-from gw.compiler.reading import GridLike
+from gw.compiler.support.files import write_output
+from gw.compiler.text.reading import GridLike
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.drawing.scene import scene_of

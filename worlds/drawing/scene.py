@@ -10,10 +10,10 @@ from itertools import cycle
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
-from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import Rule, World
 from gw.worlds.descriptions import Clue, read_clue
-from gw.worlds.drawing.inferring import Inference
+from gw.worlds.drawing.derived_marks import Inference
 from gw.worlds.drawing.marks import Layer, Mark, Scene, Shape
 
 # After Okabe and Ito, whose colours stay apart for colour-blind readers.

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias, get_args
 
 from gw.compiler import ir
 from gw.compiler.grid import BLANK, Grid
-from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
 from gw.worlds import shapes

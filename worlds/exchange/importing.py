@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK, Board, Grid
-from gw.compiler.reading import as_grid, open_grids, open_source, read_grids, unwrapped
+from gw.compiler.text.reading import as_grid, open_grids, open_source, read_grids, unwrapped
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, bad_input, did_you_mean
 from gw.worlds.exchange import links

@@ -7,7 +7,7 @@ from families import completions, forge, grids_of, latin_squares, small_dataset
 from gw.compiler.evaluator import obeyed
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import dig_dataset, open_dataset
-from gw.worlds.datasets.auditing import audit
+from gw.worlds.datasets.audits.auditing import audit
 from gw.worlds.loading import loads
 
 CROWDED = {"worlds": 60, "puzzles": 30, "test_worlds": 20, "test_puzzles": 6}
@@ -130,7 +130,7 @@ def test_the_guess_is_one_over_the_base_completions(small):
 
 
 def test_inference_scores_as_a_plain_reading_of_it(small, monkeypatch):
-    from gw.worlds.datasets import baselines
+    from gw.worlds.datasets.audits import baselines
 
     level, pool = small["L3"], small.family.pool.instances
     examples = small.examples(level.worlds, level.solutions, 6, np.random.default_rng(0))

@@ -9,12 +9,13 @@ from families import SMALL_FAMILY, completions, contents, grids_of, small_datase
 from scipy.stats import chisquare
 
 from gw.compiler.digging import Digger
-from gw.compiler.files import sole_writer
-from gw.compiler.jobs import JobError
+from gw.compiler.support.files import sole_writer
+from gw.compiler.support.jobs import JobError
 from gw.dsl.diagnostics import InputError
-from gw.worlds.datasets import build_dataset, dig_dataset, open_dataset, screening
-from gw.worlds.datasets.auditing import audit
-from gw.worlds.datasets.screening import default_blanks, default_min_grids
+from gw.worlds.datasets import build_dataset, dig_dataset, open_dataset
+from gw.worlds.datasets.audits.auditing import audit
+from gw.worlds.datasets.builds import screening
+from gw.worlds.datasets.builds.screening import default_blanks, default_min_grids
 from gw.worlds.loading import load, loads
 
 TINY_FAMILY = SMALL_FAMILY.partition("pool")[0] + "pool 1..2 { Odd(1), Less(1, 2), More(1, 2) }"

@@ -9,8 +9,8 @@ from families import forge, grids_of
 
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import dig_dataset, open_dataset
-from gw.worlds.datasets.auditing import audit
-from gw.worlds.datasets.fingerprints import FingerprintSet, fingerprints
+from gw.worlds.datasets.audits.auditing import audit
+from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints
 from gw.worlds.loading import load, loads
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "dataset-v1"

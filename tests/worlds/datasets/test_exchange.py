@@ -4,16 +4,16 @@ import json
 import numpy as np
 import pytest
 
-from gw.compiler.files import sole_writer
 from gw.compiler.grid import Board, Grid
-from gw.compiler.jobs import JobError
+from gw.compiler.support.files import sole_writer
+from gw.compiler.support.jobs import JobError
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import dig_dataset
-from gw.worlds.datasets.auditing import audit
-from gw.worlds.datasets.exporting import export_dataset
-from gw.worlds.datasets.importing import import_csv
-from gw.worlds.datasets.prompts import Grade, grade, read_answer
-from gw.worlds.grid_text import json_grids, lines
+from gw.worlds.datasets.audits.auditing import audit
+from gw.worlds.datasets.formats.exporting import export_dataset
+from gw.worlds.datasets.formats.grid_text import json_grids, lines
+from gw.worlds.datasets.formats.importing import import_csv
+from gw.worlds.datasets.formats.prompts import Grade, grade, read_answer
 from gw.worlds.loading import load, loads
 
 ROWS = ["a,1.3.3.1..1.3.3.1,1234341221434321,0", "b,.2.4.4.22.4.4.2.,1234341221434321,7"]

@@ -3,11 +3,11 @@ from collections import Counter
 import pytest
 from families import small_dataset
 
-from gw.compiler.jobs import JobError
+from gw.compiler.support.jobs import JobError
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import build_dataset
-from gw.worlds.datasets.auditing import audit
-from gw.worlds.datasets.splits import Groups, bundled_splits, load_split
+from gw.worlds.datasets.audits.auditing import audit
+from gw.worlds.datasets.store.splits import Groups, bundled_splits, load_split
 from gw.worlds.loading import load
 
 DIALS = {"l2": (0, 5, 25, 100, 373), "l3": (0, 5, 25, 100, 228)}

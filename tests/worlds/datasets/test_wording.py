@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gw.compiler.evaluator import obeyed
-from gw.worlds.datasets.wording import formula, in_words
+from gw.worlds.datasets.formats.wording import formula, in_words
 from gw.worlds.loading import loads
 
 CONDITIONS = [

@@ -1,0 +1,1 @@
+"""What follows from a world's constraints with no search."""

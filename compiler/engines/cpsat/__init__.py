@@ -1,0 +1,1 @@
+"""A world as a CP-SAT model, and OR-Tools to solve it."""

@@ -1,0 +1,137 @@
+"""Propagation over a `Network`. A state is named by its start in the stack."""
+
+from gw.compiler.engines.kernel.layouts import (
+    DEAD_ENDS,
+    FUEL,
+    GROUP,
+    LANES,
+    SETS,
+    SUM,
+    Network,
+    Work,
+)
+from gw.compiler.engines.kernel.native.compiling import inlined
+from gw.compiler.engines.kernel.native.propagators import (
+    filter_sets,
+    filter_sum,
+    filter_table,
+    image,
+)
+from gw.compiler.engines.kernel.native.vectors import (
+    bit_count,
+    load,
+    lowest,
+    nonzero,
+    read,
+    spread,
+    store,
+)
+
+_HALF_LIFE = 4096  # Of blame, in dead ends.
+
+
+def place(tables: Network, work: Work, target: int, source: int, cell: int, symbol: int) -> None:
+    for at in range(0, tables.width, LANES):
+        store(work.stack, target + at, load(work.stack, source + at))
+    work.stack[target + cell] &= 1 << symbol
+
+
+def forbid(tables: Network, work: Work, state: int, cell: int, symbol: int) -> None:
+    work.stack[state + cell] &= ~(1 << symbol)
+
+
+def propagate(tables: Network, work: Work, state: int) -> bool:
+    """Run to a fixed point, cheapest propagators first. False means that there is no solution."""
+    code, pending = tables.code, work.pending
+    for word in range(len(pending)):
+        pending[word] = 0
+    while True:
+        emptied = _spread_changes(tables, work, state)
+        if emptied >= 0:
+            work.blame[emptied] += 1
+            _age(work)
+            return False
+        word = 0
+        while word < len(pending) and pending[word] == 0:
+            word += 1
+        if word == len(pending):
+            return True
+        start = code[tables.cells + 1 + 64 * word + lowest(pending[word])]
+        pending[word] &= pending[word] - 1
+        kind, size = code[start], code[start + 1]
+        work.registers[FUEL] -= 10 * size
+        if tables.singles_only and not _gives_singles(tables, work, state, start):
+            continue
+        if kind in (GROUP, SETS):
+            alive = filter_sets(tables, work, state, start + 2, size)
+        elif kind == SUM:
+            alive = filter_sum(tables, work, state, start + 2, size)
+        else:
+            alive = filter_table(tables, work, state, start + 2, size)
+        if not alive:
+            for at in range(start + 2, start + 2 + size):
+                work.blame[code[at]] += 2 / size
+            _age(work)
+            return False
+
+
+@inlined
+def _spread_changes(tables: Network, work: Work, state: int) -> int:
+    """Pass each changed cell on to its rivals, arcs and watchers. Returns an empty cell, or -1."""
+    stack, code, half = work.stack, tables.code, tables.width // 2
+    at = quiet = 0
+    while quiet < half:
+        changed = nonzero(load(stack, state + at) ^ load(stack, state + half + at))
+        work.registers[FUEL] -= 2
+        if not changed:
+            at, quiet = (at + LANES if at + LANES < half else 0), quiet + LANES
+            continue
+        quiet = 0
+        while changed:
+            cell = at + lowest(changed)
+            changed &= changed - 1
+            mask = stack[state + half + cell] = read(stack, state + cell)
+            if mask == 0:
+                return int(cell)
+            is_set = mask & (mask - 1) == 0
+            if is_set:
+                for to in range(0, half, LANES):
+                    struck = load(tables.rivals, cell * half + to) & spread(mask)
+                    store(stack, state + to, load(stack, state + to) & ~struck)
+            if is_set or not tables.singles_only:
+                for arc in range(code[cell], code[cell + 1], 2):
+                    stack[state + code[arc]] &= image(tables, code[arc + 1], mask)
+            for word in range(len(work.pending)):
+                work.pending[word] |= tables.watchers[cell, word]
+            work.registers[FUEL] -= 10 + code[cell + 1] - code[cell]
+    return -1
+
+
+@inlined
+def _gives_singles(tables: Network, work: Work, state: int, start: int) -> bool:
+    """Whether the propagator is a full group, or has no more than one cell left."""
+    code, unset = tables.code, 0
+    for cell in code[start + 2 : start + 2 + code[start + 1]]:
+        unset += bit_count(read(work.stack, state + cell)) > 1
+    return bool(unset <= 1 or code[start] == GROUP)
+
+
+@inlined
+def _age(work: Work) -> None:
+    work.registers[DEAD_ENDS] += 1
+    if work.registers[DEAD_ENDS] % _HALF_LIFE == 0:
+        for cell in range(len(work.blame)):
+            work.blame[cell] /= 2
+
+
+def choose(tables: Network, work: Work, state: int) -> tuple[int, int]:
+    """The cell with most blame for each candidate, and a symbol. The cell is -1 if all are set."""
+    best, best_score = -1, -1.0
+    for cell in range(tables.cells):
+        count = bit_count(read(work.stack, state + cell))
+        score = work.blame[cell] / count if count > 1 else -1.0
+        if score > best_score:
+            best, best_score = cell, score
+    work.registers[FUEL] -= tables.cells
+    mask, hint = read(work.stack, state + max(best, 0)), read(work.hints, max(best, 0))
+    return best, lowest(hint if hint & mask else mask)

@@ -1,0 +1,1 @@
+"""A world as clauses, and CaDiCaL to solve them."""

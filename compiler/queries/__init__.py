@@ -1,0 +1,1 @@
+"""The questions asked of a world: solve, check, explain and infer."""

@@ -1,0 +1,75 @@
+"""Which rules of a family's pool fit some solved grids."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.engines.choice import open_engine
+from gw.compiler.evaluator import obeyed, value
+from gw.compiler.grid import BLANK, Grid
+from gw.compiler.queries.explaining import denial
+from gw.compiler.support.jobs import Deadline
+from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.world import Pool, Rule, World
+from gw.dsl.diagnostics import bad_input
+
+
+@dataclass(frozen=True, slots=True)
+class Inference:
+    """`consistent` names the pool rules that every grid obeys: the true ones, and maybe more."""
+
+    consistent: tuple[str, ...]
+    grids: int
+    pool: int
+
+    def __str__(self) -> str:
+        return "\n".join(self.consistent) or "no rule of the pool fits"
+
+
+def infer(family: World, grids: Iterable[GridLike]) -> Inference:
+    """The pool rules that fit these solved grids, each of which must obey the family's base."""
+    pool = pool_of(family)
+    given = [grids] if isinstance(grids, str | Grid) else grids
+    cells = np.array([as_grid(family.board, grid).cells for grid in given], np.int16)
+    if not len(cells):
+        raise bad_input("inference needs at least one solved grid")
+    if (unsolved := (cells == BLANK).any(axis=1)).any():
+        raise bad_input(f"grid {unsolved.argmax() + 1} has blanks, and a solved grid is needed")
+    for rule in family.rules:
+        verdicts = obeyed(rule.constraints, cells, len(family.board.symbols))
+        if not verdicts.all():
+            title = f"grid {verdicts.argmin() + 1} breaks `{rule.name}`, a rule of the base"
+            raise bad_input(title, rule.span, hint="`gw check` names the cells")
+    return Inference(consistent_rules(family, cells), len(cells), len(pool.instances))
+
+
+def consistent_rules(family: World, grids: ArrayLike) -> tuple[str, ...]:
+    """The names of the pool rules that all the full `grids`, shaped (grids, cells), obey."""
+    held, symbols = np.ascontiguousarray(np.asarray(grids).T), len(family.board.symbols)
+    return tuple(
+        rule.name
+        for rule in pool_of(family).instances
+        if all(np.all(value(constraint, held, symbols)) for constraint in rule.constraints)
+    )
+
+
+def obedience(family: World, grids: ArrayLike) -> NDArray[np.bool_]:
+    """Whether each full grid obeys each pool rule, shaped (grids, rules)."""
+    symbols = len(family.board.symbols)
+    return np.array([obeyed(r.constraints, grids, symbols) for r in pool_of(family).instances]).T
+
+
+def implies(world: World, rule: Rule, deadline: Deadline) -> bool:
+    """Whether every grid of the world obeys the rule."""
+    broken = replace(world, added=(*world.added, denial(rule, world.board)))
+    return open_engine(broken, "sat").find(domains_of(world.board), deadline) is None
+
+
+def pool_of(family: World) -> Pool:
+    if family.pool is None:
+        hint = "a family lists its optional rules, as in `pool 1..2 { AntiKing, AntiKnight }`"
+        raise bad_input(f"{family.name} is not a family: it has no pool", hint=hint)
+    return family.pool

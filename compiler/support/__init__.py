@@ -1,0 +1,1 @@
+"""Files, deadlines, workers, random draws and TOML. Nothing here knows of grids."""

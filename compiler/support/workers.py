@@ -1,0 +1,54 @@
+"""Worker processes, for solvers that hold Python's global lock while they work."""
+
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from threading import Thread
+from typing import TypeVar
+
+from gw.compiler.support.jobs import JobError
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+_TASKS_AHEAD = 4
+
+
+def ordered_map(
+    work: Callable[[_Task], _Result], tasks: Iterable[_Task], jobs: int
+) -> Iterator[_Result]:
+    """`map` on several cores. The workers end when the caller stops reading, or is killed."""
+    context = multiprocessing.get_context("spawn")
+    lifeline, our_end = context.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline,))
+    running: deque[Future[_Result]] = deque()
+    try:
+        for task in tasks:
+            running.append(pool.submit(work, task))
+            if len(running) > _TASKS_AHEAD * jobs:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+        pool.shutdown()
+    except BrokenProcessPool:
+        raise JobError("a worker process died, perhaps for lack of memory") from None
+    finally:
+        our_end.close()
+        pool.shutdown()
+
+
+def _start_worker(lifeline: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_exit_when_closed, args=(lifeline,), daemon=True).start()
+
+
+def _exit_when_closed(lifeline: Connection) -> None:
+    with suppress(EOFError):
+        lifeline.recv()
+    os._exit(0)

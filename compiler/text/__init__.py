@@ -1,0 +1,1 @@
+"""Reading typed puzzles, and writing a compiled world."""

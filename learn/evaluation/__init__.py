@@ -1,0 +1,1 @@
+"""Showing puzzles to a model, and scoring its answers."""

@@ -1,0 +1,132 @@
+"""Scoring a run, or a model of the user's own."""
+
+from collections.abc import Callable
+from os import PathLike
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+
+from gw.compiler.support.jobs import NEVER, Progress, no_progress
+from gw.dsl.diagnostics import bad_input
+from gw.learn.devices import pick_device, reseed, working_on
+from gw.learn.evaluation.batches import Batches, source_of
+from gw.learn.evaluation.scoring import Scorer
+from gw.learn.evaluation.tasks import build_task
+from gw.learn.models.config import Config, PuzzleConfig, Settings, Setup
+from gw.learn.models.interface import Answers, Batch, Scores, Source, Task
+from gw.learn.models.registry import with_nulls
+from gw.learn.runs.checkpoints import load_weights
+from gw.learn.runs.folder import Run, RunLike, open_run
+from gw.learn.runs.scores import Evaluation
+from gw.worlds.datasets import Dataset, open_dataset
+
+DatasetLike: TypeAlias = Dataset | str | PathLike[str]
+Notify: TypeAlias = Callable[[str], None]
+
+
+def silent(text: str) -> None:
+    """Notes that nobody reads."""
+
+
+def evaluate(
+    run: RunLike,
+    data: DatasetLike | None = None,
+    *,
+    settings: Settings | None = None,
+    device: str = "auto",
+    progress: Progress = no_progress,
+    notify: Notify = silent,
+) -> Scores:
+    """Score a run on the dataset that it learned from, or on `data`.
+
+    `settings` changes what training left free, such as `depth`.
+    """
+    run, place = open_run(run), pick_device(device)
+    with working_on(place), torch.no_grad():
+        dataset = None if data is None else as_dataset(data)
+        task = restore(run, dataset, settings=settings, device=device)
+        if dataset is not None and dataset.content_hash != run.dataset_hash:
+            notify(
+                f"{run._name} learned from another dataset, so what is held out in "
+                f"{dataset.path} need not be new to it."
+            )
+        reseed(place, run.config.seed, "evaluation")
+        return task.evaluate(NEVER, progress)
+
+
+def score(
+    answer: Callable[[Batch], Tensor],
+    data: DatasetLike,
+    *,
+    setup: Setup = "none",
+    examples: int = 2,
+    device: str = "cpu",
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Score any function from a batch to its grids as a run is scored, controls included."""
+    settings = {"model": "own", "steps": 0, "setup": setup, "examples": examples}
+    dataset, place = as_dataset(data), pick_device(device)
+    batches = Batches(PuzzleConfig.checked(settings), source_of(dataset), dataset, place)
+
+    def in_one_step(batch: Batch, attempt: int) -> Answers:
+        grids, wanted = torch.as_tensor(answer(batch)), batch.puzzles.shape
+        if grids.shape != wanted:
+            raise bad_input(f"the answers have the shape {(*grids.shape,)}, not {(*wanted,)}")
+        return Answers(grids, torch.ones(len(grids)))
+
+    with working_on(place), torch.no_grad():
+        return Scorer(in_one_step, batches).evaluate(NEVER, progress)
+
+
+def restore(
+    run: Run,
+    data: DatasetLike | None = None,
+    *,
+    settings: Settings | None = None,
+    device: str = "cpu",
+) -> Task:
+    """The run's task, with its trained weights, ready to answer."""
+    config = config_in_use(run, settings)
+    refuse_needless_data(config, data)
+    dataset = own_dataset(run) if data is None else as_dataset(data)
+    task = build_task(config, source_of_run(run, dataset), pick_device(device))
+    load_weights(task.model, run.weights(config.checkpoint), run.path)
+    task.model.eval()
+    return task
+
+
+def config_in_use(run: Run, settings: Settings | None) -> Config:
+    return run.config.at_test_time(with_nulls(type(run.config), settings or {}))
+
+
+def as_dataset(data: DatasetLike) -> Dataset:
+    return data if isinstance(data, Dataset) else open_dataset(str(data))
+
+
+def source_of_run(run: Run, dataset: Dataset | None) -> Source:
+    return Source(run.family, run._manifest.vocabulary, run._manifest.description_length, dataset)
+
+
+def refuse_needless_data(config: Config, data: DatasetLike | None) -> None:
+    if data is not None and not isinstance(config, PuzzleConfig):
+        hint = "it draws its own problems from the family that --world names"
+        raise bad_input(f"the {config.model} model reads no dataset", hint=hint)
+
+
+def own_dataset(run: Run, moved: DatasetLike | None = None) -> Dataset | None:
+    """The very dataset that the run learned from, where it was or where it has `moved`."""
+    if not isinstance(run.config, PuzzleConfig):
+        return None
+    if (data := run.dataset_path if moved is None else moved) is None:
+        record = run._manifest.dataset
+        cause = ": it has moved or changed" if record and record.paths else ""
+        title = f"cannot find the dataset of {run._name}{cause}"
+        raise bad_input(title, hint="name one with --data")
+    dataset = as_dataset(data)
+    if dataset.content_hash != run.dataset_hash:
+        raise bad_input(
+            f"{dataset.path} is not the dataset that {run._name} learned from: its hash differs",
+            hint="name the right one with --data",
+        )
+    return dataset

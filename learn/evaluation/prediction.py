@@ -1,0 +1,135 @@
+"""Solving a user's own puzzles with a trained run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+import torch
+
+from gw.compiler.grid import BLANK, Grid
+from gw.compiler.support.jobs import Progress, derive_seed, no_progress
+from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
+from gw.learn.devices import pick_device, reseed, working_on
+from gw.learn.evaluation.batches import Array, on_device, require_board, token_ids
+from gw.learn.evaluation.evaluating import config_in_use, source_of_run
+from gw.learn.evaluation.scoring import accepted, with_restarts
+from gw.learn.evaluation.tasks import build_solver
+from gw.learn.models.config import PuzzleConfig, Settings
+from gw.learn.models.interface import Batch, Source
+from gw.learn.runs.checkpoints import load_weights
+from gw.learn.runs.folder import RunLike, open_run
+from gw.worlds.loading import load
+
+_SPARE_EXAMPLES = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """`valid` is the evaluator's word: the solution keeps the givens and obeys every rule."""
+
+    solution: Grid
+    valid: bool
+    depth: int  # Of the first attempt.
+    attempts: int
+
+    def __str__(self) -> str:
+        verdict = "obeys the rules" if self.valid else "breaks the rules or changes a given"
+        tries = f", {self.attempts} attempts" if self.attempts > 1 else ""
+        return f"{self.solution}\nThis answer {verdict} (depth {self.depth}{tries})."
+
+
+def predict(
+    run: RunLike,
+    world: World | str | PathLike[str],
+    puzzles: Sequence[GridLike] | Grid | str,
+    *,
+    examples: Sequence[GridLike] | None = None,
+    settings: Settings | None = None,
+    device: str = "auto",
+    progress: Progress = no_progress,
+) -> list[Prediction]:
+    """The run's answer to each puzzle of `world`.
+
+    A run that learns from examples is shown solved grids of the world: the first of `examples`,
+    or ones sampled here, and never one that completes the puzzle.
+    """
+    run, place = open_run(run), pick_device(device)
+    config = config_in_use(run, settings)
+    if not isinstance(config, PuzzleConfig):
+        raise bad_input(f"{run._name} holds the {config.model} model, which solves no puzzles")
+    world = world if isinstance(world, World) else load(str(world))
+    source = source_of_run(run, None)
+    require_board(config, source, world.board, world.name)
+    cells = _cells(world, [puzzles] if isinstance(puzzles, Grid | str) else puzzles)
+    if config.setup != "examples" and examples is not None:
+        raise bad_input(f"{run._name} has the setup `{config.setup}`, which reads no examples")
+    stock = _stock(config, world, examples) if config.setup == "examples" else None
+    predictions = []
+    with working_on(place), torch.no_grad():
+        solver = build_solver(config, source, place).eval()
+        load_weights(solver, run.weights(config.checkpoint), run.path)
+        reseed(place, config.seed, "prediction")
+        for start in range(0, len(cells), config.eval_batch):
+            chunk = cells[start : start + config.eval_batch]
+            batch, worlds = _batch(config, source, world, chunk, stock, place), [world] * len(chunk)
+            first, depths = (tensor.cpu().numpy() for tensor in solver.answer(batch, 0))
+            grids, attempts = with_restarts(solver.answer, batch, worlds, first, config.restarts)
+            verdicts = accepted(worlds, chunk, grids)
+            predictions += [
+                Prediction(Grid(world.board, tuple(grid.tolist())), bool(valid), int(depth), int(n))
+                for grid, valid, depth, n in zip(grids, verdicts, depths, attempts, strict=True)
+            ]
+            progress(len(predictions), len(cells), "")
+    return predictions
+
+
+def _cells(world: World, grids: Sequence[GridLike]) -> Array:
+    cells = [as_grid(world.board, grid).cells for grid in grids]
+    return np.array(cells, dtype=np.int64).reshape(-1, world.board.size)
+
+
+def _stock(config: PuzzleConfig, world: World, examples: Sequence[GridLike] | None) -> Array:
+    """Distinct solved grids of the world, in the order in which to show them."""
+    if examples is None:
+        from gw.compiler.digging import Digger
+
+        count = config.examples + _SPARE_EXAMPLES
+        seed = derive_seed(config.seed, "examples")
+        grids: Array = Digger(world, expected=count).sample(seed, range(count))
+    else:
+        grids = _cells(world, examples)
+        if (wrong := np.flatnonzero(~accepted([world] * len(grids), grids, grids))).size:
+            raise bad_input(f"example {wrong[0] + 1} is not a solved grid of {world.name}")
+    return grids[np.sort(np.unique(grids, axis=0, return_index=True)[1])]
+
+
+def _batch(
+    config: PuzzleConfig,
+    source: Source,
+    world: World,
+    puzzles: Array,
+    stock: Array | None,
+    device: torch.device,
+) -> Batch:
+    cells = on_device(puzzles, device)
+    if stock is not None:
+        shown = np.stack(list(_examples_for(puzzles, stock, config.examples)))
+        return Batch(cells, examples=on_device(shown, device))
+    if config.setup == "description":
+        ids = token_ids(source, [token for rule in world.tokens for token in rule], world.name)
+        return Batch(cells, tokens=on_device(np.tile(ids, (len(puzzles), 1)), device))
+    return Batch(cells, worlds=(world,) * len(puzzles) if config.setup == "compiled" else None)
+
+
+def _examples_for(puzzles: Array, stock: Array, count: int) -> Iterator[Array]:
+    for puzzle in puzzles:
+        others = stock[((puzzle != BLANK) & (puzzle != stock)).any(1)]
+        if not len(others):
+            raise bad_input(
+                "every example grid completes this puzzle, so each would give an answer away",
+                hint="give the puzzle more clues, or other grids with --examples",
+            )
+        yield others[np.arange(count) % len(others)]

@@ -1,0 +1,1 @@
+"""The models, and the interface through which everything else uses them."""

@@ -1,0 +1,27 @@
+"""The settings of the graph model."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from gw.learn.models.config import PuzzleConfig
+
+
+class GraphConfig(PuzzleConfig):
+    """A batch is a queue of puzzles, of which `lanes` are being solved at a time."""
+
+    test_time: ClassVar[frozenset[str]] = PuzzleConfig.test_time | {
+        "examples",
+        "halting",
+        "noise",
+        "restlessness",
+    }
+
+    width: int = Field(8, ge=1, le=1024)  # Of the memory of each (cell, symbol).
+    hidden: int = Field(16, ge=1, le=4096)
+    lanes: int = Field(16, ge=1, le=4096)
+    unroll: int = Field(16, ge=1, le=256)  # Steps of thought between two optimizer steps.
+    rounds: int = Field(16, ge=1, le=4096)  # Optimizer steps on each queue.
+    halting: bool = True
+    noise: float = Field(0.25, ge=0, le=100)
+    restlessness: float = Field(0.45, ge=0, le=100)

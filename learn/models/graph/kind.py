@@ -1,0 +1,49 @@
+"""`--model graph`, and its preset."""
+
+from math import gcd, log2
+
+from gw.compiler.world import World
+from gw.learn.models.config import Settings
+from gw.learn.models.graph.config import GraphConfig
+from gw.learn.models.graph.solver import GraphSolver
+from gw.learn.models.interface import ModelKind
+
+_SHARED: Settings = {
+    "minutes": 2.0,
+    "beta2": 0.99,
+    "clip": 0.1,
+    "warmup": 20,
+    "schedule": "linear",
+    "decay_share": 0.6,
+    "validations": 4,
+    "validation_puzzles": 500,
+    "eval_batch": 4096,
+    "checkpoint": "last",
+}
+_COMPILED: Settings = {"batch": 256, "group": 32, "lr": 1e-2, "unroll": 16}
+# A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
+_READING: Settings = {
+    "batch": 1024,
+    "group": 32,
+    "lr": 4e-2,
+    "unroll": 12,
+    "rounds": 6,
+    "noise": 0,
+    "restlessness": 0,
+}
+
+
+def _default(settings: Settings, family: World | None) -> Settings:
+    compiled = settings.get("setup") == "compiled"
+    recipe = {**_SHARED, **(_COMPILED if compiled else _READING)}
+    if (batch := str(settings.get("batch"))).isdecimal():
+        recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
+    if family is not None:
+        cells, symbols = family.board.size, len(family.board.symbols)
+        nodes, depth = (4096, 0.9 * cells**1.5) if compiled else (1536, cells**2 / 40)
+        recipe["lanes"] = min(16, max(4, round(nodes / (cells * symbols))))
+        recipe["depth"] = min(1024, max(32, 1 << round(log2(depth + 1))))
+    return recipe
+
+
+KIND = ModelKind(GraphConfig, presets={"default": _default}, solver=GraphSolver)

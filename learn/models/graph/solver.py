@@ -1,0 +1,103 @@
+"""The graph model as a solver: which graph each puzzle gets, in training and at test time."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from gw.compiler.support.jobs import derive_seed
+from gw.compiler.world import World
+from gw.learn.models.graph.config import GraphConfig
+from gw.learn.models.graph.factors import FactorGraph
+from gw.learn.models.graph.network import Network, Problems
+from gw.learn.models.graph.readers import (
+    DescriptionReader,
+    ExampleReader,
+    Prior,
+    Reader,
+    reading_losses,
+    rows_of,
+)
+from gw.learn.models.graph.soft import Links
+from gw.learn.models.graph.unrolling import practise, think
+from gw.learn.models.interface import Answers, Batch, Solver, Source
+
+_EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
+_EDGES_KEPT = 8_000_000
+_READER_TURNS = 3  # For each of the network's: the reader has more to learn, and costs less.
+
+
+class GraphSolver(Solver):
+    def __init__(self, config: GraphConfig, source: Source) -> None:
+        super().__init__()
+        self._config = config
+        # A dug dataset's family has the rules that `--rule` added, which the readers must learn.
+        self._base = replace(source.family, added=())
+        self._graphs: dict[int, tuple[World, FactorGraph]] = {}
+        self.network = Network(config)
+        self.reader = _reader(config, self._base, len(source.vocabulary))
+
+    def losses(self, batch: Batch, solutions: Tensor, done: float) -> Iterator[Tensor]:
+        queues = [
+            practise(
+                self.network,
+                self._config,
+                partial(self._pose, graph, rows_of(batch, rows)),
+                solutions[rows],
+            )
+            for graph, rows in self._by_graph(batch)
+        ]
+        if self.reader:
+            queues += [reading_losses(self.reader, batch, solutions)] * _READER_TURNS
+        for _ in range(self._config.rounds):
+            yield from map(next, queues)
+
+    def answer(self, batch: Batch, attempt: int) -> Answers:
+        answers = Answers(torch.empty_like(batch.puzzles), torch.empty_like(batch.puzzles[:, 0]))
+        seed = derive_seed(self._config.seed, attempt)
+        for graph, all_rows in self._by_graph(batch):
+            for rows in torch.split(all_rows, max(1, _EDGES_AT_ONCE // graph.edges)):
+                problems = self._pose(graph, batch, rows)
+                answers.grids[rows], answers.depth[rows] = think(
+                    self.network, self._config, problems, seed
+                )
+        return answers
+
+    def _pose(self, graph: FactorGraph, batch: Batch, rows: Tensor) -> Problems:
+        chosen, soft = rows_of(batch, rows), None
+        if self.reader:
+            with torch.no_grad():
+                soft = self.reader.links.graph(self.reader(chosen))
+        return Problems.of(graph, chosen.puzzles, soft)
+
+    def _by_graph(self, batch: Batch) -> Iterator[tuple[FactorGraph, Tensor]]:
+        """Each graph of the batch, with the rows of its puzzles."""
+        worlds, device = batch.worlds or (self._base,) * len(batch.puzzles), batch.puzzles.device
+        rows = defaultdict(list)
+        for row, world in enumerate(worlds):
+            rows[id(world)].append(row)
+        for shared in rows.values():
+            yield self._graph(worlds[shared[0]], device), torch.tensor(shared, device=device)
+
+    def _graph(self, world: World, device: torch.device) -> FactorGraph:
+        if id(world) not in self._graphs:
+            if sum(graph.edges for _, graph in self._graphs.values()) > _EDGES_KEPT:
+                self._graphs.clear()
+            # Holding the world keeps its id from passing to another.
+            self._graphs[id(world)] = world, FactorGraph(world.board, world.constraints, device)
+        return self._graphs[id(world)][1]
+
+
+def _reader(config: GraphConfig, base: World, vocabulary: int) -> Reader | None:
+    match config.setup:
+        case "compiled":
+            return None
+        case "examples":
+            return ExampleReader(Links(base))
+        case "description":
+            return DescriptionReader(Links(base), vocabulary)
+        case "none":
+            return Prior(Links(base))

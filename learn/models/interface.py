@@ -1,0 +1,120 @@
+"""What a model provides, so that one loop trains it and one run folder holds it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict
+from torch import Tensor, nn
+
+from gw.compiler.support.jobs import Deadline, Progress
+from gw.compiler.world import World
+from gw.learn.models.config import Config, Settings
+
+if TYPE_CHECKING:
+    from gw.worlds.datasets import Dataset
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """What a model learns from: a family, its description tokens and, if it needs one, a dataset.
+
+    A run keeps the first two, so that its model can be rebuilt without the dataset.
+    """
+
+    family: World
+    vocabulary: tuple[str, ...] = ()  # The null token is the first.
+    description_length: int = 0
+    dataset: "Dataset | None" = None
+
+
+class Scores(BaseModel):
+    """The outcome of an evaluation. Its fields are the JSON output, and `str` is the text."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class Task(ABC):
+    """A model with its data.
+
+    The loop seeds torch before it builds a task, and again before each call. A task that draws on
+    torch and `rng` alone, and keeps nothing between calls but its `state_dict`, resumes exactly.
+    """
+
+    model: nn.Module
+
+    @abstractmethod
+    def losses(self, rng: np.random.Generator, done: float) -> Iterator[Tensor]:
+        """Draw a batch and yield its losses. The optimizer steps after each.
+
+        `done` is the share of the schedule that has passed.
+        """
+
+    @abstractmethod
+    def validate(self, deadline: Deadline) -> dict[str, float]:
+        """A few quick figures. The first chooses the best checkpoint, and higher is better."""
+
+    @abstractmethod
+    def evaluate(self, deadline: Deadline, progress: Progress) -> Scores:
+        """The final scores. Past the deadline they may rest on a sample, if they say so."""
+
+    def matrices(self) -> list[nn.Parameter]:
+        """The parameters that Muon trains, when it is the optimizer. AdamW has the rest."""
+        return []
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Puzzles, and what the setup tells a model about their worlds. The rest is None.
+
+    Each `group` puzzles in a row share a world and its examples.
+    """
+
+    puzzles: Tensor  # (batch, cells), -1 for a blank
+    tokens: Tensor | None = None  # description: (batch, length), places in the vocabulary
+    examples: Tensor | None = None  # examples: (batch, examples, cells)
+    worlds: tuple[World, ...] | None = None  # compiled: one for each puzzle
+    group: int = 1
+
+
+class Answers(NamedTuple):
+    grids: Tensor  # (batch, cells)
+    depth: Tensor  # (batch,), the steps of thought that each answer took
+
+
+class Solver(nn.Module, ABC):
+    """A network that solves puzzles. Sampling, scoring and `predict` are provided around it."""
+
+    @abstractmethod
+    def losses(self, batch: Batch, solutions: Tensor, done: float) -> Iterator[Tensor]:
+        """Yield the losses of one batch. The optimizer steps after each."""
+
+    @abstractmethod
+    def answer(self, batch: Batch, attempt: int) -> Answers:
+        """Answer within the config's `depth`. An `attempt` above 0 is a restart, and varies."""
+
+    def ready(self) -> Self:
+        """Called once the weights are on their device. It may still refuse the config."""
+        return self
+
+    def matrices(self) -> list[nn.Parameter]:
+        """The parameters that Muon trains, when it is the optimizer."""
+        return []
+
+
+@dataclass(frozen=True, slots=True)
+class ModelKind:
+    """A value of `--model`: a `Solver` that learns from a dataset, or a whole `Task` that does not.
+
+    Each preset maps the user's own settings and the family, where known, to the other settings.
+    """
+
+    config: type[Config]
+    presets: Mapping[str, Callable[[Settings, World | None], Settings]]
+    solver: Callable[[Any, Source], Solver] | None = None
+    task: Callable[[Any, Source, torch.device], Task] | None = None
+    scores: type[Scores] | None = None  # What the task's `evaluate` returns.
+    default_family: str = "paper"

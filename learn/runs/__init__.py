@@ -1,0 +1,1 @@
+"""The run format: its manifest, checkpoints and stored scores."""

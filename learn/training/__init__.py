@@ -1,0 +1,1 @@
+"""Training a run: starting or resuming it, the loop and the optimizers."""

@@ -1,0 +1,1 @@
+"""Proving what a dataset claims, and what it scores with no learning."""

@@ -1,0 +1,237 @@
+"""Re-proving what a dataset claims."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+from gw.compiler.engines.choice import open_engine
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.engines.kernel import supports
+from gw.compiler.grid import Grid
+from gw.compiler.support.jobs import Deadline, Progress, no_progress
+from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
+from gw.worlds.datasets.audits.baselines import Baselines
+from gw.worlds.datasets.audits.claims import (
+    name_of,
+    novelty_problems,
+    row_problems,
+    stock_problems,
+    uniqueness_problem,
+)
+from gw.worlds.datasets.audits.identification import Identification, identification
+from gw.worlds.datasets.audits.overlaps import (
+    ImpliedRule,
+    SameGrids,
+    WorldOverlaps,
+    repeated_puzzles,
+    rows_in_training,
+)
+from gw.worlds.datasets.store.arrays import Integers, runs
+from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
+from gw.worlds.datasets.store.manifest import DamagedDataset
+from gw.worlds.datasets.store.splits import Groups
+from gw.worlds.datasets.store.summary import summary_text, table
+
+_MINIMAL_ONE_IN = 25
+_PROBLEMS_SHOWN = 20
+_OVERLAPS_SHOWN = 3
+
+
+@dataclass(repr=False)
+class Audit:
+    """`problems` are claims that do not hold. Overlaps are problems in a strict dataset only.
+
+    The dictionaries count rows by part. A damaged dataset has a problem and no figures.
+    """
+
+    problems: list[str] = field(default_factory=list)
+    dataset: dict[str, Any] | None = None
+    engines: list[str] = field(default_factory=list)
+    proved_unique: dict[str, int] = field(default_factory=dict)
+    puzzles_in_training: dict[str, int] = field(default_factory=dict)
+    solutions_in_training: dict[str, int] = field(default_factory=dict)
+    repeated_puzzles: dict[str, int] = field(default_factory=dict)
+    same_grids: list[SameGrids] = field(default_factory=list)
+    implied_rules: list[ImpliedRule] = field(default_factory=list)
+    identification: Identification | None = None
+    baselines: dict[str, Baselines] = field(default_factory=dict)
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    def fields(self) -> dict[str, Any]:
+        baselines = {level: scores.model_dump() for level, scores in self.baselines.items()}
+        return {"ok": self.ok, **asdict(self), "baselines": baselines}
+
+    def __str__(self) -> str:
+        return "\n".join([*(_figures(self, self.dataset) if self.dataset else ()), *_verdict(self)])
+
+    __repr__ = __str__
+
+
+def audit(
+    dataset: Dataset | str | Path,
+    *,
+    sample: int | None = 500,
+    engine: EngineName = "auto",
+    timeout: float | None = None,
+    progress: Progress = no_progress,
+) -> Audit:
+    """Check every row and level, and prove `sample` puzzles of each part unique (None: all).
+
+    The proofs use an engine other than the one that dug.
+    """
+    if sample is not None and sample < 1:
+        raise bad_input(f"a sample is 1 puzzle or more, not {sample}")
+    deadline = Deadline.after(timeout)
+    try:
+        data = open_dataset(dataset.path if isinstance(dataset, Dataset) else dataset)
+    except DamagedDataset as error:
+        return Audit([diagnostic.title for diagnostic in error.diagnostics])
+    return _Auditor(data, sample, engine, deadline, progress).run()
+
+
+class _Auditor:
+    def __init__(
+        self,
+        dataset: Dataset,
+        sample: int | None,
+        engine: EngineName,
+        deadline: Deadline,
+        progress: Progress,
+    ) -> None:
+        self._dataset, self._engine = dataset, engine
+        self._deadline, self._progress = deadline, progress
+        self._recipe, self._dug_by = dataset._manifest.recipe, dataset._manifest.engine
+        self._samples = {part: part.sample(sample or len(part)) for part in dataset.parts.values()}
+        self._total = sum(map(len, self._samples.values()))
+        self._done = 0
+        self._report = Audit(dataset=dataset.summary())
+
+    def run(self) -> Audit:
+        dataset, report = self._dataset, self._report
+        self._prove_unique()
+        for part in dataset.parts.values():
+            report.problems += row_problems(dataset, part, lambda: self._tick("checking rows"))
+        report.problems += stock_problems(dataset)
+        report.puzzles_in_training, report.solutions_in_training = rows_in_training(dataset)
+        report.repeated_puzzles = repeated_puzzles(dataset)
+        report.problems += _counted(report.puzzles_in_training, "puzzles are also in training")
+        if self._recipe.split and dataset.family.pool:
+            report.problems += novelty_problems(dataset, self._recipe.split, dataset.family.pool)
+            overlaps = WorldOverlaps(
+                dataset, self._deadline, lambda: self._tick("comparing worlds")
+            )
+            named = Groups(self._recipe.split, dataset.family.pool).held_out
+            held_out = named.union(*(world.held_out for world in dataset.worlds))
+            report.same_grids = list(overlaps.same_grids())
+            report.implied_rules = list(overlaps.implied_rules(held_out))
+            report.identification = identification(dataset) if report.ok else None
+        if self._recipe.strict:
+            report.problems += _counted(report.solutions_in_training, "solutions are in training")
+            report.problems += _counted(report.repeated_puzzles, "puzzles are repeats")
+            report.problems += map(_overlap_text, report.same_grids)
+            report.problems += map(_overlap_text, report.implied_rules)
+        if report.ok:
+            report.baselines = dataset.baselines(progress=lambda *_: self._tick("baselines"))
+        return report
+
+    def _tick(self, note: str) -> None:
+        self._deadline.check()
+        self._progress(self._done, self._total, note)
+
+    def _prove_unique(self) -> None:
+        dataset, report = self._dataset, self._report
+        by_world: defaultdict[int, list[tuple[Part, Integers]]] = defaultdict(list)
+        for part, rows in self._samples.items():
+            for world, stretch in runs(part.worlds[rows]):
+                by_world[world].append((part, rows[stretch.start : stretch.stop]))
+        proved = Counter(dict.fromkeys(dataset.parts, 0))
+        minimal = self._recipe.minimal and self._recipe.symmetry == "none"
+        for world, shares in by_world.items():
+            name = self._other_engine(dataset.world(world))
+            report.engines = sorted({*report.engines, name})
+            engine = open_engine(dataset.world(world), name)
+            for part, row in ((part, row) for part, rows in shares for row in rows):
+                self._tick("proving")
+                puzzle = Grid(dataset.board, tuple(part.puzzles[row].tolist()))
+                deeply = minimal and self._done % _MINIMAL_ONE_IN == 0
+                if fault := uniqueness_problem(engine, puzzle, deeply, self._deadline):
+                    report.problems.append(f"{part.name} row {row}: {fault}")
+                proved[part.name] += not fault
+                self._done += 1
+        report.proved_unique = dict(proved)
+
+    def _other_engine(self, world: World) -> EngineName:
+        dug_by = self._dug_by
+        if dug_by == "auto":
+            dug_by = "kernel" if supports(world) else "sat"
+        if self._engine == dug_by:
+            hint = "leave --engine out, and the audit takes another"
+            raise bad_input(f"the {dug_by} engine dug these puzzles", hint=hint)
+        if self._engine != "auto":
+            return self._engine
+        return "cpsat" if dug_by == "sat" else "sat"
+
+
+def _counted(rows: dict[str, int], fault: str) -> Iterator[str]:
+    return (f"{part}: {count:,} {fault}" for part, count in rows.items() if count)
+
+
+def _overlap_text(overlap: SameGrids | ImpliedRule) -> str:
+    world = f"{overlap.part}: {name_of(overlap.rules)}"
+    doubt = "" if overlap.proved else " (unproved, but no grid refutes it)"
+    if isinstance(overlap, SameGrids):
+        return f"{world} has the grids of the trained {name_of(overlap.trained)}{doubt}"
+    return f"{world} implies the held-out {overlap.implied}{doubt}"
+
+
+def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
+    yield summary_text(summary)
+    yield f"\nEvery row was checked; uniqueness was proved by {' and '.join(report.engines)}."
+    titles = "proved unique", "puzzle trained", "solution trained", "repeated"
+    columns = report.proved_unique, report.puzzles_in_training, report.solutions_in_training
+    rows = []
+    for name, part in summary["parts"].items():
+        counts = [column.get(name) for column in (*columns, report.repeated_puzzles)]
+        texts = ["-" if count is None else f"{count:,}" for count in counts]
+        rows.append((name, f"{texts[0]} of {part['puzzles']:,}", *texts[1:]))
+    yield from table(("part", *titles), rows)
+    if summary["split"]:
+        for title, found in (
+            ("Test worlds with the grids of a training world", report.same_grids),
+            ("Held-out rules implied by a world's other rules", report.implied_rules),
+        ):
+            yield f"\n{title}: {len(found)}"
+            yield from (f"  {_overlap_text(overlap)}" for overlap in found[:_OVERLAPS_SHOWN])
+    if needs := report.identification:
+        shares = ", ".join(f"{m}: {share:.0%}" for m, share in needs.identified.items())
+        spread = f"{median_low(needs.examples)} in the median, at most {max(needs.examples)}"
+        yield f"\nExamples that identify a world: {spread}"
+        yield f"Draws identified, by examples: {shares}"
+    if report.baselines:
+        yield ""
+        yield from table(
+            ("baselines", "puzzles scored", "guess", "singles", "inferred from 2"),
+            [(level, *_baseline_texts(scores)) for level, scores in report.baselines.items()],
+        )
+
+
+def _baseline_texts(scores: Baselines) -> tuple[str, ...]:
+    bound = ">= " if scores.capped else ""
+    inferred = "-" if scores.inferred is None else f"{bound}{scores.inferred:.1%}"
+    guess, singles = f"{bound}{scores.guess:.1%}", f"{scores.singles:.1%}"
+    return f"{scores.puzzles:,} of {scores.of:,}", guess, singles, inferred
+
+
+def _verdict(report: Audit) -> Iterator[str]:
+    gap = "\n" if report.dataset else ""
+    yield f"{gap}ok" if report.ok else f"{gap}FAILED"
+    yield from (f"  {problem}" for problem in report.problems[:_PROBLEMS_SHOWN])
+    if len(report.problems) > _PROBLEMS_SHOWN:
+        yield f"  and {len(report.problems) - _PROBLEMS_SHOWN:,} more; --json lists them all"

@@ -1,0 +1,103 @@
+"""The checks behind an audit's verdict. Each yields the problems that it finds."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gw.compiler.analysis.domains import domains_of, full_mask
+from gw.compiler.engines.interface import Engine
+from gw.compiler.evaluator import obeyed
+from gw.compiler.grid import BLANK, Grid
+from gw.compiler.support.jobs import Deadline
+from gw.compiler.world import Pool
+from gw.worlds.datasets.store.arrays import Integers, blocks, runs
+from gw.worlds.datasets.store.dataset import Dataset, Part
+from gw.worlds.datasets.store.manifest import WorldRecord
+from gw.worlds.datasets.store.novelty import Experience
+from gw.worlds.datasets.store.splits import Groups, Split
+
+
+def row_problems(dataset: Dataset, part: Part, tick: Callable[[], None]) -> Iterator[str]:
+    """Every row, by the plain evaluator: its solution, its givens and its number of blanks."""
+    symbols = len(dataset.board.symbols)
+    for world, rows in runs(part.worlds):
+        low, high = dataset.worlds[world].blanks or (0, dataset.board.size)
+        for block in blocks(rows, dataset.board.size):
+            tick()
+            puzzles, solutions = part.puzzles[block], part.solutions[block]
+            blanks = (puzzles == BLANK).sum(axis=1)
+            checks: dict[str, NDArray[np.bool_]] = {
+                "the solution breaks a rule": obeyed(
+                    dataset.world(world).constraints, solutions, symbols
+                ),
+                "the solution changes a given": (
+                    (puzzles == solutions).sum(axis=1) + blanks == dataset.board.size
+                ),
+                f"the blanks are outside {low}..{high}": (low <= blanks) & (blanks <= high),
+            }
+            for fault, holds in checks.items():
+                if not holds.all():
+                    yield f"{part.name} row {block.start + holds.argmin()}: {fault}"
+
+
+def stock_problems(dataset: Dataset) -> Iterator[str]:
+    for index, world in enumerate(dataset.worlds):
+        constraints, symbols = dataset.world(index).constraints, len(dataset.board.symbols)
+        if not obeyed(constraints, dataset.stock(index), symbols).all():
+            yield f"an example grid of {name_of(world.rules)} breaks a rule"
+
+
+def uniqueness_problem(engine: Engine, puzzle: Grid, minimal: bool, deadline: Deadline) -> str:
+    """What is wrong with the puzzle, or nothing."""
+    domains = domains_of(puzzle.board, puzzle)
+    found = len(list(islice(engine.solutions(domains, deadline), 2)))
+    if found != 1:
+        return "the puzzle has several solutions" if found else "the puzzle has no solution"
+    for cell in range(puzzle.board.size) if minimal else ():
+        others = [*domains[:cell], full_mask(puzzle.board) ^ domains[cell], *domains[cell + 1 :]]
+        if puzzle.cells[cell] != BLANK and engine.find(others, deadline) is None:
+            return f"the puzzle is not minimal: {puzzle.board.cell_name(cell)} could be blank"
+    return ""
+
+
+def novelty_problems(dataset: Dataset, split: Split, pool: Pool) -> Iterator[str]:
+    """Each level against the worlds that have training rows, whatever the manifest calls them."""
+    groups = Groups(split, pool)
+    training = _worlds_in(dataset, dataset["train"].worlds)
+    trained = Experience(world.rules for world in training)
+    for name in sorted(groups.held_out & trained.rules):
+        yield f"training holds {name}, which the split holds out"
+    exposed = sum(groups.exposes(world.rules) for world in training)
+    if exposed != (allowed := split.exposed_among(len(training))[0]):
+        yield f"{exposed} training worlds are exposed, and the split says {allowed}"
+
+    def fault(level: str, world: WorldRecord) -> str:
+        untrained = trained.untrained(world.rules)
+        if level in ("L0", "validation"):
+            return "" if trained.has_world(world.rules) else "is not a training world"
+        if trained.has_world(world.rules):
+            return "is also a training world"
+        if level == "L3":
+            if not untrained or untrained != world.held_out:
+                return "has a held-out rule that training holds"
+            return "" if world.supported == trained.supports(untrained, pool) else "is mislabelled"
+        if untrained:
+            return f"holds the untrained rule {untrained[0]}"
+        if level == "L2" and groups.apart:
+            return "" if groups.mixes(world.rules) else "does not mix the split's two groups"
+        return "has no new pair" if level == "L2" and trained.has_every_pair(world.rules) else ""
+
+    for level, part in dataset.parts.items():
+        for world in _worlds_in(dataset, part.worlds) if level != "train" else ():
+            if problem := fault(level, world):
+                yield f"the {level} world {name_of(world.rules)} {problem}"
+
+
+def _worlds_in(dataset: Dataset, rows: Integers) -> list[WorldRecord]:
+    return [dataset.worlds[index] for index in np.unique(rows)]
+
+
+def name_of(rules: tuple[str, ...]) -> str:
+    return " + ".join(rules) or "the base"

@@ -1,0 +1,1 @@
+"""Making a dataset: choosing its worlds, and digging its rows."""

@@ -1,0 +1,262 @@
+"""Drawing the training and test worlds that a split asks for."""
+
+from collections.abc import Callable, Iterable, Iterator
+from heapq import merge
+from itertools import islice, product, zip_longest
+from math import ceil
+from random import Random
+
+from gw.compiler.support.jobs import JobError, Progress, derive_seed
+from gw.compiler.world import Pool, Rule, World
+from gw.worlds.datasets.builds.combinations import number_of_combinations, shuffled_combinations
+from gw.worlds.datasets.builds.screening import Screen
+from gw.worlds.datasets.store.manifest import PartName, Recipe, Role, WorldRecord
+from gw.worlds.datasets.store.novelty import Combination, Experience, Support
+from gw.worlds.datasets.store.splits import Groups, Split
+
+_SUPPORTED_SHARE = 2 / 3
+_MOST_COMBINATIONS_TO_COUNT = 3_000
+# How many combinations in a row may fail the screen before a search is given up.
+_TRAINING_PATIENCE = _MOST_COMBINATIONS_TO_COUNT
+_TEST_PATIENCE = 300
+
+
+class Selection:
+    """`worlds` holds the training worlds, then each level's. `left_out` says why a level has none.
+
+    Along a dial, the training worlds are a prefix of one list of unexposed worlds and a prefix of
+    one list of exposed ones. Test worlds are chosen against what every level trains on (`_always`)
+    and what any level does (`_ever`), so that all levels choose the same ones.
+    """
+
+    def __init__(
+        self,
+        family: World,
+        pool: Pool,
+        split: Split,
+        recipe: Recipe,
+        screen: Screen,
+        progress: Progress,
+    ) -> None:
+        self._family, self._pool, self._split, self._recipe = family, pool, split, recipe
+        self._screen, self._progress = screen, progress
+        self._groups = Groups(split, pool)
+        self._names = frozenset(rule.name for rule in pool.instances)
+        self._found = 0
+        self.left_out: dict[PartName, str] = {}
+
+        exposed_here, exposed_at_most = split.exposed_among(recipe.worlds)
+        plain = self._plain_worlds()
+        exposed = self._training_worlds(exposed_at_most, exposed=True)
+        if len(exposed) < exposed_at_most:
+            raise JobError(
+                f"the dial of `{split.name}` needs {exposed_at_most:,} exposed worlds, "
+                f"and {family.name} has {len(exposed):,}; ask for fewer with --worlds"
+            )
+        self._always = Experience(plain[: recipe.worlds - exposed_at_most])
+        self._ever = Experience(plain + exposed)
+        training = plain[: recipe.worlds - exposed_here] + exposed[:exposed_here]
+        self._trained = Experience(training)
+
+        new_combinations = self._new_combinations()
+        levels: dict[Role, list[Combination]] = {
+            "train": training,
+            "L1": new_combinations,
+            "L2": self._new_pairs(new_combinations),
+            "L3": self._new_rules(),
+        }
+        self.worlds = [self._record(names, role) for role in levels for names in levels[role]]
+
+    def _record(self, names: Combination, role: Role) -> WorldRecord:
+        held_out = self._trained.untrained(names)
+        return WorldRecord(
+            rules=names,
+            role=role,
+            blanks=self._screen.blanks(names),
+            sampling=self._screen.sampling(names),
+            held_out=held_out,
+            supported=self._trained.supports(held_out, self._pool) if held_out else None,
+        )
+
+    def _plain_worlds(self) -> list[Combination]:
+        wanted = self._recipe.worlds
+        if wanted > number_of_combinations(self._pool) > _MOST_COMBINATIONS_TO_COUNT:
+            raise JobError(
+                f"{self._family.name} has at most {number_of_combinations(self._pool):,} worlds, "
+                f"the combinations of its pool, and --worlds asks for {wanted:,}"
+            )
+        self._held_out = self._groups.held_out | self._drawn_hold_out()
+        worlds = self._training_worlds(wanted, exposed=False)
+        roomy = len(worlds)
+        if len(worlds) < wanted and self._held_out and not self._groups.held_out:
+            self._held_out, self._found = frozenset(), 0
+            worlds = self._training_worlds(wanted, exposed=False)
+            self.left_out["L3"] = f"holding rules out would leave only {roomy:,} training worlds"
+        if len(worlds) < wanted:
+            raise JobError(self._shortage(len(worlds), roomy))
+        return worlds
+
+    def _drawn_hold_out(self) -> frozenset[str]:
+        """`hold_out_share` of the pool. Most stay supported by the rest, where the pool allows."""
+        share = self._split.hold_out_share
+        wanted = max(1, round(share * len(self._names))) if share else 0
+        rules = [rule for rule in self._pool.instances if rule.name not in self._groups.held_out]
+        Random(self._seed("hold out")).shuffle(rules)
+        support = Support(rules)
+        drawn: set[str] = set()
+        to_keep_supported: list[Rule] = []
+        quotas = (True, ceil(wanted * _SUPPORTED_SHARE)), (False, wanted), (True, wanted)
+        for (supported, quota), rule in product(quotas, rules):
+            if len(drawn) >= quota or rule.name in drawn:
+                continue
+            support.remove(rule)
+            fits = support.covers(rule) == supported and all(map(support.covers, to_keep_supported))
+            if fits and self._screen.has_enough_grids((rule.name,)):
+                drawn.add(rule.name)
+                if supported:
+                    to_keep_supported.append(rule)
+            else:
+                support.add(rule)
+        return frozenset(drawn)
+
+    def _training_worlds(self, count: int, exposed: bool) -> list[Combination]:
+        allowed = self._names - self._held_out
+        if exposed or not self._groups.apart:
+            return self._take(
+                self._trainable("exposed" if exposed else "train", allowed, exposed), count
+            )
+
+        # The larger group has nearly all the combinations, so worlds go by the share of rules.
+        def paced(stream: str, rules: frozenset[str]) -> Iterator[tuple[float, Combination]]:
+            for place, names in enumerate(self._trainable(stream, rules, False)):
+                if names or stream == "apart":  # The bare base is in both groups.
+                    yield place / max(len(rules), 1), names
+
+        apart = self._groups.apart
+        merged = merge(paced("apart", allowed & apart), paced("rest", allowed - apart))
+        return self._take((names for _, names in merged), count)
+
+    def _trainable(
+        self, stream: str, rules: frozenset[str], exposed: bool
+    ) -> Iterator[Combination]:
+        candidates = self._candidates(stream, rules, lambda w: self._groups.exposes(w) == exposed)
+        for names in self._screened(candidates, _TRAINING_PATIENCE):
+            if not self._recipe.strict or self._held_out.isdisjoint(self._screen.may_imply(names)):
+                yield names
+
+    def _new_combinations(self) -> list[Combination]:
+        """Worlds whose pairs have all met, so that L1 is not L2; failing any, unmet pairs too."""
+        exposes = self._groups.exposes
+        worlds = self._test_worlds(
+            "L1", lambda w: not exposes(w) and self._always.has_every_pair(w)
+        )
+        worlds = worlds or self._test_worlds("L1", lambda w: not exposes(w))
+        if not worlds:
+            self.left_out["L1"] = "no other combination of the trained rules is a world"
+        return worlds
+
+    def _new_pairs(self, taken: list[Combination]) -> list[Combination]:
+        def has_new_pair(names: Combination) -> bool:
+            if self._groups.apart:
+                return self._groups.mixes(names)
+            return not (self._groups.exposes(names) or self._ever.has_every_pair(names))
+
+        worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken)
+        if not worlds:
+            reason = "no other world holds two trained rules that never met in training"
+            if self._groups.apart:
+                reason = "no other world mixes trained rules of the split's two groups"
+            elif any(map(has_new_pair, taken)):
+                reason = "L1 took every world with a new pair, since it found no other kind"
+            self.left_out["L2"] = reason
+        return worlds
+
+    def _new_rules(self) -> list[Combination]:
+        """Worlds with one held-out rule each, the rules taking turns."""
+        turns = zip_longest(*map(self._worlds_holding, sorted(self._held_out)))
+        worlds = self._take((w for turn in turns for w in turn if w), self._recipe.test_worlds)
+        if not worlds:
+            reason = "no world holds a held-out rule" if self._held_out else "no rule is held out"
+            self.left_out.setdefault("L3", reason)
+        return worlds
+
+    def _worlds_holding(self, rule: str) -> Iterator[Combination]:
+        worlds = self._unseen(f"L3 {rule}", lambda w: not self._groups.exposes(w), (rule,))
+        for names in worlds:
+            others = tuple(name for name in names if name != rule)
+            if not self._recipe.strict or rule not in self._screen.may_imply(others):
+                yield names
+
+    def _test_worlds(self, role: Role, wanted: Callable[[Combination], bool]) -> list[Combination]:
+        return self._take(self._unseen(role, wanted), self._recipe.test_worlds)
+
+    def _unseen(
+        self, stream: str, wanted: Callable[[Combination], bool], required: Combination = ()
+    ) -> Iterator[Combination]:
+        candidates = self._candidates(
+            stream,
+            frozenset(self._always.rules),
+            lambda names: wanted(names) and not self._ever.has_world(names),
+            required,
+        )
+        worlds = self._screened(candidates, _TEST_PATIENCE)
+        return (w for w in worlds if not (self._recipe.strict and self._may_be_trained(w)))
+
+    def _may_be_trained(self, names: Combination) -> bool:
+        """Whether a training world could have the same grids, under other names."""
+        implied = self._screen.may_imply(names)
+        return any(
+            self._screen.may_imply(self._in_order(world)).issuperset(names)
+            for world in self._ever.worlds
+            if world <= implied
+        )
+
+    def _in_order(self, names: frozenset[str]) -> Combination:
+        return tuple(rule.name for rule in self._pool.instances if rule.name in names)
+
+    def _candidates(
+        self,
+        stream: str,
+        allowed: frozenset[str],
+        wanted: Callable[[Combination], bool],
+        required: Combination = (),
+    ) -> Iterator[Combination]:
+        return shuffled_combinations(self._pool, self._seed(stream), allowed, wanted, required)
+
+    def _screened(self, candidates: Iterable[Combination], patience: int) -> Iterator[Combination]:
+        total = self._recipe.worlds + self._split.exposed_among(self._recipe.worlds)[1]
+        total += 3 * self._recipe.test_worlds
+        failures = 0
+        for names in candidates:
+            self._progress(min(self._found, total), total, "choosing worlds")
+            if self._screen.passes(names):
+                failures = 0
+                yield names
+            elif (failures := failures + 1) > patience:
+                return
+
+    def _take(self, worlds: Iterable[Combination], count: int) -> list[Combination]:
+        taken = []
+        for names in islice(worlds, count):
+            taken.append(names)
+            self._found += 1
+        return taken
+
+    def _seed(self, stream: str) -> int:
+        return derive_seed(self._recipe.seed, self._recipe.draw, stream)
+
+    def _shortage(self, available: int, roomy: int) -> str:
+        has = f"{self._family.name} has {available:,} worlds that were found fit for training"
+        if number_of_combinations(self._pool) <= _MOST_COMBINATIONS_TO_COUNT:
+            every = self._candidates("all", self._names, lambda names: True)
+            total = sum(1 for _ in self._screened(every, _MOST_COMBINATIONS_TO_COUNT))
+            has = f"{self._family.name} has {total:,} worlds"
+            if total != available:
+                has += f", of which the split `{self._split.name}` can train on {available:,}"
+        text = f"{has}, too few for {self._recipe.worlds:,} training worlds."
+        text = f"{text} {self._screen.failures()}".strip()
+        if available:
+            text += (
+                f"\nhint: --worlds {max(1, roomy * 2 // 3)} leaves some over for the test levels"
+            )
+        return text

@@ -1,0 +1,66 @@
+"""64-bit hashes of grids, so that millions can be compared in little memory."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gw.worlds.datasets.store.arrays import Integers, blocks
+
+Fingerprints: TypeAlias = NDArray[np.uint64]
+
+_TEST_SIDE_ONE_IN = 4
+TEST_SIDE_SHARE = 1 / _TEST_SIDE_ONE_IN
+
+
+def fingerprints(grids: Integers) -> Fingerprints:
+    """One hash for each row, whatever the integer type."""
+    rows, cells = grids.shape
+    hashes = np.ones(rows, np.uint64)
+    for block in blocks(range(rows), cells):
+        padded = np.zeros((block.stop - block.start, -(-cells // 4) * 4), "<i2")
+        padded[:, :cells] = grids[block]
+        state = hashes[block]
+        for words in padded.view("<u8").T:
+            state ^= words
+            _scramble(state)
+    return hashes
+
+
+def _scramble(state: Fingerprints) -> None:
+    """SplitMix64's finaliser, in place."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state ^= state >> np.uint64(shift)
+        state *= np.uint64(factor)
+    state ^= state >> np.uint64(31)
+
+
+def on_test_side(grids: Integers) -> NDArray[np.bool_]:
+    """Which grids a strict dataset keeps for testing. The answer is the same in every world."""
+    return np.asarray(fingerprints(grids) % np.uint64(_TEST_SIDE_ONE_IN) == 0)
+
+
+def first_occurrences(hashes: Fingerprints) -> NDArray[np.bool_]:
+    first = np.zeros(len(hashes), np.bool_)
+    first[np.unique(hashes, return_index=True)[1]] = True
+    return first
+
+
+class FingerprintSet:
+    """Eight bytes a member, in sorted runs that merge as they reach one size."""
+
+    def __init__(self) -> None:
+        self._runs: list[Fingerprints] = []
+
+    def add(self, hashes: Fingerprints) -> None:
+        while self._runs and len(self._runs[-1]) <= 2 * len(hashes):
+            hashes = np.concatenate((self._runs.pop(), hashes))
+        if len(hashes):
+            self._runs.append(np.sort(hashes))
+
+    def holds(self, hashes: Fingerprints) -> NDArray[np.bool_]:
+        order = np.argsort(hashes)  # Searching in order stays in the cache.
+        wanted, found = hashes[order], np.zeros(len(hashes), np.bool_)
+        for run in self._runs:
+            found[order] |= run.take(run.searchsorted(wanted), mode="clip") == wanted
+        return found

@@ -1,0 +1,144 @@
+"""What a dataset says about itself, in `manifest.json`."""
+
+import json
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
+
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.support.files import refuse_newer
+from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
+from gw.dsl.sources import Sources
+from gw.worlds.datasets.store.splits import Split
+
+VERSION = 1
+MANIFEST = "manifest.json"
+STAGING = ".building"
+STOCK = "examples.grids.npy"
+STOCK_WORLDS = "examples.worlds.npy"
+
+PartName: TypeAlias = Literal["train", "validation", "L0", "L1", "L2", "L3"]
+Role: TypeAlias = Literal["train", "L1", "L2", "L3"]
+PARTS: tuple[PartName, ...] = get_args(PartName)
+
+
+class DamagedDataset(InputError):
+    """A file of a dataset is missing, or is not what was written."""
+
+
+def damaged(path: Path, cause: str) -> DamagedDataset:
+    hint = "copy the dataset again, or rebuild it with --force"
+    return DamagedDataset(Diagnostic(f"{path} {cause}", hint=hint))
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class WorldRecord(Record):
+    """One world of a dataset. `blanks` is None where its puzzles are minimal or imported."""
+
+    rules: tuple[str, ...]
+    role: Role = "train"
+    blanks: tuple[int, int] | None = None
+    sampling: Literal["uniform", "biased", "unknown"] = "unknown"
+    held_out: tuple[str, ...] = ()
+    supported: bool | None = None
+
+
+class Recipe(Record):
+    """Everything but the rule source that decides a dataset's puzzles."""
+
+    kind: Literal["benchmark", "dug", "imported"]
+    split: Split | None = None
+    seed: NonNegativeInt = 0
+    draw: NonNegativeInt = 0
+    worlds: PositiveInt = 1
+    puzzles: PositiveInt
+    test_worlds: NonNegativeInt = 0
+    test_puzzles: NonNegativeInt = 0
+    blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    minimal: bool = False
+    min_grids: PositiveInt = 1
+    symmetry: str = "none"
+    uniform: bool = False
+    strict: bool = False
+    imported_hash: str | None = None
+
+
+class Plan(Record):
+    """What is settled before the first puzzle is dug."""
+
+    version: int = VERSION
+    recipe: Recipe
+    engine: EngineName | None
+    left_out: dict[PartName, str] = {}
+    sources: Sources
+    worlds: tuple[WorldRecord, ...]
+
+
+class FileRecord(Record):
+    rows: PositiveInt
+    sha256: str
+
+
+class Manifest(Plan):
+    files: dict[str, FileRecord]
+    content_hash: str = ""
+
+    def computed_hash(self) -> str:
+        fields = self.model_dump(mode="json", exclude={"content_hash"})
+        return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+    def sealed(self) -> "Manifest":
+        return self.model_copy(update={"content_hash": self.computed_hash()})
+
+
+def part_files(part: str) -> tuple[str, str, str]:
+    return f"{part}.puzzles.npy", f"{part}.solutions.npy", f"{part}.worlds.npy"
+
+
+ARRAY_FILES = (*(name for part in PARTS for name in part_files(part)), STOCK, STOCK_WORLDS)
+
+
+def own_file(folder: Path, name: str) -> Path:
+    """The path of a file that must be in `folder` itself."""
+    path = folder / name
+    if path.is_symlink():
+        raise damaged(path, "is a link, and a dataset holds its own files")
+    if not path.is_file():
+        raise damaged(path, "is missing")
+    return path
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).exists():
+        if (folder / STAGING).is_dir():
+            hint = "run the command that started it again, and it resumes"
+            raise bad_input(f"the dataset in {folder} is not finished", hint=hint)
+        cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+        hint = "make one with `gw dataset -o DIR` or `gw dig -o DIR`"
+        raise bad_input(f"{folder} is not a dataset: {cause}", hint=hint)
+    path = own_file(folder, MANIFEST)
+    try:
+        fields = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        raise damaged(path, "is truncated or altered: it is not JSON") from None
+    version = fields.get("version") if isinstance(fields, dict) else None
+    if isinstance(version, int):
+        refuse_newer(path, version, VERSION)
+    has_hash = isinstance(fields, dict) and "content_hash" in fields
+    if not has_hash and not any((folder / name).exists() for name in ARRAY_FILES):
+        title = f"{folder} is not a dataset: its {MANIFEST} belongs to something else"
+        raise bad_input(title, hint="choose another folder")
+    try:
+        manifest = Manifest.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise damaged(path, f"is not a dataset's manifest: {place}: {first['msg']}") from None
+    if manifest.content_hash != manifest.computed_hash():
+        raise damaged(path, "was altered: it does not match its content hash")
+    return manifest

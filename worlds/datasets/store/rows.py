@@ -1,0 +1,31 @@
+"""A dataset's rows in blocks, as the exports take them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from gw.compiler.support.jobs import derive_seed
+from gw.worlds.datasets.store.arrays import Integers, blocks
+from gw.worlds.datasets.store.dataset import Dataset, Part
+
+Setup: TypeAlias = Literal["none", "description", "examples"]
+
+
+class Rows(NamedTuple):
+    part: str
+    start: int
+    puzzles: Integers
+    solutions: Integers
+    worlds: Integers
+
+    def examples(self, dataset: Dataset, count: int) -> Integers:
+        """The same examples in every export of these rows."""
+        rng = np.random.default_rng(derive_seed("export", self.part, self.start))
+        return dataset.examples(self.worlds, self.solutions, count, rng)
+
+
+def in_blocks(parts: Sequence[Part]) -> Iterator[Rows]:
+    for part in parts:
+        for at in blocks(range(len(part)), part.puzzles.shape[1]):
+            yield Rows(part.name, at.start, part.puzzles[at], part.solutions[at], part.worlds[at])
