@@ -1,6 +1,7 @@
 import json
 import pickle
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -110,3 +111,11 @@ def test_a_fingerprint_set_is_a_set():
         assert held.holds(fingerprints(rows)).tolist() == [bytes(row) in plain for row in rows]
         held.add(fingerprints(rows.astype(np.int8)))
         plain.update(map(bytes, rows))
+
+
+def test_a_manifest_from_before_a_field_existed_still_opens(copied):
+    fields = json.loads((copied / "manifest.json").read_text())
+    del fields["recipe"]["symmetry"], fields["content_hash"]
+    fields["content_hash"] = sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+    (copied / "manifest.json").write_text(json.dumps(fields))
+    assert open_dataset(copied).content_hash == fields["content_hash"]

@@ -88,12 +88,14 @@ class Manifest(Plan):
     files: dict[str, FileRecord]
     content_hash: str = ""
 
-    def computed_hash(self) -> str:
-        fields = self.model_dump(mode="json", exclude={"content_hash"})
-        return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
-
     def sealed(self) -> "Manifest":
-        return self.model_copy(update={"content_hash": self.computed_hash()})
+        return self.model_copy(update={"content_hash": content_hash(self.model_dump(mode="json"))})
+
+
+def content_hash(stored: dict[str, object]) -> str:
+    """The hash of the fields as the file has them, so a later default alters no stored dataset."""
+    fields = {key: value for key, value in stored.items() if key != "content_hash"}
+    return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 def part_files(part: str) -> tuple[str, str, str]:
@@ -139,6 +141,6 @@ def read_manifest(folder: Path) -> Manifest:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise damaged(path, f"is not a dataset's manifest: {place}: {first['msg']}") from None
-    if manifest.content_hash != manifest.computed_hash():
+    if manifest.content_hash != content_hash(fields):
         raise damaged(path, "was altered: it does not match its content hash")
     return manifest
