@@ -8,7 +8,7 @@ import typer
 
 from gw.cli import options
 from gw.cli.digging import Blanks, Minimal, Uniform, blank_range, show_build, show_dataset
-from gw.cli.display import note, print_json, print_table, show_progress
+from gw.cli.display import note, print_json, show_progress
 
 commands = typer.Typer()
 
@@ -131,24 +131,3 @@ def infer(
         print_json(asdict(inference))
     else:
         print(inference)
-
-
-@commands.command()
-def grade(
-    folder: _Folder,
-    responses: Annotated[
-        str, typer.Argument(metavar="RESPONSES", help="JSON lines with `id` and `response`, or -.")
-    ],
-    as_json: options.Json = False,
-) -> None:
-    """Check a language model's responses to `gw export --format prompts`."""
-    from gw.worlds.datasets.formats import prompts
-
-    grades = prompts.grade(folder, responses)
-    if as_json:
-        print_json(
-            {"parts": {n: {"exact_match": g.exact_match, **asdict(g)} for n, g in grades.items()}}
-        )
-    else:
-        rows = ((n, f"{g.exact_match:.1%}", g.responses, g.unreadable) for n, g in grades.items())
-        print_table(("part", "exact match", "responses", "unreadable"), rows)

@@ -13,6 +13,7 @@ from gw.cli import (
     digging,
     exchange,
     experiments,
+    grading,
     initializers,
     library,
     solving,
@@ -74,5 +75,15 @@ def _gw(
     pass
 
 
-for _group in (library, solving, digging, exchange, datasets, training, initializers, experiments):
+for _group in (
+    library,
+    solving,
+    digging,
+    exchange,
+    datasets,
+    grading,
+    training,
+    initializers,
+    experiments,
+):
     app.add_typer(_group.commands)
