@@ -3,13 +3,15 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from gw.compiler.support.files import read_text
-from gw.dsl.diagnostics import SourceFile, Span, bad_input, did_you_mean
+from gw.compiler.support.validation import KeyProblem, invalid
+from gw.dsl.diagnostics import InputError, SourceFile, Span, bad_input
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -28,27 +30,26 @@ def validated(model: type[_Model], fields: dict[str, Any], source: SourceFile) -
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        first = error.errors()[0]
-    keys = [part for part in first["loc"] if isinstance(part, str)]
-    span = key_span(source, keys)
-    if first["type"] == "extra_forbidden":
-        schema = model.model_json_schema()
-        tables = (schema, *schema.get("$defs", {}).values())
-        known = {key for table in tables for key in table.get("properties", ())}
-        if keys[-1] in known:
-            hint = "it belongs in another table, or above the first one"
-        else:
-            hint = did_you_mean(keys[-1], known) or f"the keys are {', '.join(sorted(known))}"
-        raise bad_input(f"{source.name}: unknown key `{keys[-1]}`", span, hint=hint)
-    message = first["msg"].removeprefix("Value error, ")
-    raise bad_input(": ".join(filter(None, (source.name, ".".join(keys), message))), span)
+        raise placed(invalid(error, source.name, model=model), source) from None
 
 
-def key_span(source: SourceFile, keys: Sequence[str]) -> Span | None:
+def placed(error: InputError, source: SourceFile) -> InputError:
+    """The error, with each problem that names a key pointing at that key's line."""
+    return InputError(
+        *(
+            replace(problem, span=key_span(source, problem.key))
+            if isinstance(problem, KeyProblem) and not problem.span
+            else problem
+            for problem in error.diagnostics
+        )
+    )
+
+
+def key_span(source: SourceFile, keys: Sequence[str | int]) -> Span | None:
     """Where the innermost of these nested keys is written, as far as they can be followed."""
     code = re.sub(r"#.*", lambda comment: " " * len(comment[0]), source.text)
     span = None
-    for key in keys:
+    for key in (key for key in keys if isinstance(key, str)):
         written = re.compile(rf"(?<![\w-]){re.escape(key)}(?=[\"']?\s*[=.\]])")
         if found := written.search(code, span.end if span else 0):
             span = Span(source, *found.span())
