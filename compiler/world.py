@@ -1,24 +1,45 @@
 """A grounded world: its board, its rules and, for a family, its pool."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from gw.compiler.grid import Board, Grid
-from gw.compiler.ir import Constraint
+from gw.compiler.ir import Cell, Constraint
+from gw.compiler.values import Value, places_in
 from gw.dsl.diagnostics import Diagnostic, Span, bad_input, did_you_mean
 from gw.dsl.sources import Sources
+from gw.dsl.syntax import DESCRIPTION_SLOTS
 
 Description: TypeAlias = tuple[str, str, str, str]  # type, axis, position, parameter
+Slots: TypeAlias = tuple[Value, Value, Value, Value]  # What a description's tokens spell.
+TOKENS_PER_RULE = DESCRIPTION_SLOTS
 NULL_TOKEN = "_"
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    """A `rule` as it was written. `meaning` is the `##` comment above it, on one line."""
+
+    name: str
+    parameters: tuple[str, ...]
+    meaning: str
+    span: Span = field(compare=False, repr=False)
+
+    @property
+    def signature(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)})" if self.parameters else self.name
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Rule:
-    """An applied instance, named like `RowLink(1,6,k=3)`, or a bare statement, named by its text.
+    """An instance of a `definition`, or a bare statement, which has none.
 
+    `name` spells an instance's `arguments`, as in `RowLink(1,6,k=3)`, and `descriptions[i]` spells
+    `slots[i]`; read the values, not the text. A bare statement is named by its text.
     `span` is where it was put in force, and `origins[i]` the statement behind `constraints[i]`.
+    `parts` are the instances that its body applies, whose constraints are among its own.
     """
 
     name: str
@@ -28,6 +49,24 @@ class Rule:
     origins: tuple[Span, ...] = field(default=(), compare=False)
     # Instances sort by name, then arguments, and equal keys are one instance.
     _key: tuple[Any, ...] = field(default=(), compare=False)
+    definition: Definition | None = field(default=None, compare=False)
+    arguments: Mapping[str, Value] = field(default_factory=dict, compare=False)  # By parameter.
+    slots: tuple[Slots, ...] = field(default=(), compare=False)
+    parts: tuple["Rule", ...] = field(default=(), compare=False)
+
+    @property
+    def kind(self) -> str:
+        """`RowLink` for every instance of that rule, and a bare statement's whole name."""
+        return self.definition.name if self.definition else self.name
+
+    @property
+    def meaning(self) -> str:
+        return self.definition.meaning if self.definition else ""
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        """The cells that its arguments name, in their order."""
+        return tuple(place.cell for place in places_in(tuple(self.arguments.values())))
 
     def __repr__(self) -> str:
         return f"Rule({self.name!r})"

@@ -149,7 +149,7 @@ class Builder(Transformer[Token, Any]):
 
     def describe(self, word: Token, slots: tuple[Expression, ...]) -> syntax.Describe:
         span = _span(word, slots[-1])
-        if len(slots) != 4:
+        if len(slots) != syntax.DESCRIPTION_SLOTS:
             hint = "give a type, an axis, a position and a parameter, with `_` for none"
             raise bad_input(f"`describe` takes four slots, not {len(slots)}", span, hint=hint)
         return syntax.Describe(span, slots)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gw.dsl.diagnostics import Span
 
 NESTING_LIMIT = 100
+DESCRIPTION_SLOTS = 4
 WILDCARD = "_"
 
 
@@ -139,6 +140,16 @@ class RuleDefinition(Statement):
     name: Name
     parameters: tuple[Name, ...]
     body: tuple[Statement, ...]
+
+    @property
+    def meaning(self) -> str:
+        """The `##` lines just above it, joined."""
+        source, lines = self.span.source, list[str]()
+        for number in range(self.span.line - 1, 0, -1):
+            if not (line := source.line_span(number).text.strip()).startswith("##"):
+                break
+            lines.append(line.lstrip("#").strip())
+        return " ".join(filter(None, reversed(lines)))
 
 
 class Argument(NamedTuple):

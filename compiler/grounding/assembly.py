@@ -23,7 +23,7 @@ from gw.dsl.program import Program, is_bundled
 
 _LONGEST_STATEMENT_NAME = 100
 _DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Symbols)
-_CELL = re.compile(r"\br\d+c\d+\b")
+_COMMENT = re.compile(r'("[^"]*")|#.*')  # A string may hold a `#`.
 
 
 def ground(program: Program, library: Mapping[str, str]) -> World:
@@ -44,18 +44,28 @@ def ground(program: Program, library: Mapping[str, str]) -> World:
     if world is None or errors.failures or any(problem.severity == "error" for problem in problems):
         problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
         raise InputError(*problems)
-    return replace(world, warnings=(*problems, *_cellless_rules(program, world)))
+    return replace(world, warnings=(*problems, *_cellless_rules(world)))
 
 
-def _cellless_rules(program: Program, world: World) -> Iterator[Diagnostic]:
+def _cellless_rules(world: World) -> Iterator[Diagnostic]:
     """A library rule that is given numbers for cells, as in `Thermo([11, 12])`, does nothing."""
     for rule in world.rules:
-        word, _, arguments = rule.name.partition("(")
-        if rule.constraints or not arguments or _CELL.search(arguments):
+        if rule.constraints or not rule.arguments or rule.cells:
             continue
-        if word in program.rules and is_bundled(program.rules[word].span):
-            title, hint = f"`{word}` has no effect here", "a cell is written like `r1c2`"
+        if rule.definition and is_bundled(rule.definition.span):
+            title, hint = f"`{rule.kind}` has no effect here", "a cell is written like `r1c2`"
             yield Diagnostic(title, rule.span, hint=hint, severity="warning")
+
+
+def _statement_name(statement: syntax.Statement) -> str:
+    """Its text on one line, without comments, and with `;` between the rows of a pattern."""
+    span, text = statement.span, statement.span.text
+    if isinstance(statement, syntax.Forbid):
+        first, last = statement.rows[0][0].span, statement.rows[-1][-1].span
+        rows = "; ".join(" ".join(entry.span.text for entry in row) for row in statement.rows)
+        text = f"{text[: first.start - span.start].rstrip()}{rows}{text[last.end - span.start :]}"
+    text = _COMMENT.sub(r"\1", text[: 10 * _LONGEST_STATEMENT_NAME])
+    return shorten(text, _LONGEST_STATEMENT_NAME, placeholder=" …")
 
 
 class _Assembly:
@@ -146,11 +156,7 @@ class _Assembly:
             if isinstance(part, Rule):
                 rules[key] = part
                 continue
-            name = shorten(
-                key.span.text[: 10 * _LONGEST_STATEMENT_NAME],
-                _LONGEST_STATEMENT_NAME,
-                placeholder=" …",
-            )
+            name = _statement_name(key)
             name = f"{name} ({key.span})" if name in rules else name
             rules[name if name not in rules else key] = Rule(
                 name, tuple(part), (), key.span, (key.span,) * len(part)

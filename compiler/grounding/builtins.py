@@ -13,7 +13,6 @@ from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
 from gw.compiler.grounding.values import (
     LISTS,
-    NamedSymbol,
     Number,
     Place,
     Value,
@@ -23,6 +22,7 @@ from gw.compiler.grounding.values import (
     sort_key,
     wrong,
 )
+from gw.compiler.values import NamedSymbol
 
 
 @dataclass

@@ -18,9 +18,9 @@ from gw.compiler.grounding.values import (
     as_integer,
     as_region,
     as_regions,
-    spell,
     wrong,
 )
+from gw.compiler.values import spell
 from gw.dsl import syntax
 from gw.dsl.diagnostics import InputError
 from gw.dsl.program import is_bundled
@@ -74,7 +74,7 @@ class Constrainer:
         if not isinstance(value, int):
             raise wrong("a symbol", value)
         if value not in self.maths.values:
-            hint = f"the alphabet is {spell(self.evaluator.context.alphabet or (), self.budget)}"
+            hint = f"the alphabet is {spell(self.evaluator.context.alphabet or ())}"
             raise Misuse(f"{int(value)} is not in the alphabet", hint)
         return self.maths.values.index(value)
 

@@ -9,8 +9,9 @@ from gw.compiler.grid import BLANK, Board, Grid, Symbol
 from gw.compiler.grounding.arithmetic import within_limit
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.geometry import Geometry
-from gw.compiler.grounding.values import LISTS, NamedSymbol, Value, as_integer
+from gw.compiler.grounding.values import LISTS, Value, as_integer
 from gw.compiler.text.reading import read_grids
+from gw.compiler.values import NamedSymbol
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.constraints import Constrainer
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.sharing import is_general, library_instance
-from gw.compiler.grounding.values import Scope, Value, sort_key, spell
-from gw.compiler.world import Description, Rule
+from gw.compiler.grounding.values import Scope, sort_key
+from gw.compiler.values import UNSPELT, Value, spell
+from gw.compiler.world import Definition, Description, Rule, Slots
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, bad_input
 from gw.dsl.names import PLACEHOLDER
@@ -25,6 +27,12 @@ class GiveUp(Exception):
     """Nothing more can be checked. The errors so far are the whole report."""
 
 
+class _Applying(NamedTuple):
+    definition: Definition
+    name: str
+    span: Span
+
+
 class Errors:
     """Collects one error for each place, so that a run reports all that it can."""
 
@@ -32,8 +40,7 @@ class Errors:
         self.budget = evaluator.budget
         self.found: dict[Span | None, Diagnostic] = {}
         self.failures = 0
-        self.applying: list[tuple[str, Span]] = []
-        self._rules = evaluator.program.rules
+        self.applying: list[_Applying] = []
 
     def record(self, error: Exception, span: Span) -> None:
         self.failures += 1
@@ -47,17 +54,17 @@ class Errors:
             raise GiveUp
 
     def _for_the_user(self, problem: Diagnostic) -> Diagnostic:
-        own = [(name, span) for name, span in self.applying if not is_bundled(span)]
+        own = [applying for applying in self.applying if not is_bundled(applying.span)]
         if not own or problem.span is None:
             return problem
-        name, span = own[-1]
+        definition, name, span = own[-1]
         if is_bundled(problem.span):
-            rule = self._rules[name.partition("(")[0]]
-            usage = f"{rule.name.word}({', '.join(p.word for p in rule.parameters)})"
-            hint = f"the rule is `{usage}`" if rule.parameters else problem.hint
+            hint = (
+                f"the rule is `{definition.signature}`" if definition.parameters else problem.hint
+            )
             return replace(problem, span=span, label=f"in this rule, at {problem.span}", hint=hint)
         if len(name) > _LONGEST_NAME_IN_A_HINT:
-            name = name.partition("(")[0]
+            name = definition.name
         return replace(problem, label=f"in `{name}`, applied at {span}")
 
     @contextmanager
@@ -71,18 +78,39 @@ class Errors:
 _FAULTS = (InputError, Misuse, AlreadyReported, RecursionError)
 
 
+class _Described(NamedTuple):
+    tokens: Description
+    slots: Slots
+
+
 @dataclass
 class _Body:
     constraints: dict[ir.Constraint, Span] = field(default_factory=dict)
-    description: Description | None = None
-    inherited: dict[Any, Description] = field(default_factory=dict)  # By the key of its instance.
+    description: _Described | None = None
+    inherited: dict[Any, _Described] = field(default_factory=dict)  # By the key of its instance.
+    parts: dict[Any, Rule] = field(default_factory=dict)
+
+
+def _defined(rule: syntax.RuleDefinition) -> Definition:
+    parameters = tuple(parameter.word for parameter in rule.parameters)
+    return Definition(rule.name.word, parameters, rule.meaning, rule.span)
+
+
+def _name_of(instance: syntax.Instance, values: list[Value]) -> str:
+    spelt = []
+    for (keyword, node), value in zip(instance.arguments, values, strict=True):
+        text = spell(value)
+        text = "".join(node.span.text.split()) if text == UNSPELT else text
+        spelt.append(f"{keyword.word}={text}" if keyword else text)
+    return instance.rule.word + (f"({','.join(spelt)})" if spelt else "")
 
 
 class RuleGrounder:
     def __init__(self, evaluator: Evaluator, errors: Errors) -> None:
         self.evaluator, self.errors, self.budget = evaluator, errors, evaluator.budget
         self.constrainer = Constrainer(evaluator)
-        self._instances: dict[Any, tuple[Rule, dict[Any, Description]]] = {}
+        self._instances: dict[Any, tuple[Rule, dict[Any, _Described]]] = {}
+        self._defined = cache(_defined)
 
     def run(
         self,
@@ -123,9 +151,10 @@ class RuleGrounder:
 
     def instance(self, instance: syntax.Instance, scope: Scope) -> Rule:
         """The grounded instance, spelt as it was when first met."""
-        if (definition := self.evaluator.program.rules.get(instance.rule.word)) is None:
+        if (written := self.evaluator.program.rules.get(instance.rule.word)) is None:
             raise Misuse(f"unknown rule `{instance.rule.word}`")
-        parameters = [parameter.word for parameter in definition.parameters]
+        definition = self._defined(written)
+        parameters = definition.parameters
         words = [
             a.keyword.word if a.keyword else p
             for a, p in zip(instance.arguments, parameters, strict=False)
@@ -133,25 +162,27 @@ class RuleGrounder:
         if len(instance.arguments) != len(parameters) or set(words) != set(parameters):
             raise Misuse(f"`{instance.rule.word}` cannot be applied like this")
         values = [self.evaluator.value(argument.value, scope) for argument in instance.arguments]
-        arguments = dict(zip(words, values, strict=True))
-        key = (definition.name.word, *[sort_key(arguments[p], self.budget) for p in parameters])
+        arguments = {p: values[words.index(p)] for p in parameters}
+        key = (definition.name, *[sort_key(value, self.budget) for value in arguments.values()])
         if (known := self._instances.get(key)) is None:
-            name = self._spell(instance, values)
-            body = self._kept_body(definition, arguments, name, instance.span)
+            name = _name_of(instance, values)
+            body = self._kept_body(written, arguments, name, instance.span)
             described = {key: body.description} if body.description else body.inherited
-            descriptions = tuple([described[inner] for inner in sorted(described)])
-            origins = tuple(body.constraints.values())
-            rule = Rule(name, tuple(body.constraints), descriptions, instance.span, origins, key)
+            in_order = [described[inner] for inner in sorted(described)]
+            rule = Rule(
+                name,
+                tuple(body.constraints),
+                tuple([description.tokens for description in in_order]),
+                instance.span,
+                tuple(body.constraints.values()),
+                key,
+                definition,
+                arguments,
+                tuple([description.slots for description in in_order]),
+                tuple(body.parts.values()),
+            )
             known = self._instances[key] = rule, described
         return known[0]
-
-    def _spell(self, instance: syntax.Instance, values: list[Value]) -> str:
-        spelt = []
-        for (keyword, node), value in zip(instance.arguments, values, strict=True):
-            text = spell(value, self.budget)
-            text = "".join(node.span.text.split()) if text == "…" else text
-            spelt.append(f"{keyword.word}={text}" if keyword else text)
-        return instance.rule.word + (f"({','.join(spelt)})" if spelt else "")
 
     def _kept_body(
         self, definition: syntax.RuleDefinition, scope: Scope, name: str, span: Span
@@ -189,38 +220,46 @@ class RuleGrounder:
                 self.budget.spend(len(inner.constraints) + len(described))
                 body.constraints.update(zip(inner.constraints, inner.origins, strict=True))
                 body.inherited.update(described)
+                body.parts[inner._key] = inner
             elif isinstance(statement, syntax.Describe):
                 if body.description:
                     raise Misuse("a rule describes itself only once")
-                kind, axis, position, parameter = [self._token(s, scope) for s in statement.slots]
-                body.description = kind, axis, position, parameter
+                tokens, slots = zip(*[self._slot(s, scope) for s in statement.slots], strict=True)
+                body.description = _Described(tokens, slots)
             else:
                 for constraint in self.constrainer.ground(statement, scope):
                     body.constraints.setdefault(constraint, statement.span)
 
-        self.errors.applying.append((name, span))
+        self.errors.applying.append(_Applying(self._defined(definition), name, span))
         try:
             self.run(definition.body, scope, visit)
         finally:
             self.errors.applying.pop()
         return body
 
-    def _token(self, slot: syntax.Expression, scope: Scope) -> str:
+    def _slot(self, slot: syntax.Expression, scope: Scope) -> tuple[str, Value]:
+        """The token, and the value that it spells."""
+        if isinstance(slot, syntax.Sequence):
+            tokens, values = zip(*[self._slot(item, scope) for item in slot.items], strict=True)
+            return f"({','.join(tokens)})", values
+        evaluate = self.evaluator.value
+        value: Value
         if isinstance(slot, syntax.Name):
             word = slot.word
-            return self._text(scope[word]) if word in scope and word != syntax.WILDCARD else word
-        if isinstance(slot, syntax.Sequence):
-            return f"({','.join([self._token(item, scope) for item in slot.items])})"
-        value = self.evaluator.value
-        if isinstance(slot, syntax.String):
-            return PLACEHOLDER.sub(
-                lambda m: self._text(value(syntax.Name(slot.span, m[1]), scope)), slot.value
+            value = scope[word] if word in scope and word != syntax.WILDCARD else word
+        elif isinstance(slot, syntax.String):
+            value = PLACEHOLDER.sub(
+                lambda m: self._text(evaluate(syntax.Name(slot.span, m[1]), scope)), slot.value
             )
-        return self._text(value(slot, scope))
+        else:
+            value = evaluate(slot, scope)
+        return self._text(value), value
 
     def _text(self, value: Value) -> str:
         if isinstance(value, str):
             return value
-        if "…" in (spelt := spell(value, self.budget)):
+        if not isinstance(value, range):
+            sort_key(value, self.budget)  # Pays for every item, before any is spelt.
+        if UNSPELT in (spelt := spell(value)):
             raise Misuse("a description may not depend on what cells hold")
         return spelt

@@ -1,39 +1,15 @@
-"""The values of the language.
-
-A Python `int` or `bool` is known while grounding. A `Sum` or a formula depends on what cells hold,
-even where it has been folded to a constant.
-"""
+"""Checks that a value is of the kind that its place needs, and orders values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Budget, Misuse
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Place:
-    """A cell. A grid has one of each, so they compare by identity."""
-
-    cell: ir.Cell
-    row: int
-    col: int
-    name: str
-
-
-class NamedSymbol(int):
-    name: str
-
-    def __new__(cls, value: int, name: str) -> Self:
-        symbol = super().__new__(cls, value)
-        symbol.name = name
-        return symbol
-
+from gw.compiler.values import Place as Place
+from gw.compiler.values import Value as Value
 
 Number: TypeAlias = int | ir.Sum
 Condition: TypeAlias = bool | ir.Formula
-Value: TypeAlias = int | str | Place | range | tuple["Value", ...] | ir.Sum | ir.Formula
 Scope: TypeAlias = dict[str, Value]
 
 LISTS = (tuple, range)
@@ -105,26 +81,6 @@ def as_regions(value: Value, budget: Budget) -> list[Sequence[Place]]:
     return [as_region(value)]
 
 
-def spell(value: Value, budget: Budget) -> str:
-    """The value as it would be typed, without spaces."""
-    if isinstance(value, Place):
-        return value.name
-    if isinstance(value, tuple):
-        budget.spend(1 + len(value))
-        return f"[{','.join([v.name if type(v) is Place else spell(v, budget) for v in value])}]"
-    match value:
-        case NamedSymbol():
-            return value.name
-        case int():
-            return str(int(value))
-        case str():
-            budget.spend(len(value) // 100)
-            return f'"{value}"'
-        case range():
-            return f"{value.start}..{value.stop - 1}"
-    return "…"
-
-
 def sort_key(value: Value, budget: Budget) -> tuple[Any, ...]:
     """Equal for equal values, with cells taken by place, and ordered whatever their kinds."""
     if isinstance(value, Place):
@@ -132,6 +88,7 @@ def sort_key(value: Value, budget: Budget) -> tuple[Any, ...]:
     if isinstance(value, int):
         return (0, int(value), isinstance(value, bool))
     if isinstance(value, str):
+        budget.spend(len(value) // 100)
         return (2, value)
     if isinstance(value, LISTS):
         budget.spend(len(value))

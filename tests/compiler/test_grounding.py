@@ -263,3 +263,31 @@ def test_a_given_reads_alike_on_one_line_and_on_several(alphabet):
     a, _, b, c = loads(board).board.symbols
     for text in (f"{a} . {b} {c}", f"{a} .\n{b} {c}"):
         assert loads(f'{board}given "{text}"').givens.cells == (0, -1, 2, 3)
+
+
+def test_an_instance_holds_its_definition_and_its_arguments():
+    source = """grid 2x2
+symbols red, green
+use lines
+# Not part of the meaning.
+## The line rises,
+## and ends in the colour.
+rule Rising(line, colour) {
+  describe rising, _, (line, 2), colour
+  apply SlowThermo(line)
+}
+apply Rising(colour=green, line=reverse(row(2)))
+forbid [a b  # The top row.
+        b a]
+"""
+    rule, statement = pickle.loads(pickle.dumps(loads(source))).rules
+    assert (rule.kind, rule.definition.signature) == ("Rising", "Rising(line, colour)")
+    assert (rule.meaning, rule.definition.span.line) == (
+        "The line rises, and ends in the colour.",
+        7,
+    )
+    line, colour = rule.arguments.values()
+    assert (rule.cells, line[0].col, colour, colour.name) == ((3, 2), 2, 1, "green")
+    assert rule.slots == (("rising", "_", (line, 2), colour),)
+    assert [(part.kind, part.arguments) for part in rule.parts] == [("SlowThermo", {"line": line})]
+    assert (statement.kind, statement.definition) == ("forbid [a b; b a]", None)
