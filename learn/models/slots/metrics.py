@@ -64,18 +64,26 @@ def final_masses(initial: Beliefs, programs: Programs) -> tuple[float, float]:
 
 
 def initial_metrics(initial: Beliefs, grids: Supports) -> dict[str, float]:
-    """How well the slots hold their worlds' grids, averaged over the worlds."""
+    """How well the slots hold their worlds' grids, averaged over the worlds.
+
+    A world with fewer grids than slots has some to spare, so only its heaviest slots count.
+    """
+    sizes, slots = grids.present.sum(axis=1), grids.slots
+    ranks = initial.logits.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
+    used = ranks.numpy() < sizes[:, None]  # (worlds, slots)
     peaks, places = initial.registers.max(0)
     likeliest = places.mT.numpy()  # (worlds, slots, 2)
     is_grid = (likeliest[:, :, None] == grids.pairs[:, None]).all(axis=3) & grids.present[:, None]
-    held = occurring(likeliest[..., 0], np.ones_like(grids.present), grids.modulus)
+    held = occurring(likeliest[..., 0], used, grids.modulus)
     wanted = occurring(grids.pairs[..., 0], grids.present, grids.modulus)
+    in_use = Beliefs(initial.registers * torch.from_numpy(used)[:, None], initial.logits)
+    overlaps = overlap(in_use)[:, 0].numpy() * slots * (slots - 1)
     return {
         "initial_mass": _mean_mass(initial.probabilities(grids), initial),
-        "relation": float(is_grid.any(axis=2).mean()),
+        "relation": float(is_grid.any(axis=2).mean(axis=1, where=used).mean()),
         "unique": float(((held & wanted).sum(axis=1) / wanted.sum(axis=1)).mean()),
-        "overlap": overlap(initial)[:, 0].mean().item(),
-        "purity": peaks.prod(1).mean().item(),
+        "overlap": float((overlaps / np.maximum(1, sizes * (sizes - 1))).mean()),
+        "purity": float(peaks.prod(1).numpy().mean(axis=1, where=used).mean()),
     }
 
 

@@ -7,8 +7,10 @@ import torch
 from gw.dsl.diagnostics import InputError
 from gw.learn import train
 from gw.learn.models.registry import configure
+from gw.learn.models.slots.beliefs import Beliefs
 from gw.learn.models.slots.initializers import build_initializer
-from gw.learn.models.slots.supports import enumerate_family
+from gw.learn.models.slots.metrics import initial_metrics
+from gw.learn.models.slots.supports import Supports, enumerate_family
 from gw.worlds.loading import load, loads
 
 QUICK = ["--set", "eval_examples=8", "--set", "validations=1"]
@@ -26,6 +28,7 @@ def family(condition, p=5, pool="1..1"):
 
 AFFINE = family("r1c2 == (3 * r1c1 + d) % p")
 PRODUCT = family("r1c1 * r1c2 % p == d")
+UNEVEN = family("r1c1 + d < r1c2", p=7)
 
 
 def registers(p):
@@ -112,12 +115,22 @@ def test_a_misfit_is_refused_before_anything_is_written(name, source, reason, tm
 
 
 @pytest.mark.parametrize("name", ["oracle", "untrained_hungarian"])
-@pytest.mark.parametrize("source", [AFFINE, PRODUCT])
+@pytest.mark.parametrize("source", [AFFINE, PRODUCT, UNEVEN])
 def test_any_permutation_of_the_grids_is_perfect_untrained(name, source, tmp_path):
     run = train(initializer=name, world=loads(source), output=tmp_path, eval_examples=8)
     assert run.steps == 0
     assert run.scores.belief_mass == run.scores.untrained.belief_mass > 0.9999
-    assert run.scores.unique == 1
+    assert run.scores.unique == run.scores.relation == 1 and run.scores.purity > 0.9999
+
+
+def test_spare_slots_earn_nothing_and_cost_nothing():
+    held = torch.tensor([(0, 0), (1, 2), (0, 3), (2, 2)])
+    registers = torch.nn.functional.one_hot(held).permute(2, 1, 0)[:, None].float()
+    pairs, present = np.array([[(0, 3), (1, 2), (0, 0), (0, 0)]]), np.arange(4)[None] < 2
+    beliefs = Beliefs(registers, torch.tensor([[-99.0, 0, -99, 0]]))
+    assert initial_metrics(beliefs, Supports(4, pairs, present)) == pytest.approx(
+        {"initial_mass": 0.5, "relation": 0.5, "unique": 0.5, "overlap": 0, "purity": 1}
+    )
 
 
 def test_a_users_own_rule_trains_and_evaluates_with_no_python(gw, tmp_path):
