@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -18,12 +19,14 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 _TASKS_AHEAD = 4
+_MOST_ON_WINDOWS = 61  # A larger pool is an error there.
 
 
 def ordered_map(
     work: Callable[[_Task], _Result], tasks: Iterable[_Task], jobs: int
 ) -> Iterator[_Result]:
     """`map` on several cores. The workers end when the caller stops reading, or is killed."""
+    jobs = min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
     context = multiprocessing.get_context("spawn")
     lifeline, our_end = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline,))
@@ -43,12 +46,17 @@ def ordered_map(
         pool.shutdown()
 
 
+def end_with_parent(read_lifeline: Callable[[], object]) -> None:
+    """End this process when a pipe from its parent closes, as it does however the parent ends."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            read_lifeline()
+        os._exit(0)
+
+    Thread(target=watch, daemon=True).start()
+
+
 def _start_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=_exit_when_closed, args=(lifeline,), daemon=True).start()
-
-
-def _exit_when_closed(lifeline: Connection) -> None:
-    with suppress(EOFError):
-        lifeline.recv()
-    os._exit(0)
+    end_with_parent(lifeline.recv)

@@ -49,17 +49,20 @@ def run_at_once(
             progress(whole - ahead, whole, ", ".join(running))
             time.sleep(_POLL_SECONDS)
             for name in [name for name, process in running.items() if process.poll() is not None]:
-                del running[name]
+                running.pop(name).communicate()
                 yield name
     finally:
         for process in running.values():
             process.kill()
-            process.wait()
+            process.communicate()
 
 
 def _start(folder: Path, name: str, device: str) -> subprocess.Popen[bytes]:
+    """Not in a pool, where one run that is killed for its memory would end all the others."""
     # -P keeps the current folder's files from being imported.
     command = [sys.executable, "-P", "-m", one_trial.__name__, str(folder), name, device]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
     with inside(folder, "logs", f"{name}.log").open("ab") as log:
-        return subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, env=environment
+        )

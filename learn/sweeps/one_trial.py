@@ -1,11 +1,13 @@
 """Doing one run of a sweep. It may be killed and started again, here or on another machine."""
 
+import os
 import sys
 import traceback
 from pathlib import Path
 
 from gw.compiler.support.files import write_atomically
 from gw.compiler.support.jobs import JobError, Progress, no_progress
+from gw.compiler.support.workers import end_with_parent
 from gw.dsl.diagnostics import InputError
 from gw.learn.evaluation.evaluating import evaluate
 from gw.learn.sweeps.folder import error_path, keep_scores, read_manifest, run_path, scores_of
@@ -40,4 +42,5 @@ def work(folder: Path, name: str, device: str, progress: Progress = no_progress)
 
 
 if __name__ == "__main__":
+    end_with_parent(lambda: os.read(sys.stdin.fileno(), 1))
     work(Path(sys.argv[1]), sys.argv[2], sys.argv[3])

@@ -139,7 +139,7 @@ def carry_out(planned: Plan, folder: Path, title: str, how: Execution) -> Sweep:
         raise bad_input(f"{folder} is not empty", hint="choose another name, or add --force")
     with sole_writer(folder):
         if how.slurm:
-            slurm.wait_for_earlier(folder, how.progress)
+            slurm.wait_for_earlier(folder, how.slurm, how.progress)
         _clear_conflicts(planned, folder, None, how.force)
         _write_manifest(planned, folder, title)
         (folder / "logs").mkdir(exist_ok=True)
