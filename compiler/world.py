@@ -25,11 +25,8 @@ class Definition:
     name: str
     parameters: tuple[str, ...]
     meaning: str
+    signature: str
     span: Span = field(compare=False, repr=False)
-
-    @property
-    def signature(self) -> str:
-        return f"{self.name}({', '.join(self.parameters)})" if self.parameters else self.name
 
 
 @dataclass(frozen=True, slots=True, repr=False)

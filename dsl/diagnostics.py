@@ -90,11 +90,16 @@ def bad_input(title: str, span: Span | None = None, label: str = "", hint: str =
     return InputError(Diagnostic(title, span, label, hint))
 
 
+def closest(word: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The choice that is spelt most like the word, whatever their case, if any is that alike."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    found = get_close_matches(word.lower()[:_EXCERPT_WIDTH], by_lower_case, 1, likeness)
+    return by_lower_case[found[0]] if found else None
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A hint that names the closest choice, or nothing if none is close."""
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    closest = get_close_matches(word.lower()[:_EXCERPT_WIDTH], by_lower_case, n=1)
-    return f"did you mean `{by_lower_case[closest[0]]}`?" if closest else ""
+    return f"did you mean `{found}`?" if (found := closest(word, choices)) else ""
 
 
 def _printable(line: str) -> str:

@@ -12,7 +12,8 @@ from graphlib import CycleError, TopologicalSorter
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
 from gw.dsl.parser import MOST_ERRORS
-from gw.dsl.program import Program, is_bundled
+from gw.dsl.program import Library, Program, is_bundled
+from gw.dsl.suggestions import likely_rules
 from gw.dsl.syntax import NESTING_LIMIT, WILDCARD, Name
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -29,12 +30,12 @@ _TOP_LEVEL_ONLY = (
 
 @dataclass
 class NameChecker:
-    """`functions` has each built-in's parameters, and `library` each bundled rule's file."""
+    """`functions` has each built-in's parameters, and `library` is for hints."""
 
     program: Program
     constants: Collection[str]
     functions: Mapping[str, tuple[str, ...]]
-    library: Mapping[str, str]
+    library: Library
     problems: list[Diagnostic] = field(default_factory=list)
     faulty: set[syntax.Statement] = field(default_factory=set)
     _symbols: set[str] = field(default_factory=set)
@@ -229,13 +230,17 @@ class NameChecker:
     def _unknown_rule(self, name: Name) -> None:
         if name.word in self._unreadable:
             return self._skip()
-        if name.word in self.library:
-            use = "--use" if name.span.file == "--rule" else "use"
-            hint = f"it is bundled: add `{use} {self.library[name.word]}`"
-        else:
-            hint = did_you_mean(name.word, self.program.rules) or did_you_mean(
-                name.word, self.library
-            )
+        defined, bundled = self.program.rules, {rule.name: rule for rule in self.library()}
+        meanings = {word: rule.meaning for word, rule in (bundled | defined).items()}
+        likely = [name.word] if name.word in bundled else likely_rules(name.word, meanings)
+        likely = [word for word in likely if word in defined] or likely
+        use = "--use" if name.span.file == "--rule" else "use"
+        missing = dict.fromkeys(f"`{use} {bundled[w].library}`" for w in likely if w not in defined)
+        hint = f"did you mean {' or '.join(f'`{word}`' for word in likely)}?" if likely else ""
+        if name.word in bundled:
+            hint = f"it is bundled: add {next(iter(missing))}"
+        elif missing:
+            hint += f" Add {' or '.join(missing)}"
         self._fault(f"unknown rule `{name.word}`", name.span, "not defined here", hint)
 
     def _describe(self, statement: syntax.Describe, scope: set[str]) -> None:

@@ -16,6 +16,16 @@ Loader: TypeAlias = Callable[[str, str], SourceFile]
 _S = TypeVar("_S", bound=syntax.Statement)
 
 
+class BundledRule(NamedTuple):
+    name: str
+    signature: str
+    library: str  # What to `use`.
+    meaning: str
+
+
+Library: TypeAlias = Callable[[], Sequence[BundledRule]]  # A call, since it parses every file.
+
+
 class Global(NamedTuple):
     """A top-level `let`, which its file sees from the offset `since` on."""
 

@@ -142,6 +142,11 @@ class RuleDefinition(Statement):
     body: tuple[Statement, ...]
 
     @property
+    def signature(self) -> str:
+        parameters = ", ".join(parameter.word for parameter in self.parameters)
+        return f"{self.name.word}({parameters})" if parameters else self.name.word
+
+    @property
     def meaning(self) -> str:
         """The `##` lines just above it, joined."""
         source, lines = self.span.source, list[str]()

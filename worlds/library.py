@@ -1,25 +1,15 @@
 """The worlds and rules that come with gw."""
 
-import re
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from gw.dsl.diagnostics import SourceFile
-from gw.dsl.program import BUNDLED
+from gw.dsl.parser import parse_library
+from gw.dsl.program import BUNDLED, BundledRule
+from gw.dsl.syntax import RuleDefinition
 
 FOLDER = Path(__file__).resolve().parent
-_RULE = re.compile(
-    r"^(?:## *(?P<meaning>.*)\n)?rule (?P<name>\w+)(?P<rest>\([^)]*\))?", re.MULTILINE
-)
-
-
-class BundledRule(NamedTuple):
-    name: str
-    signature: str
-    library: str  # What to `use`.
-    meaning: str
 
 
 class BundledWorld(NamedTuple):
@@ -49,13 +39,9 @@ def bundled_worlds() -> list[BundledWorld]:
 def bundled_rules() -> list[BundledRule]:
     """Each rule of the library, with the `##` comment above it."""
     return [
-        BundledRule(m["name"], m["name"] + (m["rest"] or ""), Path(name).stem, m["meaning"] or "")
+        BundledRule(rule.name.word, rule.signature, Path(name).stem, rule.meaning)
         for name in file_names()
         if name.endswith(".rule")
-        for m in _RULE.finditer(bundled_source(name).text)
+        for rule in parse_library(bundled_source(name)).statements
+        if isinstance(rule, RuleDefinition)
     ]
-
-
-@cache
-def library_of_rule() -> Mapping[str, str]:
-    return {rule.name: rule.library for rule in bundled_rules()}

@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 from gw.compiler.grounding.assembly import ground
 from gw.compiler.support.files import read_text
 from gw.compiler.world import World
-from gw.dsl.diagnostics import SourceFile, bad_input, did_you_mean
+from gw.dsl.diagnostics import SourceFile, bad_input, closest, did_you_mean
 from gw.dsl.program import BUNDLED, Program, link
 from gw.dsl.sources import Sources
-from gw.worlds.library import FOLDER, bundled_source, file_names, library_of_rule
+from gw.worlds.library import FOLDER, bundled_rules, bundled_source, file_names
 
 _LARGEST_SOURCE = 4 * 2**20
 
@@ -84,7 +84,7 @@ class _PicturedWorld(World):
 
 
 def _ground(program: Program) -> World:
-    return _PicturedWorld(**vars(ground(program, library_of_rule())))
+    return _PicturedWorld(**vars(ground(program, bundled_rules)))
 
 
 def _check_size(name: str, size: int) -> None:
@@ -106,36 +106,43 @@ class _Files:
                 target, (".rule", ".gw"), "bundled file", os.path.dirname(importer)
             )
         folder = FOLDER if importer.startswith(BUNDLED) else Path(importer).parent
-        path = folder / target[1:-1]
-        if not os.path.lexists(path) and (bundled := _bundled_name(target[1:-1], ())):
-            return bundled_source(bundled)
-        return self._local(path)
+        return self._local(folder / target[1:-1], "use ")
 
     def find(self, name: str, suffixes: tuple[str, ...], noun: str) -> SourceFile:
-        """What the command line means by `name`: a file if there is one, else a bundled one."""
-        if os.path.isfile(name):
-            return self._local(Path(name))
-        return self._bundled(name, suffixes, noun, "")
+        """What the command line means by `name`: a file if there is one, else a bundled one.
+
+        Only a bare name or `worlds/NAME.gw` can be bundled. Any other is a file that must exist.
+        """
+        if not os.path.isfile(name):
+            if (
+                name.startswith("worlds/")
+                and (file := name.removeprefix("worlds/")) in file_names()
+            ):
+                return bundled_source(file)
+            if name == PurePath(name).stem:
+                return self._bundled(name, suffixes, noun, "")
+        return self._local(Path(name))
 
     def _bundled(self, name: str, suffixes: tuple[str, ...], noun: str, folder: str) -> SourceFile:
-        if bundled := _bundled_name(name, suffixes):
-            return bundled_source(bundled)
+        for suffix in suffixes:
+            if name + suffix in file_names():
+                return bundled_source(name + suffix)
         stems = [PurePath(file).stem for file in file_names() if file.endswith(suffixes)]
-        hint = (
-            did_you_mean(PurePath(name).stem, stems)
-            or "`gw worlds` and `gw rules` list what is bundled"
-        )
+        hint = did_you_mean(name, stems) or "`gw worlds` and `gw rules` list what is bundled"
         for suffix in suffixes:
             if os.path.isfile(os.path.join(folder, name + suffix)):
                 hint = f'for your own file, write "{name}{suffix}"'
         raise bad_input(f"there is no {noun} `{name}`", hint=hint)
 
-    def _local(self, path: Path) -> SourceFile:
+    def _local(self, path: Path, prefix: str = "") -> SourceFile:
         if not os.path.isfile(path):
             siblings = (
                 [file.name for file in path.parent.glob("*")] if os.path.isdir(path.parent) else []
             )
-            raise bad_input(f"there is no file {path}", hint=did_you_mean(path.name, siblings))
+            hint = did_you_mean(path.name, siblings)
+            if not hint and (bundled := closest(path.name, file_names(), 0.8)):
+                hint = f"for the bundled one, write `{prefix}{PurePath(bundled).stem}`"
+            raise bad_input(f"there is no file {path}", hint=hint)
         real = path.resolve()
         if real.parent == FOLDER and real.name in file_names():
             return bundled_source(real.name)
@@ -143,8 +150,3 @@ class _Files:
             _check_size(str(path), real.stat().st_size)
             self._read[real] = SourceFile(str(path), read_text(path))
         return self._read[real]
-
-
-def _bundled_name(name: str, suffixes: tuple[str, ...]) -> str | None:
-    bare = name.removeprefix("./").removeprefix("worlds/")
-    return next((bare + end for end in ("", *suffixes) if bare + end in file_names()), None)

@@ -1,7 +1,7 @@
 """Grounds a whole program into a `World`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -19,18 +19,15 @@ from gw.compiler.world import Pool, Rule, World, in_slot_order
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, bad_input
 from gw.dsl.names import NameChecker
-from gw.dsl.program import Program, is_bundled
+from gw.dsl.program import Library, Program, is_bundled
 
 _LONGEST_STATEMENT_NAME = 100
 _DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Symbols)
 _COMMENT = re.compile(r'("[^"]*")|#.*')  # A string may hold a `#`.
 
 
-def ground(program: Program, library: Mapping[str, str]) -> World:
-    """The program's world, or an `InputError` with all its faults.
-
-    `library` names the bundled file of each bundled rule, for hints.
-    """
+def ground(program: Program, library: Library) -> World:
+    """The program's world, or an `InputError` with all its faults."""
     checker = NameChecker(program, CONSTANTS, PARAMETERS, library)
     checker.check()
     evaluator = Evaluator(program, checker.faulty)

@@ -93,7 +93,7 @@ class _Body:
 
 def _defined(rule: syntax.RuleDefinition) -> Definition:
     parameters = tuple(parameter.word for parameter in rule.parameters)
-    return Definition(rule.name.word, parameters, rule.meaning, rule.span)
+    return Definition(rule.name.word, parameters, rule.meaning, rule.signature, rule.span)
 
 
 def _name_of(instance: syntax.Instance, values: list[Value]) -> str:

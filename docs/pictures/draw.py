@@ -7,17 +7,18 @@ from gw.compiler.digging import dig
 from gw.compiler.ir import cells_of
 from gw.compiler.queries.solving import solve
 from gw.worlds.drawing import save_picture
-from gw.worlds.library import library_of_rule
+from gw.worlds.library import bundled_rules
 from gw.worlds.loading import load, loads
 
 FOLDER = Path(__file__).parent
+LIBRARY_OF = {rule.name: rule.library for rule in bundled_rules()}
 PICTURE = re.compile(r"!\[(.*?)\]\(pictures/(\w+)\.svg\)")
 FIRST_WORLD = re.compile(r"```gw\n(.*?)```", re.DOTALL)
 
 
 def draw_rule(name: str, call: str) -> None:
     """The rule alone on a small grid. If it marks a few cells, they get symbols that obey it."""
-    library = library_of_rule()[name]
+    library = LIBRARY_OF[name]
     side = 6 if library == "paper" else 5 if library == "chess" else 4
     text = f"grid {side}x{side}\nsymbols 1..{side}\nuse {library}\napply {call}"
     world = loads(text)
@@ -31,7 +32,7 @@ def draw_rule(name: str, call: str) -> None:
 
 
 for text, name in PICTURE.findall((FOLDER.parent / "rules.md").read_text(encoding="utf-8")):
-    if name in library_of_rule():
+    if name in LIBRARY_OF:
         draw_rule(name, text)
     else:
         save_picture(load(name), FOLDER / f"{name}.svg", force=True)

@@ -36,7 +36,7 @@ def test_a_bundled_file_passes_the_checks_that_loading_skips(name):
         return SourceFile(found, bundled_source(found).text)
 
     program = link(SourceFile(name, bundled_source(name).text), as_a_users_file)
-    checker = NameChecker(program, CONSTANTS, PARAMETERS, {})
+    checker = NameChecker(program, CONSTANTS, PARAMETERS, list)
     checker.check()
     assert program.errors + checker.problems == []
 
