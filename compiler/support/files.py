@@ -2,8 +2,10 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gw.compiler.support.jobs import JobError
@@ -44,9 +46,11 @@ def replacing(path: Path, *, force: bool = True) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
+        if path.is_file():  # It may be private, and then so is what is written to replace it.
+            scratch.touch(0o600)
         yield scratch
-        with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
+        _sync(scratch)
+        keep_permissions(path, scratch)
         if force or not _linked(scratch, path):
             scratch.replace(path)
     except OSError as error:
@@ -55,6 +59,86 @@ def replacing(path: Path, *, force: bool = True) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_files(folder: Path, names: Sequence[str], force: bool) -> Iterator[Path]:
+    """Yield a scratch folder whose files replace all of `names` in `folder`, or none of them.
+
+    A name that the block does not write is removed, so that no two outputs are ever mixed.
+    """
+    scratch = folder / ".partial"
+    new, old = scratch / "new", scratch / "old"
+
+    def roll_back() -> None:
+        for name in names:
+            if (old / name).exists():
+                (old / name).replace(folder / name)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+    def refuse_taken() -> None:
+        for name in names:
+            _refuse_file((folder / name).parent)
+            refuse_existing(folder / name, force)
+
+    with sole_writer(folder):
+        if scratch.is_symlink():
+            raise bad_input(f"{scratch} is a link", hint="remove it, or choose another folder")
+        roll_back()  # After a kill.
+        refuse_taken()
+        scratch.mkdir(0o700)
+        try:
+            new.mkdir()
+            yield new
+            refuse_taken()
+            _swap(folder, names, new, old)
+        finally:
+            roll_back()
+
+
+def _swap(folder: Path, names: Sequence[str], new: Path, old: Path) -> None:
+    earlier = [name for name in names if (folder / name).exists()]
+    written = [name for name in names if (new / name).exists()]
+    for name in written:
+        _sync(new / name)
+        if earlier:
+            keep_permissions(folder / (name if name in earlier else earlier[0]), new / name)
+    old.mkdir()
+    try:
+        for source, target, moved in ((folder, old, earlier), (new, folder, written)):
+            for name in moved:
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                (source / name).replace(target / name)
+        old.rename(old.with_name("replaced"))  # From here on, nothing is rolled back.
+    finally:
+        for name in written if old.exists() else ():
+            if not (new / name).exists():
+                (folder / name).unlink()
+
+
+def keep_permissions(old: Path, new: Path) -> None:
+    """Give `new` the owner, group and mode of `old`, if there is one."""
+    if not old.exists():
+        return
+    before = old.stat()
+    mode = stat.S_IMODE(before.st_mode)
+    for owner in (before.st_uid, -1) if hasattr(os, "chown") else ():
+        with suppress(OSError):  # Only root may give a file away.
+            os.chown(new, owner, before.st_gid)
+    if new.stat().st_gid != before.st_gid:  # What that group could do is not for another.
+        mode &= ~stat.S_IRWXG
+    with suppress(PermissionError):  # Some disks keep no modes.
+        new.chmod(mode)
+
+
+def _sync(path: Path) -> None:
+    with path.open("r+b") as written:
+        os.fsync(written.fileno())
+
+
+def _refuse_file(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise bad_input(f"{folder} is a file, and a folder is needed")
 
 
 def _linked(scratch: Path, path: Path) -> bool:
@@ -83,8 +167,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
     """Hold `folder` against other gw processes, through a `.lock` file inside it."""
     from filelock import FileLock, Timeout
 
-    if folder.exists() and not folder.is_dir():
-        raise bad_input(f"{folder} is a file, and a folder is needed")
+    _refuse_file(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / ".lock").acquire(timeout=0)

@@ -9,16 +9,24 @@ from pathlib import Path
 from typing import Literal, TextIO, TypeAlias, get_args
 
 from gw.compiler.grid import BLANK
-from gw.compiler.support.files import refuse_existing, replacing, sole_writer
+from gw.compiler.support.files import refuse_existing, replacing, replacing_files
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.dsl.diagnostics import bad_input, did_you_mean
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
 from gw.worlds.datasets.formats.prompts import write_prompts
 from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
+from gw.worlds.datasets.store.manifest import PARTS
 from gw.worlds.datasets.store.rows import Rows, Setup, in_blocks
 
 DatasetFormat: TypeAlias = Literal["jsonl", "csv", "hrm", "prompts"]
+
+_CARD = ".huggingface.yaml"  # JSON is YAML too.
+_FOLDER_FILES = {
+    "csv": ("test.csv", "train.csv"),
+    "hrm": hrm.FILES,
+    "jsonl": (*(f"{part}.jsonl" for part in PARTS), _CARD),
+}
 
 
 def export_dataset(
@@ -32,7 +40,7 @@ def export_dataset(
     force: bool = False,
     progress: Progress = no_progress,
 ) -> None:
-    """Write these parts, by default `train` and the levels, to `output` or standard output.
+    """Write these parts to a file, a folder or standard output.
 
     `setup` says what `hrm` and `prompts` tell a model about each puzzle's rules.
     """
@@ -44,8 +52,11 @@ def export_dataset(
     if setup and format not in ("hrm", "prompts"):
         raise bad_input("--setup belongs to the formats hrm and prompts")
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
-    chosen = [data[name] for name in dict.fromkeys(parts or ("train", *data.levels))]
     output = None if output is None else Path(output)
+    folder = output if output and _is_folder(output, format) else None
+    # Where nothing keeps it apart from the levels, validation would pass for a test.
+    usual = data.parts if folder and format != "csv" else ("train", *data.levels)
+    chosen = [data[name] for name in dict.fromkeys(parts or usual)]
     total, done = sum(map(len, chosen)), 0
 
     def blocks(of: Sequence[Part]) -> Iterator[Rows]:
@@ -55,45 +66,54 @@ def export_dataset(
             done += len(rows.worlds)
             progress(done, total, "")
 
-    # The training side is written last, so a folder that has it is complete.
-    sides = {
-        "test": [part for part in chosen if part.name != "train"],
-        "train": [part for part in chosen if part.name == "train"],
-    }
-    if format == "hrm":
-        if output is None:
+    def write(of: Sequence[Part], stream: TextIO) -> None:
+        if format == "prompts":
+            write_prompts(data, blocks(of), stream, setup or "description", examples)
+        else:
+            (_write_csv if format == "csv" else _write_jsonl)(data, blocks(of), stream)
+
+    if folder is None:
+        if format == "hrm":
             raise bad_input("the format hrm is a folder", hint="name it with -o DIR")
-        tokenizer = hrm.Tokenizer(data, setup or "none", examples)
-        with _folder_output(output, hrm.FILES, force):
-            for side in filter(sides.get, sides):
-                size = sum(map(len, sides[side]))
-                hrm.write_side(output / side, tokenizer, blocks(sides[side]), size)
-            hrm.write_legend(output, tokenizer)
-    elif format == "csv" and output and _is_folder(output):
-        with _folder_output(output, ("train.csv", "test.csv"), force):
-            for side in filter(sides.get, sides):
-                with _text_output(output / f"{side}.csv", force) as stream:
-                    _write_csv(data, blocks(sides[side]), stream)
-    else:
         with _text_output(output, force) as stream:
-            if format == "prompts":
-                write_prompts(data, blocks(chosen), stream, setup or "description", examples)
-            else:
-                (_write_csv if format == "csv" else _write_jsonl)(data, blocks(chosen), stream)
+            write(chosen, stream)
+        return
+    with replacing_files(folder, _FOLDER_FILES[format], force) as scratch:
+        if format == "hrm":
+            hrm.write_hrm(scratch, hrm.Tokenizer(data, setup or "none", examples), chosen, blocks)
+            return
+        files: dict[str, list[Part]] = {}
+        for part in chosen:
+            stem = "test" if format == "csv" and part.name != "train" else part.name
+            files.setdefault(f"{stem}.{format}", []).append(part)
+        for name, held in files.items():
+            with (scratch / name).open("w", encoding="utf-8", newline="") as stream:
+                write(held, stream)
+        if format == "jsonl":
+            (scratch / _CARD).write_text(json.dumps(_card(data, chosen), indent=1) + "\n")
 
 
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() if path.exists() else path.suffix.lower() != ".csv"
+def _is_folder(path: Path, format: DatasetFormat) -> bool:
+    if format in ("hrm", "prompts"):
+        return format == "hrm"
+    if path.exists():
+        return path.is_dir()
+    return path.suffix.lower() != ".csv" if format == "csv" else not path.suffix
 
 
-@contextmanager
-def _folder_output(folder: Path, names: Sequence[str], force: bool) -> Iterator[None]:
-    """Clear away the whole of an earlier export, so that none of it is taken for part of this."""
-    with sole_writer(folder):
-        for name in names:
-            refuse_existing(folder / name, force)
-            (folder / name).unlink(missing_ok=True)
-        yield
+def _card(dataset: Dataset, parts: Sequence[Part]) -> dict[str, object]:
+    """What `load_dataset` cannot guess: splits with our names, and the type of an empty list."""
+    symbol = "int64" if isinstance(dataset.board.symbols[0], int) else "string"
+    features = [
+        {"name": "part", "dtype": "string"},
+        {"name": "rules", "sequence": "string"},
+        *({"name": name, "sequence": {"sequence": symbol}} for name in ("puzzle", "solution")),
+    ]
+    files = [{"split": part.name, "path": f"{part.name}.jsonl"} for part in parts]
+    return {
+        "configs": [{"config_name": "default", "data_files": files}],
+        "dataset_info": {"features": features},
+    }
 
 
 @contextmanager

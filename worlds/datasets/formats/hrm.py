@@ -1,23 +1,25 @@
 """The array layout that the HRM and TRM trainers read."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from gw.compiler.support.files import replacing, write_atomically
 from gw.worlds.datasets.store.arrays import Integers, npy_header
-from gw.worlds.datasets.store.dataset import Dataset
+from gw.worlds.datasets.store.dataset import Dataset, Part
+from gw.worlds.datasets.store.manifest import PARTS
 from gw.worlds.datasets.store.rows import Rows, Setup
 
 _FIRST_SYMBOL = 2  # After padding and the blank.
 _ARRAYS = ("inputs", "labels", "puzzle_identifiers", "puzzle_indices", "group_indices")
-_SIDE_FILES = ("dataset.json", *(f"all__{field}.npy" for field in _ARRAYS))
 FILES = (
     "identifiers.json",
     "tokens.json",
-    *(f"{side}/{name}" for side in ("train", "test") for name in _SIDE_FILES),
+    *(f"test/{name}__{field}.npy" for name in ("all", *PARTS) for field in _ARRAYS),
+    *(f"train/all__{field}.npy" for field in _ARRAYS),
+    "test/dataset.json",
+    "train/dataset.json",
 )
 
 
@@ -44,33 +46,43 @@ class Tokenizer:
         return inputs, labels
 
 
-def write_legend(folder: Path, tokenizer: Tokenizer) -> None:
-    write_atomically(folder / "tokens.json", json.dumps(tokenizer.tokens))
-    write_atomically(folder / "identifiers.json", json.dumps(["<blank>"]))
+def write_hrm(
+    folder: Path,
+    tokenizer: Tokenizer,
+    parts: Sequence[Part],
+    blocks: Callable[[Sequence[Part]], Iterable[Rows]],
+) -> None:
+    """The trainers score each set of `test/` apart, so each held-out part is a set."""
+    tests = {part.name: part for part in parts}
+    sides = {"train": {"all": tests.pop("train")} if "train" in tests else {}, "test": tests}
+    for side, sets in sides.items():
+        if sets:
+            (folder / side).mkdir()
+            for name, part in sets.items():
+                _write_set(folder / side, name, tokenizer, blocks([part]), len(part))
+            (folder / side / "dataset.json").write_text(json.dumps(_metadata(tokenizer, sets)))
+    (folder / "tokens.json").write_text(json.dumps(tokenizer.tokens))
+    (folder / "identifiers.json").write_text(json.dumps(["<blank>"]))
 
 
-def write_side(folder: Path, tokenizer: Tokenizer, blocks: Iterable[Rows], size: int) -> None:
-    """Write `train/` or `test/`, which holds the one set `all`."""
-    with (
-        replacing(folder / "all__inputs.npy") as inputs_path,
-        replacing(folder / "all__labels.npy") as labels_path,
-        inputs_path.open("wb") as inputs,
-        labels_path.open("wb") as labels,
-    ):
+def _write_set(
+    folder: Path, name: str, tokenizer: Tokenizer, blocks: Iterable[Rows], size: int
+) -> None:
+    paths = {field: folder / f"{name}__{field}.npy" for field in _ARRAYS}
+    with paths["inputs"].open("wb") as inputs, paths["labels"].open("wb") as labels:
         for file in (inputs, labels):
             file.write(npy_header(tokenizer.dtype, (size, tokenizer.length)))
         for rows in blocks:
             for file, array in zip((inputs, labels), tokenizer.encode(rows), strict=True):
                 file.write(array.astype(tokenizer.dtype).tobytes())
-    offsets = np.arange(size + 1, dtype=np.int32)
-    for field, values in (
-        ("puzzle_identifiers", np.zeros(size, np.int32)),
-        ("puzzle_indices", offsets),
-        ("group_indices", offsets),
-    ):
-        with replacing(folder / f"all__{field}.npy") as path, path.open("wb") as file:
-            np.save(file, values)
-    metadata = {
+    np.save(paths["puzzle_identifiers"], np.zeros(size, np.int32))
+    for field in ("puzzle_indices", "group_indices"):
+        np.save(paths[field], np.arange(size + 1, dtype=np.int32))
+
+
+def _metadata(tokenizer: Tokenizer, sets: Mapping[str, Part]) -> dict[str, object]:
+    size = sum(map(len, sets.values()))
+    return {
         "pad_id": 0,
         "ignore_label_id": 0,
         "blank_identifier_id": 0,
@@ -80,6 +92,5 @@ def write_side(folder: Path, tokenizer: Tokenizer, blocks: Iterable[Rows], size:
         "total_groups": size,
         "mean_puzzle_examples": 1,
         "total_puzzles": size,
-        "sets": ["all"],
+        "sets": list(sets),
     }
-    write_atomically(folder / "dataset.json", json.dumps(metadata))
