@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gw.cli import options
-from gw.cli.display import print_json, print_table
+from gw.cli.display import note, print_json, print_table
 
 commands = typer.Typer()
 
@@ -18,16 +18,38 @@ def grade(
     responses: Annotated[
         str, typer.Argument(metavar="RESPONSES", help="JSON lines with `id` and `response`, or -.")
     ],
+    subset: Annotated[
+        bool, typer.Option("--subset", help="Only some prompts were asked: leave out the others.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Check a language model's responses to `gw export --format prompts`."""
-    from gw.worlds.datasets.formats import prompts
+    from gw.worlds.datasets.formats import grading
+    from gw.worlds.datasets.store.dataset import open_dataset
 
-    grades = prompts.grade(folder, responses)
+    dataset = open_dataset(folder)
+    found = grading.read_responses(dataset, responses)
+    grades = grading.grade_parts(dataset, found, subset)
+    if found.told is None:
+        note(f"note: these ids name no dataset, so they are taken to be those of {folder}")
+    if not subset and (unanswered := sum(each.unanswered for each in grades.values())):
+        note(f"note: unanswered prompts are wrong ({unanswered:,}); add --subset if not asked")
     if as_json:
-        print_json(
-            {"parts": {n: {"exact_match": g.exact_match, **asdict(g)} for n, g in grades.items()}}
-        )
-    else:
-        rows = ((n, f"{g.exact_match:.1%}", g.responses, g.unreadable) for n, g in grades.items())
-        print_table(("part", "exact match", "responses", "unreadable"), rows)
+        print_json({"parts": {name: asdict(each) for name, each in grades.items()}})
+        return
+    print_table(
+        ("part", "exact match", "prompts", "responses", "unreadable", "unanswered"),
+        (
+            (
+                name,
+                f"{each.exact_match:.1%}",
+                each.prompts
+                if each.prompts == each.puzzles
+                else f"{each.prompts} of {each.puzzles}",
+                each.responses,
+                each.unreadable,
+                each.unanswered,
+            )
+            for name, each in grades.items()
+        ),
+    )

@@ -4,8 +4,8 @@ from gw.worlds.datasets.audits.auditing import Audit, audit
 from gw.worlds.datasets.audits.baselines import Baselines
 from gw.worlds.datasets.builds.building import build_dataset, dig_dataset
 from gw.worlds.datasets.formats.exporting import export_dataset
+from gw.worlds.datasets.formats.grading import Grade, grade
 from gw.worlds.datasets.formats.importing import import_csv
-from gw.worlds.datasets.formats.prompts import Grade, grade
 from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
 
 __all__ = [

@@ -1,0 +1,145 @@
+"""Scoring a file of a language model's responses to a dataset's prompts."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gw.compiler.grid import Board, Cells, Grid
+from gw.compiler.text.reading import open_source
+from gw.dsl.diagnostics import Span, bad_input
+from gw.worlds.datasets.formats.answers import read_answer
+from gw.worlds.datasets.formats.prompts import PromptId, dataset_mark
+from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """The responses to one part. An `unreadable` one holds no whole grid, and is wrong.
+
+    `exact_match` is the mean over the `prompts` graded, each counting once with the share of its
+    responses that are right. The part has `puzzles` prompts, of which `unanswered` got none.
+    """
+
+    responses: int
+    correct: int
+    unreadable: int
+    exact_match: float
+    prompts: int
+    puzzles: int
+    unanswered: int
+
+
+@dataclass(frozen=True, slots=True)
+class Responses:
+    """The grids answered for each part and row, and what the prompts told, if their ids say."""
+
+    answers: dict[str, dict[int, list[Cells | None]]]
+    told: str | None
+
+
+def grade(
+    dataset: Dataset | str | Path, responses: str | Path, *, subset: bool = False
+) -> dict[str, Grade]:
+    """Check a file of JSON lines, each with a prompt's `id` and a model's `response`.
+
+    Each part that has a response is graded. Its other prompts are wrong, or with `subset` left out.
+    """
+    data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    return grade_parts(data, read_responses(data, responses), subset)
+
+
+def grade_parts(dataset: Dataset, responses: Responses, subset: bool) -> dict[str, Grade]:
+    return {
+        name: _grade_part(part, responses.answers[name], subset)
+        for name, part in dataset.parts.items()
+        if name in responses.answers
+    }
+
+
+def _grade_part(part: Part, answers: Mapping[int, list[Cells | None]], subset: bool) -> Grade:
+    """Every score of a part comes from here, with each row's answers in the order of the file."""
+    right = {row: each.count(tuple(part.solutions[row].tolist())) for row, each in answers.items()}
+    prompts = len(answers) if subset else len(part)
+    return Grade(
+        responses=sum(map(len, answers.values())),
+        correct=sum(right.values()),
+        unreadable=sum(each.count(None) for each in answers.values()),
+        exact_match=sum(right[row] / len(each) for row, each in answers.items()) / prompts,
+        prompts=prompts,
+        puzzles=len(part),
+        unanswered=len(part) - len(answers),
+    )
+
+
+def read_responses(dataset: Dataset, name: str | Path) -> Responses:
+    answers: defaultdict[str, dict[int, list[Cells | None]]] = defaultdict(dict)
+    told = None
+    for record, span in _records(name):
+        prompt = _prompt_of(dataset, record, span)
+        if told and prompt.told not in (None, told):
+            title = f"these responses are to two setups, {told} and {prompt.told}"
+            raise bad_input(title, span, hint="grade each setup from a file of its own")
+        told = told or prompt.told
+        found = _answers(dataset.board, record["response"], span)
+        answers[prompt.part].setdefault(prompt.row, []).extend(found)
+    if not answers:
+        raise bad_input(f"{name} holds no response")
+    return Responses(dict(answers), told)
+
+
+def _records(name: str | Path) -> Iterator[tuple[dict[str, Any], Span]]:
+    source = open_source(name)
+    for number, line in enumerate(source.text.split("\n"), 1):
+        # Joining files that each start with a byte order mark leaves some in the middle.
+        if not (line := line.removeprefix("\ufeff").strip()):
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict) or not record.keys() >= {"id", "response"}:
+            title = "each line must be a JSON object with an `id` and a `response`"
+            raise bad_input(title, source.line_span(number))
+        yield record, source.line_span(number)
+
+
+def _prompt_of(dataset: Dataset, record: Mapping[str, Any], span: Span) -> PromptId:
+    prompt = PromptId.parse(str(record["id"]))
+    other = f"this response was made for another dataset than {dataset.path}"
+    hint = "grade it against the dataset that its prompt was exported from"
+    if prompt and prompt.dataset not in (None, dataset_mark(dataset)):
+        raise bad_input(other, span, f"the ids of this dataset hold {dataset_mark(dataset)}", hint)
+    if not prompt or prompt.row >= len(dataset.parts.get(prompt.part, ())):
+        raise bad_input(f"{dataset.path} has no prompt with this id", span)
+    if prompt.dataset is None:  # A short id names no dataset, but the fields kept beside it may.
+        part = dataset[prompt.part]
+        for field, grids, spell in (
+            ("prompt", part.puzzles, Grid.__str__),
+            ("answer", part.solutions, Grid.line),
+        ):
+            expected = spell(Grid(dataset.board, tuple(grids[prompt.row].tolist())))
+            if isinstance(kept := record.get(field), str) and expected not in kept:
+                raise bad_input(other, span, f"its `{field}` is of another puzzle", hint)
+    return prompt
+
+
+def _answers(board: Board, response: object, span: Span) -> list[Cells | None]:
+    """A list holds several responses, unless it is itself a grid, as structured output gives."""
+    while isinstance(response, list) and len(response) == 1:
+        response = response[0]
+    pieces = response if isinstance(response, list) else [response]
+    if any(isinstance(piece, dict) for piece in pieces):
+        raise bad_input(
+            "`response` must be the model's text, and not an object that holds it", span
+        )
+    texts = [
+        " ".join(map(str, piece)) if isinstance(piece, list) else str(piece) for piece in pieces
+    ]
+    each = [read_answer(board, text) for text in texts]
+    if len(each) != 1 and not any(each):
+        whole = read_answer(board, "\n".join(texts))
+        return [whole] if whole or not each else each
+    return each
