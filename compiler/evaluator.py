@@ -27,9 +27,14 @@ def obeyed(
 
 def value(node: ir.Node, held: Held, symbols: int) -> Any:
     """The truth or the number that `node` has, for an alphabet of `symbols`."""
+    return _meaning(node, held, symbols, {})
 
+
+def _meaning(node: ir.Node, held: Held, symbols: int, known: dict[ir.Node, Any]) -> Any:
     def of(child: ir.Node) -> Any:
-        return value(child, held, symbols)
+        if child not in known:
+            known[child] = _meaning(child, held, symbols, known)
+        return known[child]
 
     match node:
         case ir.Domain(cell, allowed):

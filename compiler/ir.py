@@ -1,33 +1,33 @@
 """The ground constraints that every back end reads.
 
 A cell is its place in reading order, and a symbol its place in the alphabet, both from 0.
-A mask is a set of symbols: bit s stands for symbol s. Nodes are frozen, and equal when they say
-the same thing in the same way.
+A mask is a set of symbols: bit s stands for symbol s. Nodes that say the same thing in the same
+way are one object, so a constraint is a graph, and as a tree it may be exponentially larger. A pass
+therefore visits each node once: it goes through `walk`, or remembers what it has done.
 
 The grounder leaves these forms: there is no negation; a formula on one cell is a `Domain` and a
 formula on two cells is a `Pair`; a top-level constraint is never an `AllOf`; every number, partial
 sums included, stays within `limits.MAGNITUDE`. A rule that can never hold is `FALSE`.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar, assert_never
+
+from gw.compiler.support.interning import Interned, remembered
 
 Cell: TypeAlias = int
 Mask: TypeAlias = int
 
 
-@dataclass(frozen=True, slots=True)
-class Domain:
+class Domain(Interned):
     """The cell holds a symbol of the mask."""
 
     cell: Cell
     allowed: Mask
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
+class Pair(Interned):
     """If `first` holds s, then `second` holds a symbol of `allowed[s]`. `first < second`."""
 
     first: Cell
@@ -35,15 +35,13 @@ class Pair:
     allowed: tuple[Mask, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Distinct:
+class Distinct(Interned):
     """No symbol stands twice in these cells: two or more, ascending. Never inside a formula."""
 
     cells: tuple[Cell, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Linear:
+class Linear(Interned):
     """`low <= total <= high`. An open side has the sum's own bound."""
 
     total: "Sum"
@@ -51,18 +49,15 @@ class Linear:
     high: int
 
 
-@dataclass(frozen=True, slots=True)
-class AllOf:
+class AllOf(Interned):
     parts: tuple["Formula", ...]
 
 
-@dataclass(frozen=True, slots=True)
-class AnyOf:
+class AnyOf(Interned):
     parts: tuple["Formula", ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Sum:
+class Sum(Interned):
     """`constant`, plus `weights[symbol]` for each lookup, plus `factor * term` for each term.
 
     Lookups are in ascending order of cell, one at most for each. Sums, counts and any other
@@ -74,29 +69,25 @@ class Sum:
     terms: tuple[tuple[int, "Term"], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Product:
+class Product(Interned):
     left: Sum
     right: Sum
 
 
-@dataclass(frozen=True, slots=True)
-class Maximum:
+class Maximum(Interned):
     """The largest of two or more sums. `min` and `abs` are written with it."""
 
     options: tuple[Sum, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Quotient:
+class Quotient(Interned):
     """`dividend` over a positive `divisor`, rounded down."""
 
     dividend: Sum
     divisor: int
 
 
-@dataclass(frozen=True, slots=True)
-class Remainder:
+class Remainder(Interned):
     """What `Quotient` leaves: from 0 up to a positive `divisor`, which it never reaches."""
 
     dividend: Sum
@@ -110,57 +101,86 @@ Node: TypeAlias = Term | Distinct | Sum
 
 TRUE = AllOf(())
 FALSE = AnyOf(())
-_LEAVES = (Domain, Pair, Distinct)
+
+_Node = TypeVar("_Node", bound=Node)
 
 
 def symbols_of(mask: Mask) -> list[int]:
     return [symbol for symbol in range(mask.bit_length()) if mask >> symbol & 1]
 
 
-def children(node: Node) -> tuple[Node, ...]:
-    if isinstance(node, _LEAVES):
-        return ()
+def _contents(node: Node) -> tuple[Iterable[Cell], tuple[Node, ...]]:
+    """The cells that the node itself reads, ascending, and the nodes just below it."""
     match node:
         case Sum():
-            return tuple([term for _, term in node.terms])
+            return (cell for cell, _ in node.lookups), tuple([term for _, term in node.terms])
         case Linear():
-            return (node.total,)
+            return (), (node.total,)
+        case Pair():
+            return (node.first, node.second), ()
+        case Domain():
+            return (node.cell,), ()
+        case Distinct():
+            return node.cells, ()
         case AllOf() | AnyOf():
-            return node.parts
+            return (), node.parts
         case Product():
-            return (node.left, node.right)
+            return (), (node.left, node.right)
         case Maximum():
-            return node.options
-    return (node.dividend,)
+            return (), node.options
+        case Quotient() | Remainder():
+            return (), (node.dividend,)
+    assert_never(node)
 
 
-def walk(node: Node) -> Iterator[Node]:
-    """The node and everything below it."""
-    pending = [node]
+def children(node: Node) -> tuple[Node, ...]:
+    return _contents(node)[1]
+
+
+def rebuilt(node: _Node, change: Callable[[Any], Node]) -> _Node:
+    """The node with `change(child)` in the place of each child."""
+
+    def changed(field: Any) -> Any:
+        if isinstance(field, tuple):
+            return tuple(map(changed, field))
+        return change(field) if isinstance(field, Interned) else field
+
+    kind, fields = node.__reduce__()
+    result: _Node = kind(*changed(fields)) if children(node) else node
+    return result
+
+
+def walk(*roots: Node) -> list[Node]:
+    """The roots and everything below them, once each, with children before their parents."""
+    done: dict[Node, None] = {}
+    pending = [(root, False) for root in reversed(roots)]
     while pending:
-        current = pending.pop()
-        yield current
-        pending += children(current)
+        node, expanded = pending.pop()
+        if expanded:
+            done[node] = None
+        elif node not in done:
+            pending.append((node, True))
+            pending += [(child, False) for child in reversed(children(node))]
+    return list(done)
 
 
+@remembered
 def cells_of(node: Node) -> tuple[Cell, ...]:
     """The cells that the node reads, ascending."""
-    if isinstance(node, Linear):
-        node = node.total
-    if isinstance(node, Sum) and not node.terms:
-        return tuple([cell for cell, _ in node.lookups])
-    found: set[Cell] = set()
-    for part in walk(node):
-        match part:
-            case Pair():
-                found.update((part.first, part.second))
-            case Domain():
-                found.add(part.cell)
-            case Sum():
-                found.update([cell for cell, _ in part.lookups])
-            case Distinct():
-                found.update(part.cells)
-    return tuple(sorted(found))
+    own, below = _contents(node)
+    if not below:
+        return tuple(own)
+    read = set(map(cells_of, below))
+    if (own := tuple(own)) or len(read) > 1:
+        return tuple(sorted(set(own).union(*read)))
+    return read.pop()
+
+
+@remembered
+def depth(node: Node) -> int:
+    """The most nodes on a way down from this one."""
+    below = children(node)
+    return 1 + max(map(depth, below)) if below else 1
 
 
 @lru_cache(maxsize=1024)
@@ -168,6 +188,7 @@ def extremes(weights: tuple[int, ...]) -> tuple[int, int]:
     return min(weights), max(weights)
 
 
+@remembered
 def bounds(node: Sum | Term) -> tuple[int, int]:
     """A range that holds every value of the node, though not always the tightest."""
     match node:
@@ -192,4 +213,6 @@ def bounds(node: Sum | Term) -> tuple[int, int]:
             return low // divisor, high // divisor
         case Remainder(_, divisor):
             return 0, divisor - 1
-    return 0, 1
+        case Domain() | Pair() | Linear() | AllOf() | AnyOf():
+            return 0, 1
+    assert_never(node)

@@ -11,6 +11,7 @@ from operator import or_
 from typing import TypeAlias
 
 from gw.compiler import ir
+from gw.compiler.analysis.sums import fixed_total
 from gw.compiler.world import World
 
 CellSet: TypeAlias = int
@@ -107,7 +108,8 @@ def leftover_sums(constraints: Sequence[ir.Constraint], values: Sequence[int]) -
     values = tuple(values)
     if not any(isinstance(constraint, ir.Linear) for constraint in constraints):
         return []  # Sums of two cells alone rarely leave anything short.
-    totals = dict(filter(None, (_cage(constraint, values) for constraint in constraints)))
+    fixed = ((constraint, fixed_total(constraint, values)) for constraint in constraints)
+    totals = {cell_set(ir.cells_of(cage)): total for cage, total in fixed if total is not None}
     groups = _full_groups(constraints, len(values))
     if not totals or len(totals) > _MOST_CAGES or len(groups) > _MOST_GROUPS:
         return []
@@ -151,34 +153,6 @@ def _bands(groups: tuple[CellSet, ...], symbols: int) -> tuple[CellSet, ...]:
         if len(layer) <= symbols <= 16:
             bands += (one | other for one, other in combinations(layer, 2))
     return tuple(dict.fromkeys(bands))
-
-
-def _cage(constraint: ir.Constraint, values: tuple[int, ...]) -> tuple[CellSet, int] | None:
-    """The cells and the total, if the constraint fixes what some cells add up to."""
-    match constraint:
-        case ir.Pair(first, second, allowed):
-            if (total := _pair_total(allowed, values)) is not None:
-                return cell_set((first, second)), total
-        case ir.Linear(ir.Sum(constant, lookups, ()), low, high) if low == high and lookups:
-            for sign in (1, -1):
-                shifts = [_shift(weights, sign, values) for _, weights in lookups]
-                if None not in shifts:
-                    total = sign * (low - constant) - sum(filter(None, shifts))
-                    return cell_set(tuple(cell for cell, _ in lookups)), total
-    return None
-
-
-@lru_cache(maxsize=1024)
-def _shift(weights: tuple[int, ...], sign: int, values: tuple[int, ...]) -> int | None:
-    """How far each signed weight is from its symbol's value, if that is the same for all."""
-    shifts = {sign * weight - value for weight, value in zip(weights, values, strict=True)}
-    return shifts.pop() if len(shifts) == 1 else None
-
-
-@lru_cache(maxsize=1024)
-def _pair_total(allowed: tuple[ir.Mask, ...], values: tuple[int, ...]) -> int | None:
-    totals = {values[a] + values[b] for a, mask in enumerate(allowed) for b in members(mask)}
-    return totals.pop() if len(totals) == 1 else None
 
 
 def _difference(

@@ -1,17 +1,15 @@
 """A count as a product: parts that share no open cell, each reduced by relabelling."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import TypeAlias
 
 from gw.compiler import ir
+from gw.compiler.analysis.canonical import Forms, Relabelling, moved
 from gw.compiler.analysis.domains import confined, narrow
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import Rule, World
-
-Relabelling: TypeAlias = tuple[int, ...]  # The new place of each symbol.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,14 +31,14 @@ class Part:
 
     def alone(self, world: World) -> tuple[World, list[ir.Mask]]:
         """The part as a world and a question for an engine. Other cells are pinned."""
-        own = set(map(id, self.constraints))
+        own = set(self.constraints)
         rules = [_keeping(rule, own) for rule in world.rules]
         domains = [self.domains.get(cell, 1) for cell in range(world.board.size)]
         return confined(replace(world, base=tuple(rules), added=()), domains), domains
 
 
-def _keeping(rule: Rule, kept: set[int]) -> Rule:
-    places = [place for place, constraint in enumerate(rule.constraints) if id(constraint) in kept]
+def _keeping(rule: Rule, kept: set[ir.Constraint]) -> Rule:
+    places = [place for place, constraint in enumerate(rule.constraints) if constraint in kept]
     origins = tuple(rule.origins[place] for place in places) if rule.origins else ()
     return replace(rule, constraints=tuple(rule.constraints[p] for p in places), origins=origins)
 
@@ -67,8 +65,8 @@ def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[
             small, large = sorted((members[cell], members[open_cells[0]]), key=len)
             if small is not large:
                 large += small
-                for moved in small:
-                    members[moved] = large
+                for member in small:
+                    members[member] = large
     for cell, mask in enumerate(narrowed):
         if mask.bit_count() == 1:
             settled.append(cell)
@@ -106,27 +104,26 @@ def _reduced(part: Part, size: int, symbols: int, deadline: Deadline) -> Part | 
             return None
         domains = {other: narrowed[other] for other in domains}
         masks = set(domains.values())
-        relabellings = [r for r in relabellings if all(_moved(m, r) == m for m in masks)]
+        relabellings = [r for r in relabellings if all(moved(m, r) == m for m in masks)]
     return replace(part, domains=domains, choices=tuple(choices))
 
 
 def _relabellings(part: Part, symbols: int, deadline: Deadline) -> list[Relabelling]:
     """Those of the usual relabellings that leave the part as it is."""
     masks, identity = set(part.domains.values()), tuple(range(symbols))
-    forms: set[Hashable] = set()
-    tables: dict[Hashable, Hashable] = {}
+    forms, own = Forms(symbols), set[int]()
     movable = [c for c in part.constraints if not isinstance(c, ir.Distinct)]
 
-    def form(constraint: ir.Constraint, relabelling: Relabelling) -> Hashable:
+    def form(constraint: ir.Constraint, relabelling: Relabelling) -> int:
         deadline.check()
-        return _form(constraint, relabelling, tables)
+        return forms.of(constraint, relabelling)
 
     def keeps(relabelling: Relabelling) -> bool:
-        if any(_moved(mask, relabelling) != mask for mask in masks):
+        if any(moved(mask, relabelling) != mask for mask in masks):
             return False
-        if not forms:
-            forms.update(form(constraint, identity) for constraint in movable)
-        return all(form(constraint, relabelling) in forms for constraint in movable)
+        if not own:
+            own.update(form(constraint, identity) for constraint in movable)
+        return all(form(constraint, relabelling) in own for constraint in movable)
 
     return [r for r in dict.fromkeys(_usual(symbols)) if r != identity and keeps(r)]
 
@@ -153,46 +150,3 @@ def _orbit(mask: ir.Mask, relabellings: Sequence[Relabelling]) -> tuple[Relabell
                 ways[step[symbol]] = tuple(step[s] for s in ways[symbol])
                 reached.append(step[symbol])
     return tuple(ways.values())
-
-
-def _moved(mask: ir.Mask, relabelling: Relabelling) -> ir.Mask:
-    return sum(1 << relabelling[symbol] for symbol in ir.symbols_of(mask))
-
-
-def _form(node: ir.Node, relabelling: Relabelling, tables: dict[Hashable, Hashable]) -> Hashable:
-    """The node after relabelling. Nodes with equal forms mean the same."""
-
-    def reordered(row: Sequence[int]) -> tuple[int, ...]:
-        return tuple(value for _, value in sorted(zip(relabelling, row, strict=True)))
-
-    below = [_form(child, relabelling, tables) for child in ir.children(node)]
-    match node:
-        case ir.Domain(cell, allowed):
-            return ir.Domain(cell, _moved(allowed, relabelling))
-        case ir.Pair(first, second, table):
-            if (table, relabelling) not in tables:
-                tables[table, relabelling] = reordered([_moved(row, relabelling) for row in table])
-            return ir.Pair, first, second, tables[table, relabelling]
-        case ir.Linear(ir.Sum(constant, lookups, ()), low, high) if lookups:
-            # A count of ones is a count of zeros, seen from the other end.
-            rows = [(cell, reordered(weights)) for cell, weights in lookups]
-            constant += sum(row[0] for _, row in rows)
-            return ir.Linear, frozenset(
-                (
-                    tuple((cell, tuple(sign * (w - row[0]) for w in row)) for cell, row in rows),
-                    (sign * (low - constant), sign * (high - constant))[::sign],
-                )
-                for sign in (1, -1)
-            )
-        case ir.Linear(_, low, high):
-            return ir.Linear, *below, low, high
-        case ir.Sum(constant, lookups, terms):
-            looked_up = tuple((cell, reordered(weights)) for cell, weights in lookups)
-            return constant, looked_up, tuple(zip((k for k, _ in terms), below, strict=True))
-        case ir.Quotient(_, divisor) | ir.Remainder(_, divisor):
-            return type(node).__name__, *below, divisor
-        case ir.Product():
-            return ir.Product, *below
-        case ir.Distinct():
-            return node
-    return type(node).__name__, frozenset(below)

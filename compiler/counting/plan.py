@@ -8,6 +8,7 @@ another, and its bits are then used again.
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations, count
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
@@ -65,6 +66,7 @@ class Plan:
         self._lives: dict[Key, tuple[int, int, int]] = {}  # First step, last step and width.
         self._totals = count(-1, -1)
         self._inner: dict[tuple[ir.Sum, int | None], ir.Sum] = {}
+        self._short: dict[tuple[ir.Node, int | None], ir.Node] = {}
 
     def schedule(self) -> Generator[None, None, int]:
         """Give each constraint its steps. The result is the bits that are live, over all steps."""
@@ -120,7 +122,7 @@ class Plan:
                 self._schedule(
                     ir.Linear(ir.Sum(0, (), tuple((1, p) for p in parts)), 1, len(parts))
                 )
-            case _:
+            case _:  # The evaluator judges it, once all that it reads is known.
                 check = self._shortened(constraint)
                 self.steps[self._read(check)].checks.append(check)
 
@@ -176,24 +178,15 @@ class Plan:
 
     def _shortened(self, node: _Node, modulus: int | None = None) -> _Node:
         """The node, with each long sum inside it read from a running total."""
-        short: ir.Node = node
-        match node:
-            case ir.Sum(constant, lookups, terms):
-                terms = tuple((factor, self._shortened(term)) for factor, term in terms)
-                inner = self._inner_total(ir.Sum(0, lookups), modulus)
-                short = ir.Sum(constant, inner.lookups, terms)
-            case ir.Linear(total, low, high):
-                short = ir.Linear(self._shortened(total), low, high)
-            case ir.AllOf(parts) | ir.AnyOf(parts):
-                short = type(node)(tuple(map(self._shortened, parts)))
-            case ir.Product(left, right):
-                short = ir.Product(self._shortened(left), self._shortened(right))
-            case ir.Maximum(options):
-                short = ir.Maximum(tuple(map(self._shortened, options)))
-            case ir.Quotient(dividend, divisor):
-                short = ir.Quotient(self._shortened(dividend), divisor)
-            case ir.Remainder(dividend, divisor):
-                short = ir.Remainder(self._shortened(dividend, divisor), divisor)
+        if (short := self._short.get((node, modulus))) is None:
+            if isinstance(node, ir.Sum):
+                terms = tuple((factor, self._shortened(term)) for factor, term in node.terms)
+                inner = self._inner_total(ir.Sum(0, node.lookups), modulus)
+                short = ir.Sum(node.constant, inner.lookups, terms)
+            else:
+                divisor = node.divisor if isinstance(node, ir.Remainder) else None
+                short = ir.rebuilt(node, partial(self._shortened, modulus=divisor))
+            self._short[node, modulus] = short
         assert isinstance(short, type(node))
         return short
 

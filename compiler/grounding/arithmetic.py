@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from gw.compiler import ir, limits
 from gw.compiler.grounding.budget import Misuse
@@ -57,12 +57,13 @@ def as_formula(condition: Condition) -> ir.Formula:
 class Arithmetic:
     def __init__(self, values: tuple[int, ...], logic: Logic) -> None:
         self.values, self.logic, self.budget = values, logic, logic.budget
+        self._held = cache(lambda cell: ir.Sum(0, ((cell, values),)))
 
     def number(self, value: Value) -> Number:
         if isinstance(value, Place):
             if not self.values:
                 raise Misuse("the alphabet may not depend on what cells hold")
-            return ir.Sum(0, ((value.cell, self.values),))
+            return self._held(value.cell)
         if isinstance(value, ir.Sum):
             return value
         if isinstance(value, int):
@@ -95,7 +96,7 @@ class Arithmetic:
                     weights = tuple(map(operator.add, weights, lookups[cell]))
                 lookups[cell] = weights
             for inner, term in number.terms:
-                self.budget.admit(term)
+                self.budget.spend(2)
                 terms[term] = terms.get(term, 0) + factor * inner
         return within_limit(constant) if known else self._sum(constant, lookups, terms)
 

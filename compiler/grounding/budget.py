@@ -26,16 +26,7 @@ class Budget:
             )
 
     def admit(self, node: ir.Node) -> None:
-        """Pay for the node as a tree, so that sharing cannot hide one of exponential size."""
-        if isinstance(node, ir.Linear) and not node.total.terms:
-            return self.spend(2 + len(node.total.lookups))
-        level: list[tuple[ir.Node, int]] = [(node, 1)]  # With how often each occurs.
-        for _ in range(_DEEPEST_NODE):
-            below: dict[int, tuple[ir.Node, int]] = {}
-            for parent, times in level:
-                self.spend(times * (1 + len(getattr(parent, "lookups", ()))))
-                for child in ir.children(parent):
-                    below[id(child)] = child, times + below.get(id(child), (child, 0))[1]
-            if not (level := list(below.values())):
-                return
-        raise Misuse(f"this condition nests past the limit of {NESTING_LIMIT}")
+        """Pay for a new node. What lies below it has been paid for."""
+        self.spend(1 + len(ir.children(node)))
+        if ir.depth(node) > _DEEPEST_NODE:
+            raise Misuse(f"this condition nests past the limit of {NESTING_LIMIT}")

@@ -1,8 +1,9 @@
 """Builds formulas in the forms that `ir` promises."""
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
+from functools import cache, reduce
 from operator import and_, or_
+from typing import assert_never
 
 import numpy as np
 
@@ -15,11 +16,13 @@ class Logic:
         self.symbols, self.budget = symbols, budget
         self.everything = (1 << symbols) - 1
         self._tables: dict[object, tuple[ir.Mask, ...]] = {}
+        self._domain = cache(ir.Domain)
+        self._negations: dict[ir.Formula, ir.Formula] = {}
 
     def domain(self, cell: ir.Cell, allowed: ir.Mask) -> ir.Formula:
         if allowed == self.everything:
             return ir.TRUE
-        return ir.Domain(cell, allowed) if allowed else ir.FALSE
+        return self._domain(cell, allowed) if allowed else ir.FALSE
 
     def pair(self, first: ir.Cell, second: ir.Cell, allowed: tuple[ir.Mask, ...]) -> ir.Formula:
         """Requires `first < second`."""
@@ -33,7 +36,7 @@ class Logic:
 
     def within(self, total: ir.Sum, low: int | None, high: int | None) -> ir.Formula:
         """`low <= total <= high`, where None leaves a side open."""
-        self.budget.spend(1 + len(total.lookups))
+        self.budget.spend(1 + len(total.lookups) + len(total.terms))
         least, most = ir.bounds(total)
         low = least if low is None else max(low, least)
         high = most if high is None else min(high, most)
@@ -51,27 +54,36 @@ class Logic:
             cell, weights = total.lookups[0]
             low, high = low - total.constant, high - total.constant
             return self.domain(cell, sum(1 << s for s, w in enumerate(weights) if low <= w <= high))
-        linear = ir.Linear(total, low, high)
-        self.budget.admit(linear)
-        cells = ir.cells_of(total)
-        return linear if len(cells) > 2 else self._tabulate(linear, cells[0], cells[-1])
+        if total.terms:
+            self.budget.admit(total)
+        cells = ir.cells_of(total) if total.terms else [cell for cell, _ in total.lookups]
+        if len(cells) > 2:
+            return ir.Linear(total, low, high)
+        return self._tabulate(total, low, high, cells[0], cells[-1])
 
-    def _tabulate(self, linear: ir.Linear, first: ir.Cell, second: ir.Cell) -> ir.Formula:
-        total, count = linear.total, self.symbols
-        shape = (total.constant, *(w for _, w in total.lookups), linear.low, linear.high)
-        key = linear if total.terms else shape
+    def _tabulate(
+        self, total: ir.Sum, low: int, high: int, first: ir.Cell, second: ir.Cell
+    ) -> ir.Formula:
+        shape = total if total.terms else (total.constant, *(w for _, w in total.lookups))
+        key, count = (shape, low, high), self.symbols
         if key not in self._tables:
-            self.budget.spend(100 + count * count // 50)
+            self.budget.spend(100 + len(ir.walk(total)) * (1 + count * count // 50))
             held = {first: np.arange(count)[:, None], second: np.arange(count)[None, :]}
-            truth = np.broadcast_to(evaluator.value(linear, held, count), (count, count))
+            number = np.broadcast_to(evaluator.value(total, held, count), (count, count))
+            truth = (low <= number) & (number <= high)
             rows = np.packbits(truth, axis=1, bitorder="little")
             self._tables[key] = tuple(int.from_bytes(row.tobytes(), "little") for row in rows)
         return self.pair(first, second, self._tables[key])
 
     def negate(self, formula: ir.Formula) -> ir.Formula:
+        if formula not in self._negations:
+            self._negations[formula] = self._opposite(formula)
+        return self._negations[formula]
+
+    def _opposite(self, formula: ir.Formula) -> ir.Formula:
         match formula:
             case ir.Domain(cell, allowed):
-                return ir.Domain(cell, allowed ^ self.everything)
+                return self._domain(cell, allowed ^ self.everything)
             case ir.Pair(first, second, table):
                 return self.pair(first, second, tuple([row ^ self.everything for row in table]))
             case ir.Linear(total, low, high):
@@ -80,7 +92,9 @@ class Logic:
                 )
             case ir.AllOf(parts):
                 return self.any_of([self.negate(part) for part in parts])
-        return self.all_of([self.negate(part) for part in formula.parts])
+            case ir.AnyOf(parts):
+                return self.all_of([self.negate(part) for part in parts])
+        assert_never(formula)
 
     def all_of(self, formulas: Iterable[ir.Formula]) -> ir.Formula:
         return self._join(ir.AllOf, formulas)

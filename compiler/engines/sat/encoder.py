@@ -179,7 +179,7 @@ class CnfEncoder(LogicEncoder):
                 return binary.divide(formula, number, divisor, *ir.bounds(dividend))[0]
             case ir.Remainder(dividend, divisor):
                 return self._remainder(dividend, divisor)
-        holds = self.literal(term)
+        holds = self.literal(term)  # What is left is a formula, as the type checker sees to.
         return unary.from_steps(formula, (0, 1), lambda _: holds)
 
     def _binary_maximum(self, options: Sequence[ir.Sum], numbers: Sequence[Number]) -> Binary:

@@ -124,10 +124,13 @@ class _Trees:
         slots = np.concatenate([slots for _, slots in forest.leaves])
         self.leaves = Incidence(slots, forest.slots[0], device)
         self.levels = []
+        readers = np.zeros((starts[-1], 1), dtype=np.float32)
         for level, gates in enumerate(forest.gates[1:], 1):
             left = np.concatenate([starts[gate.left.level] + gate.left_slots for gate in gates])
             right = np.concatenate([starts[gate.right.level] + gate.right_slots for gate in gates])
             output = np.concatenate([gate.slots for gate in gates])
+            for wire in (wire for gate in gates for wire in (gate.left, gate.right)):
+                readers[starts[wire.level] + wire.first :][: len(wire.values)] += 1
             self.levels.append(
                 _Level(
                     Incidence(left, starts[level], device),
@@ -140,6 +143,9 @@ class _Trees:
         for root in forest.roots:
             holds[starts[root.level] + root.first + np.flatnonzero(root.values)] = 1
         self.holds = torch.tensor(holds, device=device)
+        # A wire that several gates read hears the mean of what they say.
+        shared = readers.max() > 1
+        self.shares = torch.tensor(1 / readers.clip(min=1), device=device) if shared else None
 
     def chances(self, beliefs: Tensor) -> Tensor:
         chances = self.leaves.collect(beliefs.flatten(0, 1))
@@ -154,5 +160,6 @@ class _Trees:
         for level, (left, right) in zip(reversed(self.levels), reversed(inputs), strict=True):
             below, here = holds.tensor_split([level.start])
             output = level.output.spread(here)
-            holds = below + level.left.collect(output * right) + level.right.collect(output * left)
+            heard = level.left.collect(output * right) + level.right.collect(output * left)
+            holds = below + (heard if self.shares is None else heard * self.shares[: level.start])
         return self.leaves.spread(holds).view_as(beliefs)

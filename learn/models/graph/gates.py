@@ -17,6 +17,7 @@ from gw.dsl.diagnostics import bad_input
 
 MAX_SLOTS = 128  # A wire with more values merges neighbours, and its messages are approximate.
 MAX_EDGES = 4_000_000
+_MOST_COPIES = 32  # Of the average node of a formula, when it is unfolded into a tree.
 
 Indexes: TypeAlias = NDArray[np.int64]
 Operation: TypeAlias = Callable[[Any, Any], Any]
@@ -42,7 +43,7 @@ class Gate:
     slots: Indexes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Table:
     """A value for each symbol of a cell, or for each pair of slots of two wires.
 
@@ -66,14 +67,30 @@ class Forest:
     slots: list[int] = field(default_factory=lambda: [0])
     roots: list[Wire] = field(default_factory=list)
     edges: int = 0
+    _sharing: bool = False
+    _lowered: dict[ir.Node, _Value] = field(default_factory=dict)
+    _wires: dict[_Table, Wire] = field(default_factory=dict)
 
     def add(self, formula: ir.Formula) -> None:
-        """Plant the tree of a formula. One that reads no cell has nothing to tell any."""
+        """Plant the tree of a formula. One that reads no cell has nothing to tell any.
+
+        A part that it reads twice is copied, unless the tree would dwarf the formula.
+        """
+        sizes: dict[ir.Node, int] = {}
+        for node in ir.walk(formula):
+            sizes[node] = 1 + sum(sizes[child] for child in ir.children(node))
+        self._sharing = sizes[formula] > _MOST_COPIES * len(sizes)
+        self._lowered, self._wires = {}, {}
         table = self._lower(formula)
         if isinstance(table, _Table):
             self.roots.append(self._wire(table, only_true=True))
 
     def _lower(self, node: ir.Term | ir.Sum) -> _Value:
+        if not (self._sharing and node in self._lowered):
+            self._lowered[node] = self._tabulate(node)
+        return self._lowered[node]
+
+    def _tabulate(self, node: ir.Term | ir.Sum) -> _Value:
         match node:
             case ir.Domain(cell, allowed):
                 return _Table(cell, mask_table((allowed,), self.symbols)[0])
@@ -119,7 +136,10 @@ class Forest:
             return _mapped(left, lambda value: operation(value, right))
         if isinstance(left.inputs, int) and left.inputs == right.inputs:
             return _mapped(left, lambda value: operation(value, right.values))
-        rows, columns = self._wire(left), self._wire(right)
+        for table in (left, right):
+            if table not in self._wires:
+                self._wires[table] = self._wire(table)
+        rows, columns = self._wires[left], self._wires[right]
         return _Table((rows, columns), operation(rows.values[:, None], columns.values))
 
     def _wire(self, table: _Table, *, exact: bool = False, only_true: bool = False) -> Wire:
