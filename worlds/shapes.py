@@ -5,6 +5,7 @@ from math import hypot, isqrt
 from typing import TypeAlias
 
 from gw.compiler import ir
+from gw.compiler.analysis.sums import equation, fixed_total
 from gw.compiler.grid import Board
 
 Area: TypeAlias = tuple[ir.Cell, ...]
@@ -80,44 +81,18 @@ def allowed_values(board: Board, pair: ir.Pair) -> set[tuple[int, int]]:
     }
 
 
-def equation(board: Board, constraint: ir.Constraint) -> tuple[dict[ir.Cell, int], int] | None:
-    """The factors and the total, if the constraint is `a + 2 * b - c == total` or the like.
-
-    Most factors are positive.
-    """
-    if not isinstance(constraint, ir.Linear) or len(values := board.values) < 2:
-        return None
-    if constraint.total.terms or constraint.low != constraint.high:
-        return None
-    factors, total = {}, constraint.low - constraint.total.constant
-    for cell, weights in constraint.total.lookups:
-        factors[cell] = (weights[1] - weights[0]) // (values[1] - values[0])
-        rests = {w - factors[cell] * value for w, value in zip(weights, values, strict=True)}
-        if len(rests) > 1:
-            return None
-        total -= rests.pop()
-    sign = -1 if 2 * sum(factor < 0 for factor in factors.values()) > len(factors) else 1
-    return {cell: sign * factor for cell, factor in factors.items()}, sign * total
-
-
 def plain_total(board: Board, constraint: ir.Constraint) -> int | None:
-    """The total, if the constraint says that its cells add up to one."""
-    if isinstance(constraint, ir.Pair):
-        allowed = allowed_values(board, constraint)
-        totals = {a + b for a, b in allowed}
-        if len(totals) != 1:
-            return None
-        total = totals.pop()
-        return (
-            total if len(allowed) == sum(total - a in board.values for a in board.values) else None
-        )
-    factors, total = equation(board, constraint) or ({}, 0)
-    return total if set(factors.values()) == {1} else None
+    """The total, if all that the constraint says is that its cells add up to one."""
+    total = fixed_total(constraint, board.values)
+    if total is not None and isinstance(constraint, ir.Pair):
+        ways = sum(total - value in board.values for value in board.values)
+        return total if len(allowed_values(board, constraint)) == ways else None
+    return total
 
 
 def as_arrow(board: Board, constraint: ir.Constraint) -> Area | None:
     """If one cell is the sum of the others: that cell, then the others, each near the last."""
-    factors, total = equation(board, constraint) or ({}, 1)
+    factors, total = equation(constraint, board.values) or ({}, 1)
     if total or sorted(factors.values()) != [-1] + [1] * (len(factors) - 1):
         return None
     path = [cell for cell, factor in factors.items() if factor < 0]

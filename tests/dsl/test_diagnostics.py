@@ -174,10 +174,9 @@ apply Rr(1)
     assert [error.span.line for error in errors(body)] == [3, 5, 6, 8, 10, 11, 12]
 
 
-def test_shared_terms_cannot_grow_without_bound(monkeypatch):
-    monkeypatch.setattr("gw.compiler.limits.GROUNDING_STEPS", 100_000)
-    lets = "".join(f"let a{i + 1} = max([a{i}, a{i} - r2c2])\n" for i in range(60))
-    assert "grounding steps" in errors("let a0 = sum(row(1))\n" + lets)[0].title
+def test_shared_terms_cannot_nest_without_bound():
+    lets = "".join(f"let a{i + 1} = max([a{i}, a{i} - r2c2])\n" for i in range(120))
+    assert "nests past the limit" in errors("let a0 = sum(row(1))\n" + lets)[0].title
 
 
 def test_a_long_chain_of_rules_is_refused():

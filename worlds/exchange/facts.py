@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from itertools import combinations
 
 from gw.compiler import ir
+from gw.compiler.analysis.sums import equation
 from gw.compiler.grid import Board
-from gw.worlds.shapes import equation
 
 
 class Facts:
@@ -40,7 +40,7 @@ class Facts:
             case ir.Distinct(cells):
                 equal = sum(1 << (symbol * count + symbol) for symbol in range(count))
                 yield from ((pair, equal) for pair in combinations(cells, 2))
-            case _ if found := equation(self._board, constraint):
+            case _ if found := equation(constraint, self._board.values):
                 yield (tuple(found[0].items()), found[1]), 1
             case _:
                 yield constraint, 1
