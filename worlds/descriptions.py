@@ -1,42 +1,31 @@
 """The cells and numbers that a rule's description names, for pictures and for other tools."""
 
-import re
 from typing import NamedTuple
 
-from gw.compiler.grid import Board
-from gw.compiler.ir import Cell
-from gw.compiler.world import Description
-
-_GROUP = re.compile(r"\[[^\[\]]*\]|\br\d+c\d+\b")
-_CELL = re.compile(r"\br(\d{1,4})c(\d{1,4})\b")
-_NUMBER = re.compile(r"-?\b\d{1,18}\b")
+from gw.compiler.values import Value, places_in
+from gw.compiler.world import Rule
+from gw.worlds.shapes import Area
 
 
 class Clue(NamedTuple):
-    """A description, read back. Each cell or list of cells in its position is one of `groups`."""
+    """The first `lead` of `cells` are the first item of a position such as `(bulb, line)`."""
 
     type: str
     axis: str
-    groups: tuple[tuple[Cell, ...], ...]
-    parameter: str
-
-    @property
-    def cells(self) -> tuple[Cell, ...]:
-        return tuple(cell for group in self.groups for cell in group)
+    cells: Area
+    lead: int
+    parameter: Value
 
     @property
     def numbers(self) -> list[int]:
-        return [int(number) for number in _NUMBER.findall(self.parameter)]
+        items = self.parameter if isinstance(self.parameter, tuple | range) else [self.parameter]
+        return [int(item) for item in items if isinstance(item, int)]
 
 
-def read_clue(board: Board, description: Description) -> Clue:
-    kind, axis, position, parameter = description
-    groups = (
-        tuple(
-            (int(row) - 1) * board.width + int(col) - 1
-            for row, col in _CELL.findall(group)
-            if 1 <= int(row) <= board.height and 1 <= int(col) <= board.width
-        )
-        for group in _GROUP.findall(position)
-    )
-    return Clue(kind, axis, tuple(filter(None, groups)), parameter)
+def clues_of(rule: Rule) -> list[Clue]:
+    clues = []
+    for (kind, axis, *_), (*_, position, value) in zip(rule.descriptions, rule.slots, strict=True):
+        cells = tuple(place.cell for place in places_in(position))
+        lead = len(list(places_in(position[:1]))) if isinstance(position, tuple) else 1
+        clues.append(Clue(kind, axis, cells, lead, value))
+    return clues

@@ -102,7 +102,7 @@ def test_a_world_draws_itself_in_a_notebook():
 
 def test_users_text_stays_text():
     label = r"<script>&$\frac$"
-    rule = f'rule Mine {{\ndescribe cage, _, r1c1, "{label}"\nrequire r1c1 > 1\n}}\napply Mine'
+    rule = f'rule Mine(c) {{\ndescribe cage, _, c, "{label}"\nrequire c > 1\n}}\napply Mine(r1c1)'
     assert label in texts(svg(loads(FIVE + rule)))
 
 

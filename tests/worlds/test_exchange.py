@@ -10,8 +10,9 @@ from marks import CELLS, EXAMPLES, document
 from gw.compiler.evaluator import obeyed
 from gw.compiler.queries.solving import solve
 from gw.dsl.diagnostics import InputError
-from gw.worlds.exchange import export_puzzle, import_puzzle, links
-from gw.worlds.exchange.statements import KEYS
+from gw.worlds.exchange import export_puzzle, import_puzzle
+from gw.worlds.exchange.fpuzzles import links
+from gw.worlds.exchange.fpuzzles.statements import KEYS
 from gw.worlds.loading import load, loads
 
 LATIN = "grid 6x6\nsymbols 1..6\ndistinct rows + cols\n"
@@ -122,11 +123,11 @@ def test_what_is_left_out_draws_a_warning():
         (document(killercage=[{"cells": ["R1C1"], "value": "<9"}]), "`killercage` number 1.*'<9'"),
         (document(renban=[{"lines": [["R1C1", "R7C1"]]}]), "R7C1 is off the grid"),
         (document(renban=[{"cells": ["R1C1", "R2C1"]}]), "`renban`.*no `lines`"),
-        (document(odd=[{"cell": "A1"}]), "`odd.cell`: a cell is written like R1C1"),
+        (document(odd=[{"cell": "A1"}]), "odd.cell=A1: a cell is written like R1C1"),
         (document(xsum=[{"cell": "R0C0", "value": 3}]), "not beside a row"),
         (document(xv=[{"cells": ["R1C1", "R1C2"], "value": "I"}]), "neither X nor V"),
         (document(antiknight="false"), "true or false"),
-        ({"size": 10**9, "grid": []}, "`size`.*36"),
+        ({"size": 10**9, "grid": []}, "size=.*36"),
         ({"size": 4, "grid": [[{}]]}, "4 rows of 4"),
         ({"size": 1, "grid": [[{"value": 2, "given": True}]]}, "`2` in r1c1"),
     ],
@@ -176,7 +177,7 @@ def test_refused_sources(link, message):
 
 
 def test_a_link_cannot_unpack_without_end(monkeypatch):
-    monkeypatch.setattr("gw.worlds.exchange.document.LONGEST_TEXT", 10_000)
+    monkeypatch.setattr("gw.worlds.exchange.fpuzzles.document.LONGEST_TEXT", 10_000)
     with pytest.raises(InputError, match="limit of 10,000"):
         import_puzzle(links.FPUZZLES + links.pack(" " * 20_000))
 

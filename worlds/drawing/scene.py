@@ -1,6 +1,5 @@
 """A world's rules as layers of marks."""
 
-import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,17 +8,16 @@ from importlib.resources import files
 from itertools import cycle
 
 from gw.compiler import ir
-from gw.compiler.grid import Board
 from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.values import places_in, spell
 from gw.compiler.world import Rule, World
-from gw.worlds.descriptions import Clue, read_clue
+from gw.worlds.descriptions import Clue, clues_of
 from gw.worlds.drawing.derived_marks import Inference
 from gw.worlds.drawing.marks import Layer, Mark, Scene, Shape
 
 # After Okabe and Ito, whose colours stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f5fbf", "#8a8a2e")
 _GREY = "#606060"
-_DRAWN_ARGUMENT = re.compile(r',?(?:\w+=)?(?:"[^"]*"|\[+r\d[\[\],rc\d]*\]|\[\]|\br\d+c\d+\b)')
 _MOST_APART = 3  # More rules of one kind than this share an entry of the legend.
 
 
@@ -31,9 +29,8 @@ class _Style:
     usual: str = ""  # A label that goes without saying.
 
     def mark(self, clue: Clue) -> Mark:
-        label = self.label.format(clue.parameter.strip("[]").replace(",", " "))
-        bulb = len(clue.groups[0]) if len(clue.groups) > 1 else 1
-        return Mark(self.shape, clue.cells, "" if label == self.usual else label, bulb)
+        label = self.label.format(" ".join(map(str, clue.numbers or [clue.parameter])))
+        return Mark(self.shape, clue.cells, "" if label == self.usual else label, clue.lead)
 
 
 @cache
@@ -52,7 +49,7 @@ def scene_of(world: World, puzzle: GridLike | None = None) -> Scene:
         walled = any(
             isinstance(c, ir.Distinct) and c.cells in inference.regions for c in constraints
         )
-        if styled := _styled(board, rules):
+        if styled := _styled(rules):
             marks, sample = [style.mark(clue) for style, clue in styled], None
             colour = styled[0][0].colour or next(colours)
         else:
@@ -64,11 +61,11 @@ def scene_of(world: World, puzzle: GridLike | None = None) -> Scene:
     return Scene(board, givens, inference.regions, tuple(layers))
 
 
-def _styled(board: Board, rules: Iterable[Rule]) -> list[tuple[_Style, Clue]]:
+def _styled(rules: Iterable[Rule]) -> list[tuple[_Style, Clue]]:
     """A style for each description of these rules, or nothing if one of them has none."""
     styled = []
     for rule in rules:
-        clues = [read_clue(board, description) for description in rule.descriptions]
+        clues = clues_of(rule)
         named = {cell for clue in clues for cell in clue.cells}
         if not clues or not all(clue.type in _styles() and clue.cells for clue in clues):
             return []
@@ -83,17 +80,17 @@ def _styled(board: Board, rules: Iterable[Rule]) -> list[tuple[_Style, Clue]]:
 def _entries(rules: Iterable[Rule]) -> Iterator[tuple[str, list[Rule]]]:
     kinds: dict[str, list[Rule]] = {}
     for rule in rules:
-        kinds.setdefault(re.split(r"[(\s]", rule.name, maxsplit=1)[0], []).append(rule)
+        kinds.setdefault(rule.kind.split()[0], []).append(rule)
     for kind, alike in kinds.items():
         has_cells = any(tokens[0] in _styles() for rule in alike for tokens in rule.descriptions)
         if len(alike) > (1 if has_cells else _MOST_APART):
             yield f"{kind} × {len(alike)}", alike
         else:
-            yield from ((_title(rule.name), [rule]) for rule in alike)
+            yield from ((_title(rule), [rule]) for rule in alike)
 
 
-def _title(name: str) -> str:
+def _title(rule: Rule) -> str:
     """An instance's name without its layouts and cells, which the picture shows."""
-    if re.match(r"(?!require|distinct)\w+\(", name):
-        name = _DRAWN_ARGUMENT.sub("", name).replace("(,", "(").removesuffix("()")
-    return " ".join(name.split())
+    values = (value for value in rule.arguments.values() if not isinstance(value, str))
+    shown = ",".join(spell(value) for value in values if value != () and not any(places_in(value)))
+    return f"{rule.kind}({shown})" if shown else rule.kind

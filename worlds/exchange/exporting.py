@@ -16,12 +16,12 @@ from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
 from gw.worlds import shapes
-from gw.worlds.descriptions import read_clue
-from gw.worlds.exchange import links, proposals
-from gw.worlds.exchange.document import LARGEST_SIZE, Document, usual_boxes
-from gw.worlds.exchange.facts import Facts
-from gw.worlds.exchange.proposals import Fragment
-from gw.worlds.exchange.statements import FLAGS, Translation
+from gw.worlds.descriptions import clues_of
+from gw.worlds.exchange.fpuzzles import links, proposals
+from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE, Document, usual_boxes
+from gw.worlds.exchange.fpuzzles.proposals import Fragment
+from gw.worlds.exchange.fpuzzles.statements import FLAGS, Translation
+from gw.worlds.facts import Facts
 from gw.worlds.loading import loads
 
 PuzzleFormat: TypeAlias = Literal["fpuzzles", "fpuzzles-json", "sudokupad", "line"]
@@ -101,7 +101,7 @@ class _Draft:
         board, world = self._board, self._world
         self._choose_regions()
         self._said.add(_ground(self.plain_sudoku()).constraints)
-        clues = (read_clue(board, tokens) for rule in world.rules for tokens in rule.descriptions)
+        clues = (clue for rule in world.rules for clue in clues_of(rule))
         self._consider((f for clue in clues for f in proposals.from_clue(board, clue)), always=True)
         self._consider({key: True} for key in (*FLAGS, "disjointgroups"))
         self._consider(f for c in self._unsaid() for f in proposals.from_constraint(board, c))

@@ -12,9 +12,9 @@ from gw.compiler.grid import BLANK, Board, Grid
 from gw.compiler.text.reading import as_grid, open_grids, open_source, read_grids, unwrapped
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, bad_input, did_you_mean
-from gw.worlds.exchange import links
-from gw.worlds.exchange.document import LARGEST_SIZE, Document, parse_document
-from gw.worlds.exchange.statements import KEYS, Translation, quoted
+from gw.worlds.exchange.fpuzzles import links
+from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE, Document, parse_document
+from gw.worlds.exchange.fpuzzles.statements import KEYS, Translation, quoted
 from gw.worlds.loading import loads
 
 _COSMETIC = {"line", "text", "circle", "rectangle", "cage", "fogofwar", "foglight"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from string import ascii_letters, digits
 
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.exchange.document import Document, Mark, Place, usual_boxes
+from gw.worlds.exchange.fpuzzles.document import Document, Mark, Place, usual_boxes
 from gw.worlds.shapes import box_shape
 
 # Each f-puzzles key, with the library's rule.

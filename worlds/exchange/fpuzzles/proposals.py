@@ -8,7 +8,7 @@ from gw.compiler import ir
 from gw.compiler.grid import Board
 from gw.worlds import shapes
 from gw.worlds.descriptions import Clue
-from gw.worlds.exchange.statements import DIRECTIONS, XV_TOTALS
+from gw.worlds.exchange.fpuzzles.statements import DIRECTIONS, XV_TOTALS
 
 Fragment: TypeAlias = dict[str, Any]  # Some top-level fields of a document.
 
@@ -38,32 +38,30 @@ def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
         return
     names, number = _names(board, cells), next(iter(clue.numbers), None)
     value = {} if number is None else {"value": str(number)}
-    match clue.type, clue.groups:
-        case kind, _ if kind in _LINES:
+    on_side = len(cells) == 2 and shapes.share_side(board, *cells)
+    match clue.type:
+        case kind if kind in _LINES:
             yield {_LINES[kind]: [{"lines": [names], **value}]}
-        case kind, _ if kind in _OUTSIDE and len(cells) > 1:
+        case kind if kind in _OUTSIDE and len(cells) > 1:
             yield {_OUTSIDE[kind]: [{"cell": _before(board, cells), **value}]}
-        case "cage", _:
+        case "cage":
             yield {"killercage": [{"cells": names, **value}]}
-        case "little_killer", _ if number is not None:
+        case "little_killer" if number is not None:
             yield from _little_killer(board, cells, number)
-        case "arrow" | "pill_arrow", (bulb, shaft):
-            yield _arrow(board, bulb, shaft)
-        case "clone", (area, copy):
-            yield {"clone": [{"cells": _names(board, area), "cloneCells": _names(board, copy)}]}
-        case "quadruple", _ if len(cells) == 4:
+        case "arrow" | "pill_arrow" if 0 < clue.lead < len(cells):
+            yield _arrow(board, cells[: clue.lead], cells[clue.lead :])
+        case "clone":
+            yield {"clone": [{"cells": names[: clue.lead], "cloneCells": names[clue.lead :]}]}
+        case "quadruple" if len(cells) == 4:
             yield {"quadruple": [{"cells": names, "values": clue.numbers}]}
-        case "minimum" | "maximum", _:
+        case "minimum" | "maximum":
             yield {clue.type: [{"cell": name} for name in names]}
-        case "index", _ if clue.axis in _INDEXERS:
+        case "index" if clue.axis in _INDEXERS:
             yield {_INDEXERS[clue.axis]: [{"cells": names}]}
-        case "difference" | "ratio", ((first,), (second,)) if shapes.share_side(
-            board, first, second
-        ):
+        case "difference" | "ratio" if on_side:
             yield {clue.type: [{"cells": names, **value}]}
-        case "pair_sum", ((first,), (second,)) if shapes.share_side(board, first, second):
-            if number in _XV_LETTERS:
-                yield {"xv": [{"cells": names, "value": _XV_LETTERS[number]}]}
+        case "pair_sum" if on_side and number in _XV_LETTERS:
+            yield {"xv": [{"cells": names, "value": _XV_LETTERS[number]}]}
 
 
 def from_constraint(board: Board, constraint: ir.Constraint) -> Iterator[Fragment]:

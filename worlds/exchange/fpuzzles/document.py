@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
+from gw.compiler.support.validation import invalid
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
 from gw.worlds.shapes import box_shape
 
@@ -88,7 +89,7 @@ class Document(_Model, extra="allow", coerce_numbers_to_str=True):
         try:
             return [Mark.model_validate(entry) for entry in entries]
         except ValidationError as error:
-            raise bad_input(_explained(error, key)) from None
+            raise invalid(error, within=(key,)) from None
 
     def flag(self, key: str) -> bool:
         if self.extras.get(key, True) not in (True, 1):
@@ -138,12 +139,4 @@ def parse_document(source: SourceFile) -> Document:
     try:
         return Document.model_validate(fields)
     except ValidationError as error:
-        raise bad_input(f"{source.name} is no f-puzzles puzzle: {_explained(error)}") from None
-
-
-def _explained(error: ValidationError, *within: str) -> str:
-    first = error.errors()[0]
-    path = ".".join(map(str, (*within, *first["loc"])))
-    message = first["msg"].removeprefix("Value error, ")
-    message = "it must be a JSON object" if first["type"] == "model_type" else message
-    return f"`{path}`: {message[0].lower()}{message[1:]}" if path else message
+        raise invalid(error, f"{source.name} is no f-puzzles puzzle") from None

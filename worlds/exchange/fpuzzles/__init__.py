@@ -1,0 +1,1 @@
+"""The format of f-puzzles, which SudokuPad reads too."""
