@@ -1,6 +1,7 @@
 """The work of `Stepwise`, done many rows at a time by the kernel, with the same results."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
@@ -9,14 +10,15 @@ import numpy as np
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.analysis.implied import survives_rotation
 from gw.compiler.digging.listing import Grids
-from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
+from gw.compiler.digging.stepwise import Counts, Stepwise
+from gw.compiler.support.draws import Keys
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines import kernel
 from gw.compiler.engines.choice import check_engine
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel.cache import load
 from gw.compiler.engines.kernel.engine import run_rows
-from gw.compiler.engines.kernel.layouts import Clauses, Tables
+from gw.compiler.engines.kernel.layouts import Bits, Clauses, Tables, padded
 from gw.compiler.engines.kernel.tables import singles_tables
 from gw.compiler.grid import BLANK
 from gw.compiler.support.jobs import Deadline
@@ -79,8 +81,11 @@ class Bulk(Stepwise):
         return np.concatenate([(grids + turn) % symbols for turn in range(turns)])
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
-        grids = np.empty((len(keys), self.world.board.size), np.int16)
-        for row in _run("sample", self._kernel.tables(deadline), deadline, keys, grids):
+        size = self.world.board.size
+        orders, grids = (np.empty((len(keys), size), np.int16) for _ in range(2))
+        ranks, cells = np.empty(padded(size), np.uint16), np.empty(size, np.int32)
+        load(deadline).order_cells(keys, self._mate_lanes, ranks, cells, orders)
+        for row in _run("sample", self._kernel.tables(deadline), deadline, keys, orders, grids):
             grids[row] = super().sample(keys[row], deadline)
         return grids
 
@@ -117,6 +122,13 @@ class Bulk(Stepwise):
         for row in _run("singles", tables, deadline, puzzles, solutions, guesses):
             guesses[row] = super().guesses(puzzles[row], solutions[row], deadline)
         return guesses
+
+    @cached_property
+    def _mate_lanes(self) -> Bits:
+        size = self.world.board.size
+        lanes = np.zeros((size, padded(size)), np.uint16)
+        lanes[:, :size] = self._mates
+        return lanes.ravel()
 
     def _singles_tables(self, deadline: Deadline) -> Tables:
         if self._for_singles is None:

@@ -1,24 +1,24 @@
 """One world's grids and puzzles in bulk, as arrays."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from gw.compiler.digging.bulk import choose_worker
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.parallel import Pace, cores, in_batches
 from gw.compiler.digging.sampling import Sampler, Sampling, choose_sampler, title
-from gw.compiler.digging.stepwise import Counts, Keys, Stepwise
+from gw.compiler.digging.stepwise import Counts, Stepwise
 from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK
-from gw.compiler.support.draws import draw, scaled
+from gw.compiler.support.draws import REDRAW, Keys, draw, scaled
 from gw.compiler.support.jobs import NEVER, Deadline, JobError, derive_seed
 from gw.compiler.support.workers import ordered_map
 from gw.compiler.world import World
@@ -31,6 +31,9 @@ FEWEST_TRIES = 3
 
 BATCH_CELLS = 1 << 19
 _PUZZLES_A_TASK = 16
+_MOST_REDRAWS = 1_000_000
+
+Wanted: TypeAlias = Callable[[Grids], NDArray[np.bool_]]
 
 
 class Dug(NamedTuple):
@@ -42,6 +45,7 @@ class _Request(NamedTuple):
     seed: int
     blanks: tuple[int, ...] | None
     orbits: Orbits
+    where: Wanted | None
 
 
 class Digger:
@@ -93,11 +97,16 @@ class Digger:
         indexes: range,
         blanks: range | None = None,
         symmetry: SymmetryName = "none",
+        *,
+        where: Wanted | None = None,
     ) -> Dug:
-        """Puzzles with one solution each: minimal, or with a number of blanks from the range."""
+        """Puzzles with one solution each: minimal, or with a number of blanks from the range.
+
+        A solved grid is drawn again until `where` accepts it.
+        """
         nothing = np.empty((0, self.world.board.size), np.int16)
-        batches = [Dug(nothing, nothing), *self.batches(seed, indexes, blanks, symmetry, jobs=1)]
-        return Dug(*map(np.concatenate, zip(*batches, strict=True)))
+        batches = self.batches(seed, indexes, blanks, symmetry, jobs=1, where=where)
+        return Dug(*map(np.concatenate, zip(Dug(nothing, nothing), *batches, strict=True)))
 
     def batches(
         self,
@@ -106,6 +115,8 @@ class Digger:
         blanks: range | None = None,
         symmetry: SymmetryName = "none",
         jobs: int | None = None,
+        *,
+        where: Wanted | None = None,
     ) -> Generator[Dug, None, None]:
         """The puzzles of `dig`, in order, a moment's work at a time.
 
@@ -114,7 +125,7 @@ class Digger:
         """
         orbits, workers = orbits_of(self.world.board, symmetry), cores(jobs)
         counts = None if blanks is None else tuple(blank_counts(blanks, orbits))
-        request, deadline = _Request(seed, counts, orbits), self._deadline
+        request, deadline = _Request(seed, counts, orbits, where), self._deadline
         self._sampler()
         if not self._worker.is_kernel and jobs and workers > 1 and len(indexes) > _PUZZLES_A_TASK:
             errand = _Errand(self.world, self._worker.engine, self._uniform, deadline, request)
@@ -151,21 +162,33 @@ class Digger:
         keys = _keys_of(request.seed, indexes)
         if request.blanks is None:
             tries = np.zeros(len(keys), np.int64)
-            return self._try(keys, tries, tries + self.world.board.size, request.orbits, deadline)
+            return self._try(keys, tries, tries + self.world.board.size, request, deadline)
         targets = np.array(request.blanks)[scaled(keys, len(request.blanks))]
-        return self._reach(keys, targets, request.orbits, deadline)
+        return self._reach(keys, targets, request, deadline)
 
     def _try(
-        self, keys: Keys, tries: Counts, targets: Counts, orbits: Orbits, deadline: Deadline
+        self, keys: Keys, tries: Counts, targets: Counts, request: _Request, deadline: Deadline
     ) -> Dug:
         keys = _keys_of_tries(keys, tries)
         grids = self._sampler().grids(keys, deadline)
-        return Dug(self._worker.carve(keys, grids, targets, orbits, deadline), grids)
+        if request.where:
+            self._redraw(keys.copy(), grids, request.where, deadline)
+        return Dug(self._worker.carve(keys, grids, targets, request.orbits, deadline), grids)
 
-    def _reach(self, keys: Keys, targets: Counts, orbits: Orbits, deadline: Deadline) -> Dug:
+    def _redraw(self, keys: Keys, grids: Grids, where: Wanted, deadline: Deadline) -> None:
+        refused = np.arange(len(keys))
+        for _ in range(_MOST_REDRAWS):
+            if not (refused := refused[~where(grids[refused])]).size:
+                return
+            deadline.check()
+            keys[refused] = _keys_of_tries(keys[refused], np.full(len(refused), REDRAW))
+            grids[refused] = self._sampler().grids(keys[refused], deadline)
+        raise JobError(f"{title(self.world)} has no grid of the kind that is asked for")
+
+    def _reach(self, keys: Keys, targets: Counts, request: _Request, deadline: Deadline) -> Dug:
         """For each key, the first of its tries that reaches its target."""
         tried = np.zeros(len(keys), np.int64)
-        dug = self._try(keys, tried, targets, orbits, deadline)
+        dug = self._try(keys, tried, targets, request, deadline)
         best, last_success = _blanks_in(dug.puzzles), time.monotonic()
         tried += 1
         while (short := np.flatnonzero(best < targets)).size:
@@ -177,7 +200,7 @@ class Digger:
                     " Ask for fewer blanks, or use --minimal"
                 )
             rows, tries = _next_tries(short, tried[short], room=len(keys))
-            again = self._try(keys[rows], tries, targets[rows], orbits, deadline)
+            again = self._try(keys[rows], tries, targets[rows], request, deadline)
             reached = _blanks_in(again.puzzles)
             np.maximum.at(best, rows, reached)
             np.add.at(tried, rows, 1)

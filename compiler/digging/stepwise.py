@@ -18,16 +18,16 @@ from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.counting import Count, count
 from gw.compiler.digging.listing import Grids, list_if_few
+from gw.compiler.digging.orders import filling_order, mates_of, shuffled
 from gw.compiler.digging.singles import Sheet, Singles
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import BLANK, Cells, Grid
-from gw.compiler.support.draws import ORDER, draw, scaled, turn_of
+from gw.compiler.support.draws import BLANKING, Keys, draw, turn_of
 from gw.compiler.support.jobs import Deadline, OutOfTime
 from gw.compiler.world import World
 
-Keys: TypeAlias = NDArray[np.uint64]
 Counts: TypeAlias = NDArray[np.int64]
 
 _QUICK_COUNT = 0.3  # In seconds.
@@ -57,7 +57,7 @@ class Stepwise:
             return list_if_few(self.world, solutions, limit, deadline)
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
-        """For each key, the first grid when each cell tries its symbols in an order of its own."""
+        """Fill the cells in a random order, each with a random symbol that leaves a solution."""
         with self._asking() as engine:
             return self._stack([self._first_grid(engine, key, deadline) for key in keys.tolist()])
 
@@ -72,7 +72,7 @@ class Stepwise:
         with self._asking() as engine:
             return self._stack(
                 [
-                    self._carve(engine, grid, target, shuffled(orbits, key), deadline)
+                    self._carve(engine, grid, target, shuffled(orbits, draw(key, BLANKING)), deadline)
                     for key, grid, target in jobs
                 ]
             )
@@ -109,7 +109,7 @@ class Stepwise:
         domains = domains_of(self.world.board)
         sheet = Sheet(self._singles, [BLANK] * len(domains), deadline)
         witness: Cells = (BLANK,) * len(domains)
-        for cell in range(len(domains)):
+        for cell in filling_order(self._mates, key):
             symbols = ir.symbols_of(sheet.candidates[cell])
             for symbol in sorted(symbols, key=lambda symbol: draw(key, turn_of(cell, symbol))):
                 domains[cell] = 1 << symbol
@@ -156,10 +156,6 @@ class Stepwise:
     def _singles(self) -> Singles:
         return Singles(self.world)
 
-
-def shuffled(orbits: Orbits, key: int) -> list[Cells]:
-    order, key = list(orbits), draw(key, ORDER)
-    for place in range(1, len(order)):
-        other = scaled(draw(key, place), place + 1)
-        order[place], order[other] = order[other], order[place]
-    return order
+    @cached_property
+    def _mates(self) -> NDArray[np.bool_]:
+        return mates_of(self.world)

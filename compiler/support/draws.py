@@ -4,13 +4,21 @@ The hash is SplitMix64. The kernel compiles these same functions, and `draw` als
 arrays, so every engine sees the same numbers.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Keys: TypeAlias = NDArray[np.uint64]
 
 WORD = 0xFFFFFFFFFFFFFFFF
 
-# A key's counters: one for the order of digging, then one for each symbol of each cell.
-ORDER = 0
+# A key's counters: the order of blanking, the order of filling, the key that replaces this one,
+# and then one for each symbol of each cell.
+BLANKING, FILLING, REDRAW = range(3)
 SYMBOLS_PER_CELL = 256
+
+MOST_MATES = 62  # The order of filling counts no further, so that a cell's rank fits 16 bits.
 
 
 def draw(key: Any, counter: Any) -> Any:
@@ -28,4 +36,4 @@ def scaled(bits: Any, bound: Any) -> Any:
 
 def turn_of(cell: int, symbol: int) -> int:
     """The counter whose draw says when sampling tries this symbol here: the lowest goes first."""
-    return ORDER + 1 + cell * SYMBOLS_PER_CELL + symbol
+    return REDRAW + 1 + cell * SYMBOLS_PER_CELL + symbol

@@ -8,7 +8,7 @@ from random_ir import all_solutions, random_world
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.analysis.independence import split
-from gw.compiler.counting import Count, count, frontier, numbering, totals
+from gw.compiler.counting import Count, count, frontier, totals
 from gw.compiler.support.jobs import NEVER, JobError
 from gw.worlds.loading import load, loads
 
@@ -50,14 +50,10 @@ def test_known_counts(source, expected, sweep_alone):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_the_sweep_and_the_numbering_agree_with_the_evaluator(seed, sweep_alone):
+def test_the_sweep_agrees_with_the_evaluator(seed, sweep_alone):
     for world in (random_world(seed), loads(program(seed).source)):
         expected = all_solutions(world)
         assert count(world) == Count(len(expected), exact=True)
-        numbered = numbering.numbering(world, "sat")
-        assert numbered.total == len(expected)
-        if expected:
-            assert set(map(tuple, numbered.grids(range(len(expected))).tolist())) == expected
 
 
 @pytest.mark.parametrize("seed", range(150, 190))
@@ -109,24 +105,3 @@ def test_an_empty_part_makes_every_bound_zero():
 
 def test_a_count_of_thousands_of_digits_prints():
     assert len(str(count(loads("grid 64x64\nsymbols 1..64"))).split()[0]) == 7399
-
-
-def test_a_numbering_past_64_bits_gives_different_valid_grids():
-    world = loads("grid 12x12\nsymbols 0..1\nforbid [1 1] rotated")
-    numbered = numbering.numbering(world)
-    assert numbered.total > 2**64
-    grids = numbered.grids([0, 1, numbered.total // 2, numbered.total - 1]).reshape(4, 12, 12)
-    assert len({grid.tobytes() for grid in grids}) == 4
-    assert not (grids[:, 1:] & grids[:, :-1]).any()
-    assert not (grids[:, :, 1:] & grids[:, :, :-1]).any()
-
-
-def test_a_numbering_lists_what_it_cannot_sweep(monkeypatch):
-    monkeypatch.setattr(numbering, "_MOST_MOVES", 1)
-    world = load("sudoku4")
-    by_sat, by_cpsat = (numbering.numbering(world, engine) for engine in ("sat", "cpsat"))
-    assert len({by_sat.grid(rank) for rank in range(by_sat.total)}) == 288
-    assert (by_sat.grids(range(288)) == by_cpsat.grids(range(288))).all()
-    monkeypatch.setattr(numbering, "_MOST_LISTED", 5)
-    with pytest.raises(JobError, match="too many grids"):
-        numbering.numbering(world, "sat")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gw.compiler.engines.kernel.layouts import FUEL, LEVEL, Clauses, Network, Tables, Work, new_work
+from gw.compiler.engines.kernel.layouts import FUEL, LANES, LEVEL, Clauses, Network, Tables, Work, new_work
 from gw.compiler.engines.kernel.native.clause_arrays import fill
 from gw.compiler.engines.kernel.native.compiling import Function, entry_point, inlined, jit
 from gw.compiler.engines.kernel.native.search import (
@@ -25,7 +25,7 @@ from gw.compiler.engines.kernel.native.search import (
     search,
     write_out,
 )
-from gw.compiler.engines.kernel.native.vectors import bit_count, lowest
+from gw.compiler.engines.kernel.native.vectors import (bit_count, if_zero, load, lowest, smaller, smallest, spread, store)
 from gw.compiler.grid import BLANK
 from gw.compiler.support import draws
 
@@ -34,6 +34,9 @@ draw, scaled, turn_of = map(inlined, (draws.draw, draws.scaled, draws.turn_of))
 
 # After this many dead ends, sampling proves that a state has a solution before going on from it.
 _BLIND_DEAD_ENDS = 12
+
+# A cell's rank is its place in the shuffle, under 1,024, plus this much for each mate still to go.
+_A_MATE, _GONE = 1_024, 0xFFFF
 
 _INT, _GRIDS, _KEYS = jit.int64, jit.int16[:, ::1], jit.uint64[::1]
 _COUNTS, _NUMBERS, _BITS = jit.int64[::1], jit.int32[::1], jit.uint16[::1]
@@ -123,15 +126,53 @@ def _earliest(key: Any, cell: int, symbols: int) -> int:
     return int(best)
 
 
-@_taking(_INT, _KEYS, _GRIDS)
-def sample(tables: Tables, work: Work, start: int, keys: Any, grids: Any) -> int:
+@inlined
+def _is_set(tables: Tables, work: Work, state: int, cell: int) -> bool:
+    return bool(bit_count(candidates(tables, work, state, cell)) == 1)
+
+
+@inlined
+def _shuffle(key: Any, order: Any, length: int) -> None:
+    for turn in range(length):
+        other = scaled(draw(key, np.uint64(turn)), np.uint64(turn + 1))
+        order[turn] = order[other]
+        order[other] = turn
+
+
+@entry_point([(_KEYS, _BITS, _BITS, _NUMBERS, _GRIDS)])
+def order_cells(keys: Any, mates: Any, ranks: Any, cells: Any, orders: Any) -> None:
+    """`orders.filling_order`. `ranks` and `cells` are scratch, and the least rank goes next."""
+    width = len(ranks)
+    for row in range(len(keys)):
+        _shuffle(draw(keys[row], np.uint64(draws.FILLING)), cells, len(cells))
+        for at in range(0, width, LANES):
+            store(ranks, at, spread(_GONE))
+        for turn in range(len(cells)):
+            ranks[cells[turn]] = draws.MOST_MATES * _A_MATE + turn
+        least = draws.MOST_MATES * _A_MATE
+        for turn in range(len(cells)):
+            cell = orders[row, turn] = cells[least % _A_MATE]
+            best = spread(_GONE)
+            for at in range(0, width, LANES):
+                lanes = load(ranks, at)
+                lanes = if_zero(lanes ^ spread(least), spread(_GONE), lanes)
+                sooner = if_zero(lanes & spread(-_A_MATE), lanes, lanes + spread(-_A_MATE))
+                sooner = if_zero(~lanes, lanes, sooner)
+                lanes = if_zero(load(mates, cell * width + at), lanes, sooner)
+                store(ranks, at, lanes)
+                best = smaller(best, lanes)
+            least = smallest(best)
+
+
+@_taking(_INT, _KEYS, _GRIDS, _GRIDS)
+def sample(tables: Tables, work: Work, start: int, keys: Any, orders: Any, grids: Any) -> int:
     """`Stepwise.sample`, in a world that has a grid."""
     width = tables.width
     for row in range(start, len(keys)):
         reset(tables, work, 0)
-        state = cell = dead_ends = 0
+        state = turn = dead_ends = 0
         doubtful = False
-        while cell < tables.cells:
+        while turn < tables.cells:
             if work.registers[FUEL] <= 0:
                 return row
             alive = propagate(tables, work, state)
@@ -145,13 +186,14 @@ def sample(tables: Tables, work: Work, start: int, keys: Any, grids: Any) -> int
                 if state == 0:
                     return row
                 state, dead_ends = state - width, dead_ends + 1
-                cell, doubtful = work.choices[state // width], dead_ends > _BLIND_DEAD_ENDS
+                turn, doubtful = work.choices[state // width], dead_ends > _BLIND_DEAD_ENDS
                 continue
-            while cell < tables.cells and bit_count(candidates(tables, work, state, cell)) == 1:
-                cell += 1
-            if cell < tables.cells:
+            while turn < tables.cells and _is_set(tables, work, state, _wide(orders[row, turn])):
+                turn += 1
+            if turn < tables.cells:
+                cell = _wide(orders[row, turn])
                 symbol = _earliest(keys[row], cell, candidates(tables, work, state, cell))
-                work.choices[state // width] = cell
+                work.choices[state // width] = turn
                 place(tables, work, state + width, state, cell, symbol)
                 forbid(tables, work, state, cell, symbol)
                 state, doubtful = state + width, False
@@ -180,11 +222,7 @@ def carve(
     kept, trial = (tables.cells + 1) * width, (tables.cells + 2) * width
     order = work.choices
     for row in range(start, len(keys)):
-        key = draw(keys[row], np.uint64(draws.ORDER))
-        for turn in range(orbits):
-            other = scaled(draw(key, np.uint64(turn)), np.uint64(turn + 1))
-            order[turn] = order[other]
-            order[other] = turn
+        _shuffle(draw(keys[row], np.uint64(draws.BLANKING)), order, orbits)
 
         later = tables.cells * width
         reset(tables, work, later)

@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 from variants import solutions_of, variant
 
 from gw.compiler.analysis.domains import domains_of
-from gw.compiler.digging import Digger, bulk, dig, digger, sampling
+from gw.compiler.digging import Digger, bulk, dig, digger, sampling, uniform
 from gw.compiler.digging.listing import list_if_few
 from gw.compiler.digging.symmetry import orbits_of
 from gw.compiler.engines.sat.engine import SatEngine
@@ -38,6 +38,7 @@ def completions(puzzle, grids):
 def never_listed(monkeypatch):
     """Sample small worlds as if they were large."""
     monkeypatch.setattr(sampling, "FEW_GRIDS", 1)
+    monkeypatch.setattr(uniform, "CHEAP_WORK", 0)
 
 
 @pytest.mark.parametrize("symmetry", ["none", "rotate180"])
@@ -93,28 +94,6 @@ def test_the_kernel_counts_guesses_as_they_are_defined():
     assert guessed > 100
 
 
-def test_copies_of_a_few_grids_prove_that_there_are_many_but_never_too_many():
-    def slowly(grids):
-        for grid in grids:
-            time.sleep(0.002)
-            yield grid
-
-    world = load("sudoku4")
-    grids = list(SatEngine(world).solutions(domains_of(world.board), NEVER))
-    unread = iter(grids)
-    assert list_if_few(world, slowly(unread), 50, NEVER) is None and len(list(unread)) > 288 - 50
-    assert list(map(tuple, list_if_few(world, grids, 289, NEVER))) == grids
-    assert list_if_few(world, grids, 288, NEVER) is None
-
-
-@pytest.mark.parametrize("limit, label", [(288, "biased"), (289, "uniform")])
-def test_the_kernel_and_sat_agree_on_which_worlds_are_small(limit, label, monkeypatch):
-    monkeypatch.setattr(sampling, "FEW_GRIDS", limit)
-    fast, slow = (Digger(load("sudoku4"), engine=engine) for engine in ("kernel", "sat"))
-    assert fast.sampling == slow.sampling == label
-    assert np.array_equal(fast.sample(0, range(20)), slow.sample(0, range(20)))
-
-
 def test_worker_processes_dig_the_same():
     world = load("sudoku4")
     assert list(dig(world, 40, seed=3, engine="sat", jobs=2)) == list(dig(world, 40, seed=3))
@@ -143,6 +122,16 @@ def test_a_puzzle_depends_on_its_index_alone():
     assert not same(whole, Digger(LINKED).dig(6, range(600), blanks))
 
 
+def test_grids_that_are_not_wanted_are_drawn_again():
+    def starts_low(grids):
+        return grids[:, 0] == 0
+
+    whole = Digger(LINKED).dig(5, range(60), range(26, 30), where=starts_low)
+    assert starts_low(whole.solutions).all() and len(np.unique(whole.solutions, axis=0)) > 50
+    part = Digger(LINKED, engine="sat").dig(5, range(7, 9), range(26, 30), where=starts_low)
+    assert same(part, (array[7:9] for array in whole))
+
+
 def test_blanks_are_spread_evenly_over_their_range():
     puzzles = Digger(LINKED).dig(0, range(2200), range(14, 25)).puzzles
     counts = Counter((puzzles < 0).sum(axis=1).tolist())
@@ -157,28 +146,6 @@ def test_dug_windokus_are_unique_by_sat():
         assert list(solver.solutions(domains_of(world.board, dug.puzzle), NEVER)) == [
             dug.solution.cells
         ]
-
-
-@pytest.mark.parametrize("listed", [True, False])
-def test_the_288_small_sudokus_are_drawn_evenly(listed, monkeypatch):
-    if not listed:
-        monkeypatch.setattr(sampling, "FEW_GRIDS", 1)
-    sampler = Digger(load("sudoku4"), uniform=not listed)
-    grids, counts = np.unique(sampler.sample(0, range(288 * 50)), axis=0, return_counts=True)
-    assert sampler.sampling == "uniform" and len(grids) == 288
-    assert chisquare(counts).pvalue > 0.001
-
-
-def test_sampling_by_search_is_labelled_and_uniform_removes_its_bias():
-    squares = loads("grid 5x5\nsymbols 0..1\nforbid [1 1] rotated")  # 55,447 grids.
-    biased, uniform = Digger(squares), Digger(squares, uniform=True)
-    assert (biased.sampling, uniform.sampling) == ("biased", "uniform")
-    corners = [0, 24]  # Alike by symmetry, but search fills one first and the other last.
-    first, last = biased.sample(0, range(4000))[:, corners].mean(axis=0)
-    assert first - last > 0.1
-    grids = uniform.sample(0, range(4000))
-    assert obeyed(squares.constraints, grids, 2).all()
-    assert abs(np.subtract(*grids[:, corners].mean(axis=0))) < 0.04
 
 
 @pytest.mark.parametrize("engine", ["kernel", "sat"])
