@@ -11,7 +11,6 @@ from gw.compiler.analysis.domains import domains_of
 from gw.compiler.analysis.implied import survives_rotation
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.stepwise import Counts, Stepwise
-from gw.compiler.support.draws import Keys
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines import kernel
 from gw.compiler.engines.choice import check_engine
@@ -21,6 +20,7 @@ from gw.compiler.engines.kernel.engine import run_rows
 from gw.compiler.engines.kernel.layouts import Bits, Clauses, Tables, padded
 from gw.compiler.engines.kernel.tables import singles_tables
 from gw.compiler.grid import BLANK
+from gw.compiler.support.draws import Keys
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 

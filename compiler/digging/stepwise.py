@@ -70,12 +70,7 @@ class Stepwise:
         """
         jobs = zip(keys.tolist(), grids.tolist(), targets.tolist(), strict=True)
         with self._asking() as engine:
-            return self._stack(
-                [
-                    self._carve(engine, grid, target, shuffled(orbits, draw(key, BLANKING)), deadline)
-                    for key, grid, target in jobs
-                ]
-            )
+            return self._stack([self._carve(engine, *job, orbits, deadline) for job in jobs])
 
     def solve(self, puzzles: Grids, limit: int, deadline: Deadline) -> tuple[Counts, Grids]:
         board = self.world.board
@@ -121,10 +116,16 @@ class Stepwise:
         return witness
 
     def _carve(
-        self, engine: Engine, grid: list[int], target: int, order: list[Cells], deadline: Deadline
+        self,
+        engine: Engine,
+        key: int,
+        grid: list[int],
+        target: int,
+        orbits: Orbits,
+        deadline: Deadline,
     ) -> Cells:
         domains, puzzle = [1 << symbol for symbol in grid], list(grid)
-        for orbit in order:
+        for orbit in shuffled(orbits, draw(key, BLANKING)):
             if len(orbit) > target:
                 continue
             trial = domains.copy()

@@ -9,7 +9,7 @@ from random_ir import all_solutions, random_world
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.analysis.independence import split
 from gw.compiler.counting import Count, count, frontier, totals
-from gw.compiler.support.jobs import NEVER, JobError
+from gw.compiler.support.jobs import NEVER
 from gw.worlds.loading import load, loads
 
 COUNTED = sorted((Path(__file__).parents[1] / "fixtures" / "counted").glob("*.gw"))

@@ -1,4 +1,3 @@
-import time
 from collections import Counter
 from dataclasses import replace
 
@@ -10,10 +9,8 @@ from variants import solutions_of, variant
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger, bulk, dig, digger, sampling, uniform
-from gw.compiler.digging.listing import list_if_few
 from gw.compiler.digging.symmetry import orbits_of
 from gw.compiler.engines.sat.engine import SatEngine
-from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import Board
 from gw.compiler.support.jobs import NEVER, JobError, OutOfTime
 from gw.compiler.text.reading import as_grid

@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from gw.compiler.engines.kernel.layouts import FUEL, LANES, LEVEL, Clauses, Network, Tables, Work, new_work
+from gw.compiler.engines.kernel.layouts import (
+    FUEL,
+    LANES,
+    LEVEL,
+    Clauses,
+    Network,
+    Tables,
+    Work,
+    new_work,
+)
 from gw.compiler.engines.kernel.native.clause_arrays import fill
 from gw.compiler.engines.kernel.native.compiling import Function, entry_point, inlined, jit
 from gw.compiler.engines.kernel.native.search import (
@@ -25,7 +34,16 @@ from gw.compiler.engines.kernel.native.search import (
     search,
     write_out,
 )
-from gw.compiler.engines.kernel.native.vectors import (bit_count, if_zero, load, lowest, smaller, smallest, spread, store)
+from gw.compiler.engines.kernel.native.vectors import (
+    bit_count,
+    if_zero,
+    load,
+    lowest,
+    smaller,
+    smallest,
+    spread,
+    store,
+)
 from gw.compiler.grid import BLANK
 from gw.compiler.support import draws
 
