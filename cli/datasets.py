@@ -44,8 +44,9 @@ def dataset(
         int | None, typer.Option(min=1, help="The fewest grids that make a world.")
     ] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Allow none of the overlaps that `gw audit` reports.")
-    ] = False,
+        bool,
+        typer.Option(help="Allow no overlap with training. --no-strict is the paper's protocol."),
+    ] = True,
     uniform: Uniform = False,
     lets: options.Lets = None,
     seed: options.Seed = 0,

@@ -24,8 +24,8 @@ def grade(
     as_json: options.Json = False,
 ) -> None:
     """Check a language model's responses to `gw export --format prompts`."""
+    from gw.worlds.datasets.dataset import open_dataset
     from gw.worlds.datasets.formats import grading
-    from gw.worlds.datasets.store.dataset import open_dataset
 
     dataset = open_dataset(folder)
     found = grading.read_responses(dataset, responses)

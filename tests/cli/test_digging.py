@@ -56,14 +56,15 @@ def test_json_with_blanks_and_symmetry(gw):
         assert sorted(record["solution"][0]) == [1, 2, 3, 4] and record["sampling"] == "uniform"
 
 
-def test_a_folder_holds_the_puzzles_that_would_be_printed(gw):
+def test_a_folder_holds_puzzles_that_would_be_printed(gw):
     command = "dig", "sudoku6", "-n", 50, "--seed", 3, "--engine", "kernel"
     assert "gw train --setup examples --data 'my d'" in gw(*command, "-o", "my d").stderr
     dataset = open_dataset("my d")
     written = [
         line for part in dataset.parts.values() for line in lines(dataset.board, part.puzzles)
     ]
-    assert written == gw(*command).stdout.split() and len(dataset["L0"]) == 5
+    assert set(written) < set(gw(*command, "-n", 200).stdout.split())
+    assert len(written) == 50 and len(dataset["L0"]) == 5
     assert "--force" in gw("dig", "sudoku4", "-o", "my d", status=2).stderr
 
 

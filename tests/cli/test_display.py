@@ -28,9 +28,9 @@ def test_a_line_printed_under_a_progress_bar_stays_one_line(narrow, capsys):
     assert line in "".join(capsys.readouterr())
 
 
-def test_a_table_too_wide_for_the_terminal_becomes_a_list(narrow):
+def test_a_table_too_wide_for_the_terminal_is_folded(narrow):
     titles, rows = ("part", "proved unique", "solution trained", "repeated"), [("L0", *"123")]
-    assert [len(line) for line in table(titles, rows)] == [47, 47]
+    assert [len(line) for line in table(titles, rows, (1, 2, 3)).splitlines()] == [47, 47]
     narrow()
-    listed = ["part L0", "  proved unique: 1", "  solution trained: 2", "  repeated: 3"]
-    assert table(titles, rows) == listed
+    folded = table(titles, rows, (1, 2, 3)).splitlines()
+    assert max(map(len, folded)) <= 40 and folded[-1].split() == ["L0", *"123"]

@@ -45,7 +45,7 @@ def test_a_planted_held_out_puzzle_fails(copied):
         for kind in ("puzzles", "solutions"):
             arrays[f"train.{kind}.npy"][0] = arrays[f"L0.{kind}.npy"][0]
 
-    assert problems_after(copied, plant) == "L0: 1 puzzles are also in training"
+    assert problems_after(copied, plant).startswith("L0: 1 puzzles are also in training\n")
 
 
 @pytest.mark.parametrize("level", ["L1", "L2", "L3"])
@@ -117,8 +117,9 @@ def test_overlaps_are_reported_and_strict_has_none(tmp_path, strict, held_out):
     assert not (strict and any(repeats.values()))
 
 
-def test_a_false_claim_of_strictness_fails(copied):
-    found = problems_after(copied, lambda _, manifest: manifest["recipe"].update(strict=True))
+def test_a_false_claim_of_strictness_fails(tmp_path):
+    small_dataset(tmp_path, strict=False)
+    found = problems_after(tmp_path, lambda _, manifest: manifest["recipe"].update(strict=True))
     assert "solutions are in training" in found
 
 
@@ -141,9 +142,7 @@ def test_inference_scores_as_a_plain_reading_of_it(small, monkeypatch):
         merits = sum(obeyed(rule.constraints, rivals, 4).astype(int) for rule in kept)
         expected.append((rivals[merits == merits.max()] == solution).all(axis=1).mean())
     monkeypatch.setattr(type(small), "examples", lambda *_: examples)
-    assert baselines._score(small, level, lambda _: None).inferred == pytest.approx(
-        np.mean(expected)
-    )
+    assert baselines.baselines_of(small, level).inferred == pytest.approx(np.mean(expected))
 
 
 def test_too_many_completions_are_not_listed(tmp_path):
@@ -165,7 +164,7 @@ def test_baselines_are_kept_where_they_can_be(copied, small):
 
 def test_a_held_out_rule_is_watched_even_if_no_l3_world_holds_it(tmp_path):
     (tmp_path / "two.toml").write_text('hold_out = ["Less(1,5)", "More(2,1)"]')
-    sizes = {"puzzles": 1, "test_puzzles": 1, "test_worlds": 1}
+    sizes = {"puzzles": 1, "test_puzzles": 1, "test_worlds": 1, "strict": False}
     dataset = small_dataset(tmp_path / "data", split=tmp_path / "two.toml", **sizes)
     assert list(dataset.summary()["held_out"]) == ["Less(1,5)"]
     leaky = {w.rules for w in dataset.worlds if w.role == "train" and "Less(1,2)" in w.rules}

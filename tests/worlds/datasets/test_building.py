@@ -21,11 +21,9 @@ from gw.worlds.loading import load, loads
 TINY_FAMILY = SMALL_FAMILY.partition("pool")[0] + "pool 1..2 { Odd(1), Less(1, 2), More(1, 2) }"
 
 
-def stop_after(calls, error=KeyboardInterrupt):
-    ticks = count()
-
+def stop_after(rows, error=KeyboardInterrupt):
     def progress(done, total, note):
-        if note == "digging" and next(ticks) == calls:
+        if note == "digging" and done > rows:
             raise error
 
     return progress
@@ -33,7 +31,7 @@ def stop_after(calls, error=KeyboardInterrupt):
 
 def test_every_puzzle_has_its_solution_and_no_other(small):
     assert small.levels == ("L0", "L1", "L2", "L3")
-    assert [len(part) for part in small.parts.values()] == [600, 200, 40, 40, 40]
+    assert [len(part) for part in small.parts.values()] == [600, 200, 200, 40, 40, 40]
     grids = [grids_of(small.world(index)) for index in range(len(small.worlds))]
     for part in small.parts.values():
         for puzzle, solution, world in zip(part.puzzles, part.solutions, part.worlds, strict=True):
@@ -82,19 +80,19 @@ def test_draws_differ(small, tmp_path):
 def test_a_build_stopped_many_times_resumes_to_the_same_bytes(tmp_path, strict):
     whole, folder = small_dataset(tmp_path / "whole", strict=strict), tmp_path / "stopped"
     # An OSError stands for a kill: rows are on disk that the journal never recorded.
-    for calls, error in [
-        (5, KeyboardInterrupt),
-        (7, OSError),
-        (30, KeyboardInterrupt),
-        (2, OSError),
+    for rows, error in [
+        (50, KeyboardInterrupt),
+        (130, OSError),
+        (400, KeyboardInterrupt),
+        (600, OSError),
     ]:
         with pytest.raises(error):
-            small_dataset(folder, strict=strict, progress=stop_after(calls, error))
+            small_dataset(folder, strict=strict, progress=stop_after(rows, error))
         with pytest.raises(InputError, match="not finished"):
             open_dataset(folder)
-    notes = []
-    small_dataset(folder, strict=strict, progress=lambda done, total, note: notes.append(note))
-    assert 0 < len(notes) < 20
+    written = []
+    small_dataset(folder, strict=strict, progress=lambda done, total, note: written.append(done))
+    assert written[0] > 400
     assert contents(folder) == contents(whole.path)
 
 
@@ -109,7 +107,7 @@ def test_a_build_stopped_while_choosing_worlds_keeps_its_verdicts(small, tmp_pat
     calibrated, depths = [], Digger.depths
     monkeypatch.setattr(Digger, "depths", lambda *args: calibrated.append(args) or depths(*args))
     assert small_dataset(tmp_path).content_hash == small.content_hash
-    assert len(calibrated) == len(small.worlds) - 15
+    assert len(small.worlds) - 15 <= len(calibrated) < len(small.worlds) - 10
 
 
 def test_a_kill_while_files_move_into_place_resumes(small, tmp_path, monkeypatch):
@@ -192,7 +190,7 @@ def test_a_small_family_says_how_many_worlds_it_has(tmp_path):
 def test_a_level_that_cannot_be_had_is_left_out_with_the_reason(tmp_path):
     dataset = build_dataset(loads(TINY_FAMILY), tmp_path, worlds=5, puzzles=10)
     assert dataset.levels == ("L0",)
-    assert list(dataset.left_out) == ["L1", "L2", "L3"]
+    assert list(dataset.left_out) == ["L1", "L2", "L3", "validation"]
     assert "L3 is left out: holding rules out would leave only" in str(dataset)
 
 
@@ -227,25 +225,45 @@ def test_bad_settings_write_nothing(tmp_path, bad):
     assert not (tmp_path / "data").exists()
 
 
-def test_the_288_grids_of_4x4_sudoku_are_drawn_equally_often(tmp_path):
-    dataset = dig_dataset("sudoku4", tmp_path, 16_000, seed=0)
-    counts = Counter(map(bytes, dataset["train"].solutions))
-    assert dataset.worlds[0].sampling == "uniform" and len(counts) == 288
-    assert chisquare(list(counts.values())).pvalue > 0.001
+def test_the_288_grids_of_4x4_sudoku_are_shared_out_and_drawn_equally_often(tmp_path):
+    dataset = dig_dataset("sudoku4", tmp_path, 8_000, blanks=8, seed=0)
+    assert [len(part) for part in dataset.parts.values()] == [6_400, 800, 800]
+    counts = [Counter(map(bytes, part.solutions)) for part in dataset.parts.values()]
+    assert sum(map(len, counts)) == len(set().union(*counts)) == 288
+    assert set(map(bytes, dataset.stock(0))) <= set(counts[0])
+    assert dataset.worlds[0].sampling == "uniform"
+    assert all(chisquare(list(count.values())).pvalue > 0.001 for count in counts)
 
 
-@pytest.mark.parametrize(("blanks", "size"), [(1, 3_000), (2, 9_000), (8, 200)])
-def test_no_held_out_puzzle_is_in_training_even_where_puzzles_are_few(tmp_path, blanks, size):
-    world = load("sudoku4") if blanks > 2 else loads("grid 3x3\nsymbols 1..3\ndistinct rows + cols")
-    dataset = dig_dataset(world, tmp_path, size, blanks=blanks, seed=0)
-    train, held_out = (set(map(bytes, part.puzzles)) for part in dataset.parts.values())
-    assert sum(map(len, dataset.parts.values())) == size
-    assert len(train) > len(held_out) > 0 and train.isdisjoint(held_out)
+def test_a_world_that_runs_out_of_puzzles_repeats_none(tmp_path):
+    dataset = dig_dataset("sudoku4", tmp_path, 9_000, blanks=1, seed=0)
+    puzzles = [bytes(puzzle) for part in dataset.parts.values() for puzzle in part.puzzles]
+    assert 4_500 < len(set(puzzles)) == len(puzzles) <= 288 * 16
+    assert sum(dataset.summary()["dropped"].values()) == 9_000 - len(puzzles)
+    assert "train ran out of distinct puzzles" in str(dataset) and audit(dataset, sample=1).ok
 
 
-def test_a_world_of_one_grid_has_no_l0(tmp_path):
-    dataset = dig_dataset(loads("grid 1x2\nsymbols 1..2\nrequire r1c1 < r1c2"), tmp_path, 40)
-    assert len(dataset["train"]) == 40 and list(dataset.left_out) == ["L0"]
+@pytest.mark.parametrize(
+    ("source", "grids"),
+    [
+        ("grid 1x2\nsymbols 1..2\nrequire r1c1 < r1c2", 1),
+        ("grid 3x3\nsymbols 1..3\ndistinct rows + cols", 12),
+    ],
+)
+def test_a_world_with_a_handful_of_grids_trains_on_all_and_says_why(tmp_path, source, grids):
+    dataset = dig_dataset(loads(source), tmp_path, 2_000, seed=0)
+    assert list(dataset.parts) == ["train"]
+    assert len(set(map(bytes, dataset["train"].solutions))) == grids
+    assert f"L0 is left out: the world has too few grids to set some apart: {grids}," in str(
+        dataset
+    )
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(1, [1]), (999, [900, 99]), (1_000, [700, 200, 100])])
+def test_validation_is_large_enough_or_absent(tmp_path, count, sizes):
+    dataset = dig_dataset("sudoku4", tmp_path, count, seed=0)
+    assert [len(part) for part in dataset.parts.values()] == sizes
+    assert ("validation" in dataset.left_out) == (count < 1_000)
 
 
 def test_a_stopped_dig_keeps_its_fresh_seed(tmp_path):
@@ -261,7 +279,7 @@ def test_a_stopped_dig_keeps_its_fresh_seed(tmp_path):
 
 
 def test_held_out_puzzles_that_leave_none_for_training_are_blamed(tmp_path):
-    sizes = {"worlds": 3, "puzzles": 100, "test_worlds": 1}
+    sizes = {"worlds": 3, "puzzles": 100, "test_worlds": 1, "strict": False}
     family = load("registers", let={"p": 7})
     with pytest.raises(JobError, match="a smaller --test-puzzles"):
         build_dataset(family, tmp_path, **sizes)

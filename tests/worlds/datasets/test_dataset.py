@@ -99,8 +99,8 @@ def test_values_out_of_range_are_refused_whatever_the_hashes_say(copied):
 
 
 def test_a_newer_version_is_refused(copied):
-    (copied / "manifest.json").write_text(json.dumps({"version": 2}))
-    with pytest.raises(InputError, match="format version 2"):
+    (copied / "manifest.json").write_text(json.dumps({"version": 3}))
+    with pytest.raises(InputError, match="format version 3"):
         open_dataset(copied)
 
 

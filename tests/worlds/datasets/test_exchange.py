@@ -99,4 +99,4 @@ def test_no_csv_field_starts_like_a_formula(tmp_path):
     assert any(row[2].split()[0] == "-1" for row in rows) and "=1+1" in rows[1][0]
     assert not any(field[0] in "=+-@" for row in rows for field in row)
     back = import_csv(tmp_path / "out", tmp_path / "back", world=world)
-    assert np.array_equal(back["train"].puzzles, dug["train"].puzzles)
+    assert np.array_equal(np.vstack([p.puzzles for p in back.parts.values()]), dug["train"].puzzles)

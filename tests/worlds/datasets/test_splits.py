@@ -122,7 +122,7 @@ def test_exposed_worlds_need_no_dial(tmp_path):
 
 def test_a_share_beside_named_rules_is_never_dropped(tmp_path):
     (tmp_path / "mine.toml").write_text('hold_out = "Odd(1)"\nhold_out_share = 0.7')
-    with pytest.raises(JobError, match="can train on 3, too few for 20"):
+    with pytest.raises(JobError, match="can train on [123], too few for 20"):
         small_dataset(tmp_path / "data", split=tmp_path / "mine.toml")
 
 

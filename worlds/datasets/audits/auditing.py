@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from statistics import median_low
 from typing import Any
@@ -14,27 +14,21 @@ from gw.compiler.grid import Grid
 from gw.compiler.support.jobs import Deadline, Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.audits.baselines import Baselines
+from gw.worlds.datasets.audits.baselines import Baselines, kept_baselines
 from gw.worlds.datasets.audits.claims import (
-    name_of,
     novelty_problems,
     row_problems,
     stock_problems,
     uniqueness_problem,
 )
 from gw.worlds.datasets.audits.identification import Identification, identification
-from gw.worlds.datasets.audits.overlaps import (
-    ImpliedRule,
-    SameGrids,
-    WorldOverlaps,
-    repeated_puzzles,
-    rows_in_training,
-)
+from gw.worlds.datasets.audits.overlaps import Overlaps, find_overlaps
 from gw.worlds.datasets.store.arrays import Integers, runs
-from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
 from gw.worlds.datasets.store.manifest import DamagedDataset
-from gw.worlds.datasets.store.splits import Groups
-from gw.worlds.datasets.store.summary import summary_text, table
+from gw.worlds.datasets.store.parts import Part
+from gw.worlds.datasets.store.splits import NO_SPLIT
+from gw.worlds.datasets.store.stored import StoredDataset
+from gw.worlds.datasets.store.summary import summary_fields, summary_text, table
 
 _MINIMAL_ONE_IN = 25
 _PROBLEMS_SHOWN = 20
@@ -42,7 +36,7 @@ _OVERLAPS_SHOWN = 3
 
 
 @dataclass(repr=False)
-class Audit:
+class Audit(Overlaps):
     """`problems` are claims that do not hold. Overlaps are problems in a strict dataset only.
 
     The dictionaries count rows by part. A damaged dataset has a problem and no figures.
@@ -52,11 +46,6 @@ class Audit:
     dataset: dict[str, Any] | None = None
     engines: list[str] = field(default_factory=list)
     proved_unique: dict[str, int] = field(default_factory=dict)
-    puzzles_in_training: dict[str, int] = field(default_factory=dict)
-    solutions_in_training: dict[str, int] = field(default_factory=dict)
-    repeated_puzzles: dict[str, int] = field(default_factory=dict)
-    same_grids: list[SameGrids] = field(default_factory=list)
-    implied_rules: list[ImpliedRule] = field(default_factory=list)
     identification: Identification | None = None
     baselines: dict[str, Baselines] = field(default_factory=dict)
 
@@ -75,7 +64,7 @@ class Audit:
 
 
 def audit(
-    dataset: Dataset | str | Path,
+    dataset: StoredDataset | str | Path,
     *,
     sample: int | None = 500,
     engine: EngineName = "auto",
@@ -90,7 +79,7 @@ def audit(
         raise bad_input(f"a sample is 1 puzzle or more, not {sample}")
     deadline = Deadline.after(timeout)
     try:
-        data = open_dataset(dataset.path if isinstance(dataset, Dataset) else dataset)
+        data = StoredDataset(dataset.path if isinstance(dataset, StoredDataset) else Path(dataset))
     except DamagedDataset as error:
         return Audit([diagnostic.title for diagnostic in error.diagnostics])
     return _Auditor(data, sample, engine, deadline, progress).run()
@@ -99,7 +88,7 @@ def audit(
 class _Auditor:
     def __init__(
         self,
-        dataset: Dataset,
+        dataset: StoredDataset,
         sample: int | None,
         engine: EngineName,
         deadline: Deadline,
@@ -111,42 +100,37 @@ class _Auditor:
         self._samples = {part: part.sample(sample or len(part)) for part in dataset.parts.values()}
         self._total = sum(map(len, self._samples.values()))
         self._done = 0
-        self._report = Audit(dataset=dataset.summary())
 
     def run(self) -> Audit:
-        dataset, report = self._dataset, self._report
-        self._prove_unique()
+        dataset, pool = self._dataset, self._dataset.family.pool
+        found = find_overlaps(dataset, self._deadline, lambda: self._tick("comparing worlds"))
+        report = Audit(dataset=summary_fields(dataset), **vars(found))
+        self._prove_unique(report)
         for part in dataset.parts.values():
             report.problems += row_problems(dataset, part, lambda: self._tick("checking rows"))
         report.problems += stock_problems(dataset)
-        report.puzzles_in_training, report.solutions_in_training = rows_in_training(dataset)
-        report.repeated_puzzles = repeated_puzzles(dataset)
-        report.problems += _counted(report.puzzles_in_training, "puzzles are also in training")
-        if self._recipe.split and dataset.family.pool:
-            report.problems += novelty_problems(dataset, self._recipe.split, dataset.family.pool)
-            overlaps = WorldOverlaps(
-                dataset, self._deadline, lambda: self._tick("comparing worlds")
-            )
-            named = Groups(self._recipe.split, dataset.family.pool).held_out
-            held_out = named.union(*(world.held_out for world in dataset.worlds))
-            report.same_grids = list(overlaps.same_grids())
-            report.implied_rules = list(overlaps.implied_rules(held_out))
+        report.problems += self._forbidden(found).sentences()
+        if dataset.is_benchmark and pool:
+            report.problems += novelty_problems(dataset, self._recipe.split or NO_SPLIT, pool)
             report.identification = identification(dataset) if report.ok else None
-        if self._recipe.strict:
-            report.problems += _counted(report.solutions_in_training, "solutions are in training")
-            report.problems += _counted(report.repeated_puzzles, "puzzles are repeats")
-            report.problems += map(_overlap_text, report.same_grids)
-            report.problems += map(_overlap_text, report.implied_rules)
         if report.ok:
-            report.baselines = dataset.baselines(progress=lambda *_: self._tick("baselines"))
+            report.baselines = kept_baselines(dataset, lambda *_: self._tick("baselines"))
         return report
+
+    def _forbidden(self, found: Overlaps) -> Overlaps:
+        """The overlaps that the dataset claims not to have."""
+        if self._dataset.strict:
+            return found
+        if self._recipe.strict:  # Of version 1.
+            return replace(found, solutions_in_validation={}, implied_pairs=[])
+        return Overlaps(puzzles_in_training=found.puzzles_in_training)
 
     def _tick(self, note: str) -> None:
         self._deadline.check()
         self._progress(self._done, self._total, note)
 
-    def _prove_unique(self) -> None:
-        dataset, report = self._dataset, self._report
+    def _prove_unique(self, report: Audit) -> None:
+        dataset = self._dataset
         by_world: defaultdict[int, list[tuple[Part, Integers]]] = defaultdict(list)
         for part, rows in self._samples.items():
             for world, stretch in runs(part.worlds[rows]):
@@ -179,36 +163,32 @@ class _Auditor:
         return "cpsat" if dug_by == "sat" else "sat"
 
 
-def _counted(rows: dict[str, int], fault: str) -> Iterator[str]:
-    return (f"{part}: {count:,} {fault}" for part, count in rows.items() if count)
-
-
-def _overlap_text(overlap: SameGrids | ImpliedRule) -> str:
-    world = f"{overlap.part}: {name_of(overlap.rules)}"
-    doubt = "" if overlap.proved else " (unproved, but no grid refutes it)"
-    if isinstance(overlap, SameGrids):
-        return f"{world} has the grids of the trained {name_of(overlap.trained)}{doubt}"
-    return f"{world} implies the held-out {overlap.implied}{doubt}"
-
-
 def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
     yield summary_text(summary)
     yield f"\nEvery row was checked; uniqueness was proved by {' and '.join(report.engines)}."
-    titles = "proved unique", "puzzle trained", "solution trained", "repeated"
-    columns = report.proved_unique, report.puzzles_in_training, report.solutions_in_training
-    rows = []
-    for name, part in summary["parts"].items():
-        counts = [column.get(name) for column in (*columns, report.repeated_puzzles)]
-        texts = ["-" if count is None else f"{count:,}" for count in counts]
-        rows.append((name, f"{texts[0]} of {part['puzzles']:,}", *texts[1:]))
-    yield from table(("part", *titles), rows)
-    if summary["split"]:
+    columns = {
+        "puzzle trained": report.puzzles_in_training,
+        "solution trained": report.solutions_in_training,
+        "solution validated": report.solutions_in_validation,
+        "repeated": report.repeated_puzzles,
+    }
+    rows = [
+        (
+            name,
+            f"{report.proved_unique[name]:,} of {part['puzzles']:,}",
+            *(f"{column[name]:,}" if name in column else "-" for column in columns.values()),
+        )
+        for name, part in summary["parts"].items()
+    ]
+    yield table(("part", "proved unique", *columns), rows, right=range(1, 6))
+    if summary["worlds"] > 1:
         for title, found in (
             ("Test worlds with the grids of a training world", report.same_grids),
             ("Held-out rules implied by a world's other rules", report.implied_rules),
+            ("L2 worlds whose new pairs training worlds imply", report.implied_pairs),
         ):
             yield f"\n{title}: {len(found)}"
-            yield from (f"  {_overlap_text(overlap)}" for overlap in found[:_OVERLAPS_SHOWN])
+            yield from (f"  {overlap}" for overlap in found[:_OVERLAPS_SHOWN])
     if needs := report.identification:
         shares = ", ".join(f"{m}: {share:.0%}" for m, share in needs.identified.items())
         spread = f"{median_low(needs.examples)} in the median, at most {max(needs.examples)}"
@@ -216,9 +196,10 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
         yield f"Draws identified, by examples: {shares}"
     if report.baselines:
         yield ""
-        yield from table(
+        yield table(
             ("baselines", "puzzles scored", "guess", "singles", "inferred from 2"),
             [(level, *_baseline_texts(scores)) for level, scores in report.baselines.items()],
+            right=range(1, 5),
         )
 
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger
@@ -13,13 +12,13 @@ from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.kernel import supports
 from gw.compiler.grid import Grid
 from gw.compiler.queries.inferring import obedience
-from gw.compiler.support.files import write_atomically
 from gw.compiler.support.jobs import NEVER, Progress, derive_seed
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets.store.arrays import Integers, runs
-from gw.worlds.datasets.store.dataset import BASELINES, Dataset, Part
-from gw.worlds.datasets.store.manifest import Record, own_file
+from gw.worlds.datasets.store.manifest import BASELINES, Record
+from gw.worlds.datasets.store.parts import Part
+from gw.worlds.datasets.store.stored import StoredDataset
 
 _SAMPLE = 1_000
 _BLOCK = 250
@@ -48,16 +47,7 @@ class Baselines(Record):
     limit: int
 
 
-class _Kept(Record):
-    content_hash: str
-    levels: dict[str, Baselines]
-
-
-def kept_baselines(dataset: Dataset, progress: Progress) -> dict[str, Baselines]:
-    with suppress(InputError, OSError, ValidationError):
-        kept = _Kept.model_validate_json(own_file(dataset.path, BASELINES).read_bytes())
-        if kept.content_hash == dataset.content_hash:
-            return kept.levels
+def kept_baselines(dataset: StoredDataset, progress: Progress) -> dict[str, Baselines]:
     total, done = sum(min(_SAMPLE, len(dataset[name])) for name in dataset.levels), 0
 
     def advance(puzzles: int) -> None:
@@ -65,15 +55,16 @@ def kept_baselines(dataset: Dataset, progress: Progress) -> dict[str, Baselines]
         done += puzzles
         progress(done, total, "baselines")
 
-    levels = {name: _score(dataset, dataset[name], advance) for name in dataset.levels}
-    # The figures are the same for everyone, so any writer may win, and none has to.
-    with suppress(OSError):
-        kept = _Kept(content_hash=dataset.content_hash, levels=levels)
-        write_atomically(dataset.path / BASELINES, kept.model_dump_json(indent=1) + "\n")
-    return levels
+    def score_levels() -> dict[str, Baselines]:
+        return {name: baselines_of(dataset, dataset[name], advance) for name in dataset.levels}
+
+    return dataset._kept(BASELINES, dict[str, Baselines], score_levels)
 
 
-def _score(dataset: Dataset, level: Part, advance: Callable[[int], None]) -> Baselines:
+def baselines_of(
+    dataset: StoredDataset, level: Part, advance: Callable[[int], None] = lambda puzzles: None
+) -> Baselines:
+    """The scores on any rows of the dataset, grouped by world."""
     rows = level.sample(_SAMPLE)
     base = _Completer(dataset.base)
     counts: list[int] = []
@@ -85,7 +76,7 @@ def _score(dataset: Dataset, level: Part, advance: Callable[[int], None]) -> Bas
             completions = list(level.solutions[block, None])
         advance(len(block))
         counts += map(len, completions)
-        if dataset.split:
+        if dataset.is_benchmark:
             with suppress(InputError):  # A world with one grid has no examples.
                 inferred.append(_infer_and_solve(dataset, level, block, completions))
     scored = np.concatenate(inferred) if sum(map(len, inferred)) == len(rows) else None
@@ -121,7 +112,7 @@ class _Completer:
         return listings
 
 
-def _singles(dataset: Dataset, level: Part, rows: Integers) -> float:
+def _singles(dataset: StoredDataset, level: Part, rows: Integers) -> float:
     solved = 0
     for world, stretch in runs(level.worlds[rows]):
         filled = Digger(dataset.world(world)).singles(level.puzzles[rows[stretch]].astype(np.int16))
@@ -130,7 +121,7 @@ def _singles(dataset: Dataset, level: Part, rows: Integers) -> float:
 
 
 def _infer_and_solve(
-    dataset: Dataset, level: Part, rows: Integers, completions: list[Integers]
+    dataset: StoredDataset, level: Part, rows: Integers, completions: list[Integers]
 ) -> NDArray[np.float64]:
     """The chance of being right, shaped (rows, numbers of examples)."""
     solutions, most = level.solutions[rows], max(_EXAMPLES)

@@ -13,13 +13,14 @@ from gw.compiler.grid import BLANK, Grid
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import Pool
 from gw.worlds.datasets.store.arrays import Integers, blocks, runs
-from gw.worlds.datasets.store.dataset import Dataset, Part
 from gw.worlds.datasets.store.manifest import WorldRecord
-from gw.worlds.datasets.store.novelty import Experience
+from gw.worlds.datasets.store.novelty import Experience, name_of
+from gw.worlds.datasets.store.parts import Part
 from gw.worlds.datasets.store.splits import Groups, Split
+from gw.worlds.datasets.store.stored import StoredDataset
 
 
-def row_problems(dataset: Dataset, part: Part, tick: Callable[[], None]) -> Iterator[str]:
+def row_problems(dataset: StoredDataset, part: Part, tick: Callable[[], None]) -> Iterator[str]:
     """Every row, by the plain evaluator: its solution, its givens and its number of blanks."""
     symbols = len(dataset.board.symbols)
     for world, rows in runs(part.worlds):
@@ -42,7 +43,7 @@ def row_problems(dataset: Dataset, part: Part, tick: Callable[[], None]) -> Iter
                     yield f"{part.name} row {block.start + holds.argmin()}: {fault}"
 
 
-def stock_problems(dataset: Dataset) -> Iterator[str]:
+def stock_problems(dataset: StoredDataset) -> Iterator[str]:
     for index, world in enumerate(dataset.worlds):
         constraints, symbols = dataset.world(index).constraints, len(dataset.board.symbols)
         if not obeyed(constraints, dataset.stock(index), symbols).all():
@@ -62,7 +63,7 @@ def uniqueness_problem(engine: Engine, puzzle: Grid, minimal: bool, deadline: De
     return ""
 
 
-def novelty_problems(dataset: Dataset, split: Split, pool: Pool) -> Iterator[str]:
+def novelty_problems(dataset: StoredDataset, split: Split, pool: Pool) -> Iterator[str]:
     """Each level against the worlds that have training rows, whatever the manifest calls them."""
     groups = Groups(split, pool)
     training = _worlds_in(dataset, dataset["train"].worlds)
@@ -95,9 +96,5 @@ def novelty_problems(dataset: Dataset, split: Split, pool: Pool) -> Iterator[str
                 yield f"the {level} world {name_of(world.rules)} {problem}"
 
 
-def _worlds_in(dataset: Dataset, rows: Integers) -> list[WorldRecord]:
+def _worlds_in(dataset: StoredDataset, rows: Integers) -> list[WorldRecord]:
     return [dataset.worlds[index] for index in np.unique(rows)]
-
-
-def name_of(rules: tuple[str, ...]) -> str:
-    return " + ".join(rules) or "the base"

@@ -7,7 +7,7 @@ import numpy as np
 from gw.compiler.queries.inferring import obedience
 from gw.compiler.support.jobs import derive_seed
 from gw.worlds.datasets.store.arrays import blocks
-from gw.worlds.datasets.store.dataset import Dataset
+from gw.worlds.datasets.store.stored import StoredDataset
 
 _TRIALS = 33
 _REPORTED_EXAMPLES = (1, 2, 3, 4, 6, 8, 16)
@@ -25,7 +25,7 @@ class Identification:
     identified: dict[int, float]
 
 
-def identification(dataset: Dataset) -> Identification:
+def identification(dataset: StoredDataset) -> Identification:
     stocks = [dataset.stock(world) for world in range(len(dataset.worlds))]
     grids = np.concatenate(stocks)
     slices = blocks(range(len(grids)), dataset.board.size)

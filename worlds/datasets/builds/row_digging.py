@@ -1,185 +1,234 @@
-"""Digging a dataset's rows, so that no held-out puzzle is also a training puzzle."""
+"""Digging a dataset's rows, and dealing each to a part where it may stand.
 
-from collections.abc import Callable, Iterable, Iterator
+A world's puzzles come from one seeded stream and are dealt in its order. So the rows depend on
+the stream alone, and not on the engine, the threads, the sizes of batches or where a build stopped.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import count
-from math import ceil
-from typing import NamedTuple
+from dataclasses import dataclass
+from math import ceil, sqrt
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler.digging import Digger, Dug, SymmetryName
-from gw.compiler.digging.parallel import in_batches
-from gw.compiler.engines.kernel import supports
-from gw.compiler.support.jobs import NEVER, Deadline, JobError, Progress, derive_seed
-from gw.compiler.world import World
+from gw.compiler.digging.parallel import cores, in_batches
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.support.jobs import NEVER, Deadline, JobError, Progress, no_progress
+from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import (
-    TEST_SIDE_SHARE,
+    Fingerprints,
     FingerprintSet,
     fingerprints,
     first_occurrences,
-    on_test_side,
 )
-from gw.worlds.datasets.store.manifest import PARTS, PartName
+from gw.worlds.datasets.store.novelty import name_of
+from gw.worlds.datasets.store.parts import PARTS, PartName
+from gw.worlds.datasets.store.sides import (
+    LEAST_VALIDATION,
+    TRAIN,
+    share_of,
+    side_of_part,
+    sides_of,
+)
 from gw.worlds.datasets.store.staging import Staging
 
-_QUICK_CELLS = 100
-_QUICK_ORDER = 2_048
-_SLOW_ORDER = 32
-_FRUITLESS_DIGS = 4_096
+# A stream ends early after this many puzzles in a row that no part could take.
+_FRUITLESS_DIGS = 1_024
+_HEAD_START_SECONDS, _HEAD_START_DIGS = 1.0, 1 << 15
 
 
-class Order(NamedTuple):
-    """Some puzzles of one world, dug and written as a unit."""
+@dataclass(frozen=True)
+class Work:
+    """How a build runs. None of it changes a puzzle."""
 
-    part: PartName
+    engine: EngineName = "auto"
+    jobs: int | None = None
+    deadline: Deadline = NEVER
+    progress: Progress = no_progress
+    force: bool = False
+
+
+class Stream(NamedTuple):
+    """The rows that each part wants of one world. Only a strict stream can serve several parts."""
+
     world: int
     seed: int
-    indexes: range
+    rows: dict[PartName, int]
 
 
-def order_size(world: World) -> int:
-    """About a second's work at most. It decides the output, so the engine has no say in it."""
-    return _QUICK_ORDER if world.board.size <= _QUICK_CELLS and supports(world) else _SLOW_ORDER
+@dataclass
+class _Place:
+    """How far a stream has been dealt. `fruitful` is just past the last puzzle that was kept."""
 
+    missing: dict[PartName, int]
+    dug: int = 0
+    fruitful: int = 0
 
-def orders_of(part: PartName, world: int, seed: int, rows: int, size: int) -> Iterator[Order]:
-    return (Order(part, world, seed, range(rows)[at : at + size]) for at in range(0, rows, size))
+    @property
+    def is_done(self) -> bool:
+        return not any(self.missing.values()) or self.dug - self.fruitful >= _FRUITLESS_DIGS
 
 
 def blank_range(limits: tuple[int, int] | None) -> range | None:
     return range(limits[0], limits[1] + 1) if limits else None
 
 
-def joined(batches: list[Dug]) -> Dug:
-    return (
-        batches[0] if len(batches) == 1 else Dug(*map(np.concatenate, zip(*batches, strict=True)))
-    )
-
-
-def _rows_of(dug: Dug, rows: slice | NDArray[np.bool_]) -> Dug:
-    return Dug(dug.puzzles[rows], dug.solutions[rows])
+def stock_of(digger: Digger, seed: int, size: int, train_side: bool) -> Integers:
+    """The distinct grids among `size` samples, and among more if those leave too few to choose."""
+    for draws in (size, 16 * size):
+        grids = digger.sample(seed, range(draws))
+        grids = grids[first_occurrences(fingerprints(grids))]
+        grids = grids[sides_of(grids) == TRAIN] if train_side else grids
+        if len(grids) > size // 4:
+            break
+    return grids[:size]
 
 
 class Filler:
-    """Writes orders in turn, the held-out parts before `train`.
+    """Writes streams in turn.
 
-    A puzzle that may not stand where it falls is replaced from a stream of its order's own.
+    In a strict dataset a row goes to the part of its grid's side, and no puzzle stands twice.
+    Otherwise the held-out streams must come first, and `train` passes over their puzzles.
     """
 
-    def __init__(
-        self,
-        staging: Staging,
-        diggers: Callable[[int], Digger],
-        symmetry: SymmetryName,
-        total: int,
-        progress: Progress,
-    ) -> None:
-        self._staging, self._diggers, self._symmetry = staging, diggers, symmetry
-        self._total, self._progress = total, progress
-        self._strict = staging.plan.recipe.strict
-        self._taken = FingerprintSet()
-        for part in filter(self._bars_later_copies, PARTS):
-            self._taken.add(fingerprints(staging.puzzles(part)))
+    def __init__(self, staging: Staging, diggers: Callable[[int], Digger], work: Work) -> None:
+        self._staging, self._diggers, self._work = staging, diggers, work
+        self._recipe = staging.plan.recipe
+        self._taken, self._held_out_grids = FingerprintSet(), FingerprintSet()
+        for part in PARTS:
+            for puzzles in staging.blocks(part, "puzzles"):
+                self._remember(part, fingerprints(puzzles))
+            for solutions in staging.blocks(part, "solutions"):
+                self._remember_grids(part, solutions)
 
-    def fill(self, orders: Iterable[Order], threads: int) -> None:
-        """Dig the orders that are not yet written, a thread to an order."""
-        missing = list(self._missing(orders))
+    def fill(self, streams: Sequence[Stream]) -> None:
+        """Dig what is not yet written. A world that runs out of puzzles gives fewer rows."""
+        planned: Counter[PartName] = Counter()
+        for stream in streams:
+            planned.update(stream.rows)
+        places = [_Place(dict(stream.rows)) for stream in streams]
+        bookmark = self._staging.bookmark
+        first = bookmark.get("stream", 0)
+        if bookmark:
+            missing = {part: bookmark[part] for part in streams[first].rows}
+            places[first] = _Place(missing, bookmark["dug"], bookmark["fruitful"])
+        with closing(self._head_starts(streams[first:], places[first:])) as heads:
+            for number, head in enumerate(heads, first):
+                stream, place = streams[number], places[number]
+                with closing(self._batches(stream, place, head)) as batches:
+                    while not place.is_done:
+                        self._write(number, stream, place, next(batches))
+                        written = sum(map(self._staging.rows, PARTS))
+                        self._work.progress(written, planned.total(), "digging")
+                self._refuse_empty(stream, place)
+        self._account(planned)
 
-        def work(places: range, deadline: Deadline) -> Dug:
-            return self._first_dig(missing[places.start], deadline)
+    def _head_starts(
+        self, streams: Sequence[Stream], places: Sequence[_Place]
+    ) -> Generator[list[Dug], None, None]:
+        """Each stream's first batches, dug ahead on threads. Most streams need no more."""
+        threads = cores(self._work.jobs) if len(streams) > 1 else 1
 
-        with closing(in_batches(work, range(len(missing)), 1, threads, NEVER)) as results:
-            for order, dug in zip(missing, results, strict=True):
-                self._write(order, dug)
+        def dig_ahead(numbers: range, deadline: Deadline) -> list[Dug]:
+            stream, place = streams[numbers.start], places[numbers.start]
+            head: list[Dug] = []
+            if threads > 1 and not place.is_done:
+                enough = time.monotonic() + _HEAD_START_SECONDS
+                for dug in self._dig(stream, self._next_round(place)[:_HEAD_START_DIGS], 1):
+                    deadline.check()
+                    head.append(dug)
+                    if time.monotonic() > enough:
+                        break
+            return head
 
-    def fill_train(self, seed: int, rows: int, jobs: int | None) -> None:
-        """Dig the rest of a lone world's training puzzles, as one stream over all the threads."""
-        digger, start = self._diggers(0), self._staging.rows("train")
-        size = order_size(digger.world)
-        blanks = blank_range(self._staging.plan.worlds[0].blanks)
-        waiting: list[Dug] = []
-        with closing(
-            digger.batches(seed, range(start, rows), blanks, self._symmetry, jobs)
-        ) as batches:
-            for at in range(start, rows, size):
-                indexes = range(at, min(at + size, rows))
-                while (ready := sum(len(dug.puzzles) for dug in waiting)) < len(indexes):
-                    self._report(ready)
-                    waiting.append(next(batches))
-                dug = joined(waiting)
-                self._write(Order("train", 0, seed, indexes), _rows_of(dug, slice(size)))
-                waiting = [_rows_of(dug, slice(size, None))]
+        return in_batches(dig_ahead, range(len(streams)), 1, threads, NEVER)
 
-    def _report(self, unwritten: int = 0) -> None:
-        self._progress(sum(map(self._staging.rows, PARTS)) + unwritten, self._total, "digging")
+    def _batches(
+        self, stream: Stream, place: _Place, head: list[Dug]
+    ) -> Generator[Dug, None, None]:
+        """The stream from `place` on, without end. The caller moves `place` past each batch."""
+        expected = self._next_round(place)
+        yield from head
+        if place.dug < expected.stop:
+            yield from self._dig(stream, range(place.dug, expected.stop), self._work.jobs)
+        while True:  # What is left is too little to share out.
+            yield from self._dig(stream, self._next_round(place), 1)
 
-    def _missing(self, orders: Iterable[Order]) -> Iterator[Order]:
-        written = {part: self._staging.rows(part) for part in PARTS}
-        for order in orders:
-            written[order.part] -= len(order.indexes)
-            if written[order.part] < 0:
-                yield order
+    def _next_round(self, place: _Place) -> range:
+        """About as many puzzles as will fill the parts, and more the longer none was kept."""
+        shares = {part: share_of(side_of_part(part)) for part in place.missing}
+        need = max(place.missing[part] / share for part, share in shares.items())
+        need *= sum(shares.values()) if not self._recipe.strict else 1
+        return range(place.dug, place.dug + ceil(need + sqrt(need)) + place.dug - place.fruitful)
 
-    def _bars_later_copies(self, part: PartName) -> bool:
-        return self._strict or part != "train"
+    def _dig(self, stream: Stream, indexes: range, jobs: int | None) -> Iterator[Dug]:
+        blanks = blank_range(self._staging.plan.worlds[stream.world].blanks)
+        symmetry = cast(SymmetryName, self._recipe.symmetry)
+        return self._diggers(stream.world).batches(stream.seed, indexes, blanks, symmetry, jobs)
 
-    def _first_dig(self, order: Order, deadline: Deadline) -> Dug:
-        if not self._strict:
-            return self._dig(order, order.seed, order.indexes, deadline)
-        share = 1 - TEST_SIDE_SHARE if order.part == "train" else TEST_SIDE_SHARE
-        seed = derive_seed(order.seed, order.indexes.start)
-        return self._dig(order, seed, range(ceil(len(order.indexes) / share)), deadline)
-
-    def _dig(self, order: Order, seed: int, indexes: range, deadline: Deadline = NEVER) -> Dug:
-        blanks = blank_range(self._staging.plan.worlds[order.world].blanks)
-        batches = []
-        for batch in self._diggers(order.world).batches(seed, indexes, blanks, self._symmetry, 1):
-            deadline.check()
-            batches.append(batch)
-        return joined(batches)
-
-    def _write(self, order: Order, first: Dug) -> None:
-        wanted, fruitless = len(order.indexes), 0
-        kept = self._allowed(order, first)
-        for attempt in count():
-            if (missing := wanted - len(kept.puzzles)) <= 0:
-                break
-            if fruitless >= _FRUITLESS_DIGS:
-                raise JobError(self._exhausted(order))
-            seed = derive_seed(order.seed, order.indexes.start, "spare", attempt)
-            spare = self._dig(order, seed, range(max(2 * missing, fruitless)))
-            kept = self._allowed(order, joined([kept, spare]))
-            gained = len(kept.puzzles) > wanted - missing
-            fruitless = 0 if gained else fruitless + len(spare.puzzles)
-        self._staging.add(
-            order.world, {order.part: (kept.puzzles[:wanted], kept.solutions[:wanted])}
-        )
-        if self._bars_later_copies(order.part):
-            self._taken.add(fingerprints(kept.puzzles[:wanted]))
-        self._report()
-
-    def _allowed(self, order: Order, dug: Dug) -> Dug:
-        if order.part != "train" and not self._strict:
-            return dug
-        if self._strict:
-            dug = _rows_of(dug, on_test_side(dug.solutions) == (order.part != "train"))
+    def _write(self, number: int, stream: Stream, place: _Place, dug: Dug) -> None:
         hashes = fingerprints(dug.puzzles)
-        allowed = ~self._taken.holds(hashes)
-        if self._strict:
-            allowed &= first_occurrences(hashes)
-        return dug if allowed.all() else _rows_of(dug, allowed)
+        dealt = self._deal(dug, hashes, place)
+        # The stream ends at its first long gap, wherever in a batch that falls.
+        starts = np.sort(np.concatenate([[place.fruitful - place.dug - 1], *dealt.values()])) + 1
+        gaps = np.flatnonzero(np.diff(starts) > _FRUITLESS_DIGS)
+        end = int(starts[gaps[0] if gaps.size else -1])
+        dealt = {part: rows[rows < end] for part, rows in dealt.items()}
+        place.fruitful = place.dug + end
+        place.dug += len(hashes)
+        for part, rows in dealt.items():
+            place.missing[part] -= len(rows)
+            self._remember(part, hashes[rows])
+        bookmark = {"stream": number, "dug": place.dug, "fruitful": place.fruitful}
+        bookmark.update(place.missing.items())
+        columns = {part: [column[rows] for column in dug] for part, rows in dealt.items()}
+        self._staging.add(stream.world, columns, bookmark)
 
-    def _exhausted(self, order: Order) -> str:
-        name = " + ".join(self._staging.plan.worlds[order.world].rules) or "the world"
-        need = "without repeats" if self._strict else "apart from the held-out ones"
-        flag = "--test-puzzles"
-        if self._staging.plan.recipe.kind == "dug":
-            flag = "-n"
-        elif self._strict and order.part == "train":
-            flag = "--puzzles"
-        return (
-            f"{name} has too few distinct puzzles to fill {order.part} {need}; "
-            f"ask for a smaller {flag} or a wider --blanks, with --force"
-        )
+    def _deal(self, dug: Dug, hashes: Fingerprints, place: _Place) -> dict[PartName, Integers]:
+        """The rows of the batch that each part takes."""
+        new = ~self._taken.holds(hashes)
+        if not self._recipe.strict:
+            return {p: np.flatnonzero(new | (p != "train"))[:n] for p, n in place.missing.items()}
+        new &= first_occurrences(hashes)
+        sides, dealt = sides_of(dug.solutions), {}
+        for part in sorted(place.missing, key=side_of_part, reverse=True):
+            fits: NDArray[np.bool_] = sides == side_of_part(part)
+            if part == "train" and self._recipe.kind == "dug":
+                # With no other world to mind, a grid that the full parts left over can be trained.
+                fits |= ~self._held_out_grids.holds(fingerprints(dug.solutions))
+            dealt[part] = np.flatnonzero(new & fits)[: place.missing[part]]
+            self._remember_grids(part, dug.solutions[dealt[part]])
+        return dealt
+
+    def _remember(self, part: PartName, puzzles: Fingerprints) -> None:
+        if self._recipe.strict or part != "train":
+            self._taken.add(puzzles)
+
+    def _remember_grids(self, part: PartName, solutions: Integers) -> None:
+        if self._recipe.kind == "dug" and part != "train":
+            self._held_out_grids.add(fingerprints(solutions))
+
+    def _refuse_empty(self, stream: Stream, place: _Place) -> None:
+        world = self._staging.plan.worlds[stream.world]
+        if world.role in stream.rows and place.missing[world.role] == stream.rows[world.role]:
+            raise JobError(
+                f"{name_of(world.rules)} has no puzzle for {world.role} that other worlds have not"
+                " taken; ask for a smaller --test-puzzles or --puzzles, or a wider --blanks,"
+                " with --force"
+            )
+
+    def _account(self, planned: Counter[PartName]) -> None:
+        staging, short = self._staging, {}
+        for part in filter(planned.get, PARTS):
+            rows = staging.rows(part)
+            least = LEAST_VALIDATION if part == "validation" and self._recipe.strict else 1
+            if rows < least:
+                reason = f"the grids set apart for it gave {rows} puzzles, and it needs {least}"
+                staging.leave_out(part, reason)
+            short[f"{part} ran out of distinct puzzles"] = planned[part] - rows
+        staging.count_dropped(short)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -11,43 +11,55 @@ import numpy as np
 
 from gw.compiler.digging import Digger, Sampling
 from gw.compiler.grid import Board
-from gw.compiler.queries.inferring import consistent_rules
-from gw.compiler.support.files import write_atomically
+from gw.compiler.queries.inferring import consistent_rules, obedience, pool_of
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
 from gw.dsl.sources import Sources
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.fingerprints import on_test_side
-from gw.worlds.datasets.store.manifest import Recipe, Record
+from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
+from gw.worlds.datasets.store.manifest import Recipe, Record, Role
+from gw.worlds.datasets.store.notes import read_note, write_note
 from gw.worlds.datasets.store.novelty import Combination
+from gw.worlds.datasets.store.sides import TEST, TRAIN, sides_of
 
 Diggers: TypeAlias = Callable[[Combination], Digger]
 
-# The paper's settings, on its grid of 36 cells.
-_PAPER_CELLS = 36
-_PAPER_BLANKS = (14, 24)
-_PAPER_GRIDS = 100
+# On the paper's 36 cells. Its worlds dig to 14 blanks; the other two numbers are our choice.
+_CELLS = 36
+_BLANKS = (14, 24)
+_GRIDS = 100
 
 _FEWEST_GRIDS = 3  # A solution, and two others as examples.
 _CALIBRATION_DIGS = 15
 _WITNESS_GRIDS = 64
+# A rule that most grids of the base obey takes a larger sample to tell from one that is implied.
+_WEAK_SHARE = 0.8
+CLOSER_LOOK_GRIDS = 1_024
 _SECONDS_BETWEEN_NOTES = 2.0
 
 
 def default_blanks(board: Board) -> tuple[int, int]:
-    low, high = (max(1, round(n * board.size / _PAPER_CELLS)) for n in _PAPER_BLANKS)
+    low, high = (max(1, round(n * board.size / _CELLS)) for n in _BLANKS)
     return low, high
 
 
 def default_min_grids(board: Board) -> int:
-    scaled = round(_PAPER_GRIDS * (board.size / _PAPER_CELLS) ** 3)
-    return max(_FEWEST_GRIDS, min(_PAPER_GRIDS, scaled))
+    scaled = round(_GRIDS * (board.size / _CELLS) ** 3)
+    return max(_FEWEST_GRIDS, min(_GRIDS, scaled))
 
 
 class _Measure(NamedTuple):
     enough_grids: bool
     depth: int = 0  # The median of the blanks in a minimal puzzle.
     sampling: Sampling = "biased"
+
+
+class _Witness(NamedTuple):
+    """What a sample of a world's grids shows."""
+
+    unbroken: frozenset[str]
+    trainable: bool
+    testable: bool
 
 
 class _Notes(Record):
@@ -68,18 +80,21 @@ class Screen:
         self._diggers = diggers
         self._low, self._high = recipe.blanks or default_blanks(family.board)
         self._measures: dict[Combination, _Measure] = {}
-        self._witnessed: dict[Combination, frozenset[str]] = {}
+        self._witnessed: dict[Combination, _Witness] = {}
         self._notes, self._noted_at = notes, time.monotonic()
-        with suppress(OSError, ValueError):
-            saved = _Notes.model_validate_json(notes.read_bytes())
-            if (saved.sources, saved.min_grids) == (family._sources, recipe.min_grids):
-                self._measures.update(saved.measures)
+        saved = read_note(notes, _Notes)
+        if saved and (saved.sources, saved.min_grids) == (family._sources, recipe.min_grids):
+            self._measures.update(saved.measures)
 
-    def passes(self, names: Combination) -> bool:
+    def passes(self, names: Combination, role: Role = "train") -> bool:
+        """Whether this is a world and, in a strict benchmark, has grids on its role's side."""
         measure = self._measure(names)
         if not measure.enough_grids or measure.depth < self._low:
             return False
-        return not self._recipe.strict or len(set(on_test_side(self._sample(names)))) == 2
+        if not self._recipe.strict:
+            return True
+        witness = self._witness(names)
+        return witness.trainable if role == "train" else witness.testable
 
     def has_enough_grids(self, names: Combination) -> bool:
         if names in self._measures:
@@ -100,9 +115,15 @@ class Screen:
 
     def may_imply(self, names: Combination) -> frozenset[str]:
         """The pool rules that no sampled grid breaks. Any other is certainly not implied."""
-        if names not in self._witnessed:
-            self._witnessed[names] = frozenset(consistent_rules(self._family, self._sample(names)))
-        return self._witnessed[names]
+        return self._witness(names).unbroken
+
+    def may_imply_any(self, names: Combination, rules: frozenset[str]) -> bool:
+        """Whether `may_imply` has one of these rules, with a closer look at the weak ones."""
+        suspects = self.may_imply(names) & rules
+        if suspects and suspects <= self._weak_rules:
+            grids = self._sample(names, CLOSER_LOOK_GRIDS)
+            return not suspects.isdisjoint(consistent_rules(self._family, grids))
+        return bool(suspects)
 
     def failures(self) -> str:
         """Why the combinations tried so far were turned down, and which flags would admit them."""
@@ -135,8 +156,23 @@ class Screen:
             min_grids=self._recipe.min_grids,
             measures=list(self._measures.items()),
         )
-        write_atomically(self._notes, notes.model_dump_json())
+        write_note(self._notes, _Notes, notes)
         self._noted_at = time.monotonic()
 
-    def _sample(self, names: Combination) -> Integers:
-        return self._diggers(names).sample(derive_seed("witness", *names), range(_WITNESS_GRIDS))
+    def _witness(self, names: Combination) -> _Witness:
+        if names not in self._witnessed:
+            grids = self._sample(names, _WITNESS_GRIDS)
+            sides = sides_of(grids[first_occurrences(fingerprints(grids))]).tolist()
+            unbroken = frozenset(consistent_rules(self._family, grids))
+            # Training needs a solution, and another grid to show as an example.
+            self._witnessed[names] = _Witness(unbroken, sides.count(TRAIN) > 1, TEST in sides)
+        return self._witnessed[names]
+
+    @cached_property
+    def _weak_rules(self) -> frozenset[str]:
+        shares = obedience(self._family, self._sample((), _WITNESS_GRIDS)).mean(axis=0)
+        rules = zip(pool_of(self._family).instances, shares, strict=True)
+        return frozenset(rule.name for rule, share in rules if share >= _WEAK_SHARE)
+
+    def _sample(self, names: Combination, size: int) -> Integers:
+        return self._diggers(names).sample(derive_seed("witness", *names), range(size))

@@ -6,13 +6,16 @@ from itertools import islice, product, zip_longest
 from math import ceil
 from random import Random
 
+from gw.compiler.queries.inferring import pool_of
 from gw.compiler.support.jobs import JobError, Progress, derive_seed
-from gw.compiler.world import Pool, Rule, World
+from gw.compiler.world import Rule, World
+from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.builds.combinations import number_of_combinations, shuffled_combinations
-from gw.worlds.datasets.builds.screening import Screen
-from gw.worlds.datasets.store.manifest import PartName, Recipe, Role, WorldRecord
-from gw.worlds.datasets.store.novelty import Combination, Experience, Support
-from gw.worlds.datasets.store.splits import Groups, Split
+from gw.worlds.datasets.builds.screening import CLOSER_LOOK_GRIDS, Screen
+from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
+from gw.worlds.datasets.store.novelty import Combination, Experience, Support, pairs
+from gw.worlds.datasets.store.parts import PartName
+from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
 
 _SUPPORTED_SHARE = 2 / 3
 _MOST_COMBINATIONS_TO_COUNT = 3_000
@@ -29,21 +32,16 @@ class Selection:
     and what any level does (`_ever`), so that all levels choose the same ones.
     """
 
-    def __init__(
-        self,
-        family: World,
-        pool: Pool,
-        split: Split,
-        recipe: Recipe,
-        screen: Screen,
-        progress: Progress,
-    ) -> None:
-        self._family, self._pool, self._split, self._recipe = family, pool, split, recipe
+    def __init__(self, family: World, recipe: Recipe, screen: Screen, progress: Progress) -> None:
+        self._family, self._recipe = family, recipe
+        self._split = split = recipe.split or NO_SPLIT
+        self._pool = pool = pool_of(family)
         self._screen, self._progress = screen, progress
         self._groups = Groups(split, pool)
         self._names = frozenset(rule.name for rule in pool.instances)
         self._found = 0
         self.left_out: dict[PartName, str] = {}
+        self._refuse_idle_rules()
 
         exposed_here, exposed_at_most = split.exposed_among(recipe.worlds)
         plain = self._plain_worlds()
@@ -62,7 +60,9 @@ class Selection:
         levels: dict[Role, list[Combination]] = {
             "train": training,
             "L1": new_combinations,
-            "L2": self._new_pairs(new_combinations),
+            "L2": self._new_pairs(
+                new_combinations, plain if self._groups.apart else plain + exposed
+            ),
             "L3": self._new_rules(),
         }
         self.worlds = [self._record(names, role) for role in levels for names in levels[role]]
@@ -77,6 +77,19 @@ class Selection:
             held_out=held_out,
             supported=self._trained.supports(held_out, self._pool) if held_out else None,
         )
+
+    def _is_idle(self, rule: str) -> bool:
+        """Whether a strict benchmark would show this rule in every world, through the base."""
+        return self._recipe.strict and self._screen.may_imply_any((), frozenset({rule}))
+
+    def _refuse_idle_rules(self) -> None:
+        for rule in filter(self._is_idle, sorted(self._groups.held_out | self._groups.rationed)):
+            raise bad_input(
+                f"the split `{self._split.name}` cannot keep `{rule}` from training: the base of"
+                f" {self._family.name} implies it, or so nearly that none of {CLOSER_LOOK_GRIDS:,}"
+                " grids broke it",
+                hint="take the rule out of the split or out of the pool",
+            )
 
     def _plain_worlds(self) -> list[Combination]:
         wanted = self._recipe.worlds
@@ -111,7 +124,11 @@ class Selection:
                 continue
             support.remove(rule)
             fits = support.covers(rule) == supported and all(map(support.covers, to_keep_supported))
-            if fits and self._screen.has_enough_grids((rule.name,)):
+            if (
+                fits
+                and self._screen.has_enough_grids((rule.name,))
+                and not self._is_idle(rule.name)
+            ):
                 drawn.add(rule.name)
                 if supported:
                     to_keep_supported.append(rule)
@@ -140,8 +157,9 @@ class Selection:
         self, stream: str, rules: frozenset[str], exposed: bool
     ) -> Iterator[Combination]:
         candidates = self._candidates(stream, rules, lambda w: self._groups.exposes(w) == exposed)
+        unseen = self._held_out if exposed else self._held_out | self._groups.rationed
         for names in self._screened(candidates, _TRAINING_PATIENCE):
-            if not self._recipe.strict or self._held_out.isdisjoint(self._screen.may_imply(names)):
+            if not (self._recipe.strict and self._screen.may_imply_any(names, unseen)):
                 yield names
 
     def _new_combinations(self) -> list[Combination]:
@@ -155,11 +173,16 @@ class Selection:
             self.left_out["L1"] = "no other combination of the trained rules is a world"
         return worlds
 
-    def _new_pairs(self, taken: list[Combination]) -> list[Combination]:
+    def _new_pairs(self, taken: list[Combination], trained: list[Combination]) -> list[Combination]:
+        """In a strict benchmark, two rules have also met if a `trained` world implies both."""
+        shown = map(self._screen.may_imply, trained) if self._recipe.strict else trained
+        met = {pair for rules in shown for pair in pairs(rules)}
+
         def has_new_pair(names: Combination) -> bool:
+            new = [pair for pair in pairs(names) if pair not in met]
             if self._groups.apart:
-                return self._groups.mixes(names)
-            return not (self._groups.exposes(names) or self._ever.has_every_pair(names))
+                return any(map(self._groups.mixes, new))
+            return bool(new) and not self._groups.exposes(names)
 
         worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken)
         if not worlds:
@@ -181,25 +204,25 @@ class Selection:
         return worlds
 
     def _worlds_holding(self, rule: str) -> Iterator[Combination]:
-        worlds = self._unseen(f"L3 {rule}", lambda w: not self._groups.exposes(w), (rule,))
+        worlds = self._unseen("L3", lambda w: not self._groups.exposes(w), (rule,))
         for names in worlds:
             others = tuple(name for name in names if name != rule)
-            if not self._recipe.strict or rule not in self._screen.may_imply(others):
+            if not (self._recipe.strict and self._screen.may_imply_any(others, frozenset({rule}))):
                 yield names
 
     def _test_worlds(self, role: Role, wanted: Callable[[Combination], bool]) -> list[Combination]:
         return self._take(self._unseen(role, wanted), self._recipe.test_worlds)
 
     def _unseen(
-        self, stream: str, wanted: Callable[[Combination], bool], required: Combination = ()
+        self, role: Role, wanted: Callable[[Combination], bool], required: Combination = ()
     ) -> Iterator[Combination]:
         candidates = self._candidates(
-            stream,
+            " ".join((role, *required)),
             frozenset(self._always.rules),
             lambda names: wanted(names) and not self._ever.has_world(names),
             required,
         )
-        worlds = self._screened(candidates, _TEST_PATIENCE)
+        worlds = self._screened(candidates, _TEST_PATIENCE, role)
         return (w for w in worlds if not (self._recipe.strict and self._may_be_trained(w)))
 
     def _may_be_trained(self, names: Combination) -> bool:
@@ -223,13 +246,15 @@ class Selection:
     ) -> Iterator[Combination]:
         return shuffled_combinations(self._pool, self._seed(stream), allowed, wanted, required)
 
-    def _screened(self, candidates: Iterable[Combination], patience: int) -> Iterator[Combination]:
+    def _screened(
+        self, candidates: Iterable[Combination], patience: int, role: Role = "train"
+    ) -> Iterator[Combination]:
         total = self._recipe.worlds + self._split.exposed_among(self._recipe.worlds)[1]
         total += 3 * self._recipe.test_worlds
         failures = 0
         for names in candidates:
             self._progress(min(self._found, total), total, "choosing worlds")
-            if self._screen.passes(names):
+            if self._screen.passes(names, role):
                 failures = 0
                 yield names
             elif (failures := failures + 1) > patience:

@@ -12,11 +12,11 @@ from gw.compiler.grid import BLANK
 from gw.compiler.support.files import refuse_existing, replacing, replacing_files
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
 from gw.worlds.datasets.formats.prompts import write_prompts
-from gw.worlds.datasets.store.dataset import Dataset, Part, open_dataset
-from gw.worlds.datasets.store.manifest import PARTS
+from gw.worlds.datasets.store.parts import PARTS, Part
 from gw.worlds.datasets.store.rows import Rows, Setup, in_blocks
 
 DatasetFormat: TypeAlias = Literal["jsonl", "csv", "hrm", "prompts"]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.arrays import Integers, npy_header
-from gw.worlds.datasets.store.dataset import Dataset, Part
-from gw.worlds.datasets.store.manifest import PARTS
+from gw.worlds.datasets.store.parts import PARTS, Part
 from gw.worlds.datasets.store.rows import Rows, Setup
 
 _FIRST_SYMBOL = 2  # After padding and the blank.

@@ -18,12 +18,13 @@ from gw.compiler.text.notation import Notation, UnknownSymbol
 from gw.compiler.text.reading import LINES_ABOVE_HEADER, PUZZLE_FIELDS, SOLUTION_FIELDS
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
-from gw.worlds.datasets.builds.building import lone_held_out
+from gw.worlds.datasets.builds.writing import sources_of, write_dataset
+from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.dataset import Dataset
 from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints, first_occurrences
 from gw.worlds.datasets.store.manifest import Plan, Recipe, WorldRecord
-from gw.worlds.datasets.store.staging import Staging, sources_of, write_dataset
+from gw.worlds.datasets.store.sides import held_out_sizes
+from gw.worlds.datasets.store.staging import Staging
 from gw.worlds.loading import load
 
 _WORLD_OF_SIZE = {16: "sudoku4", 36: "sudoku6", 81: "sudoku9"}
@@ -64,7 +65,7 @@ def import_csv(
             sizes[place] += len(puzzles)
             progress(0, 1, f"checked {sum(sizes):,} rows")
     total = sum(sizes)
-    trained = sizes[0] if already_split else total - lone_held_out(total)
+    trained = sizes[0] if already_split else total - held_out_sizes(total).get("L0", 0)
     hashes = [*map(_sha256, paths), *([sha256(chars.encode()).hexdigest()] if chars else [])]
     recipe = Recipe(kind="imported", puzzles=total, imported_hash=" ".join(hashes))
     record = WorldRecord(rules=tuple(rule.name for rule in rules.added))
@@ -86,7 +87,9 @@ def import_csv(
                 staging.add(0, {"train": train, "L0": (puzzles[held_out], solutions[held_out])})
             progress(done, total, "")
         if not staging.stocked_worlds():
-            grids = staging.solutions("train")[:: max(1, staging.rows("train") // _STOCK)][:_STOCK]
+            grids = np.concatenate([*staging.blocks("train", "solutions")])[
+                :: max(1, staging.rows("train") // _STOCK)
+            ][:_STOCK]
             staging.add_stock(0, grids[first_occurrences(fingerprints(grids))])
 
     return write_dataset(Path(output), rules, recipe, lambda: plan, fill, force)

@@ -7,10 +7,10 @@ from functools import cache
 from typing import NamedTuple, TextIO
 
 from gw.compiler.grid import Grid
+from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.formats.grid_text import lines
 from gw.worlds.datasets.formats.wording import in_words
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.dataset import Dataset
 from gw.worlds.datasets.store.rows import Rows, Setup
 
 _ID = re.compile(r"(\w+)-(\d{1,18})(?:-([0-9a-f]{8})-(none|description|examples\d{1,9}))?")

@@ -1,7 +1,6 @@
-"""The `.npy` files of a dataset: their types, their headers and their checks."""
+"""The `.npy` files of a dataset: their types and headers, and ways through their rows."""
 
 from collections.abc import Iterator
-from hashlib import sha256
 from io import BytesIO
 from math import prod
 from pathlib import Path
@@ -10,14 +9,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gw.compiler.grid import BLANK, Board
-from gw.worlds.datasets.store.manifest import FileRecord, damaged
-
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 
 # NumPy pads a header so that its length is the same for any number of rows.
 HEADER_BYTES = 128
-_BLOCK_BYTES = 1 << 20
 _BLOCK_CELLS = 1 << 20
 
 
@@ -27,14 +22,6 @@ class Layout(NamedTuple):
     dtype: np.dtype[Any]
     row_shape: tuple[int, ...]
     values: range
-
-    @classmethod
-    def of(cls, name: str, board: Board, worlds: int) -> "Layout":
-        if name.endswith(".worlds.npy"):
-            return cls(np.dtype("<i4"), (), range(worlds))
-        dtype = np.dtype("i1" if len(board.symbols) <= np.iinfo(np.int8).max else "<i2")
-        lowest = BLANK if name.endswith(".puzzles.npy") else 0
-        return cls(dtype, (board.size,), range(lowest, len(board.symbols)))
 
     def header(self, rows: int) -> bytes:
         return npy_header(self.dtype, (rows, *self.row_shape))
@@ -51,26 +38,6 @@ def npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
     fields = {"descr": dtype.str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(header, fields)
     return header.getvalue()
-
-
-def checked_array(path: Path, layout: Layout, record: FileRecord) -> Integers:
-    """Map a file, once a pass in bounded memory shows that it is what the manifest says."""
-    size, expected = path.stat().st_size, layout.size(record.rows)
-    if size != expected:
-        verb = "is truncated" if size < expected else "was altered"
-        raise damaged(path, f"{verb}: it has {size:,} bytes, not {expected:,}")
-    with path.open("rb") as file:
-        header = file.read(HEADER_BYTES)
-        digest, fits = sha256(header), header == layout.header(record.rows)
-        while block := file.read(_BLOCK_BYTES):
-            digest.update(block)
-            values = np.frombuffer(block, layout.dtype)
-            fits &= int(values.min()) in layout.values and int(values.max()) in layout.values
-    if digest.hexdigest() != record.sha256:
-        raise damaged(path, "was altered: it does not match its hash in the manifest")
-    if not fits:
-        raise damaged(path, "does not fit the dataset's grid and worlds")
-    return layout.map(path, record.rows)
 
 
 def blocks(rows: range, cells: int) -> Iterator[slice]:

@@ -9,9 +9,6 @@ from gw.worlds.datasets.store.arrays import Integers, blocks
 
 Fingerprints: TypeAlias = NDArray[np.uint64]
 
-_TEST_SIDE_ONE_IN = 4
-TEST_SIDE_SHARE = 1 / _TEST_SIDE_ONE_IN
-
 
 def fingerprints(grids: Integers) -> Fingerprints:
     """One hash for each row, whatever the integer type."""
@@ -33,11 +30,6 @@ def _scramble(state: Fingerprints) -> None:
         state ^= state >> np.uint64(shift)
         state *= np.uint64(factor)
     state ^= state >> np.uint64(31)
-
-
-def on_test_side(grids: Integers) -> NDArray[np.bool_]:
-    """Which grids a strict dataset keeps for testing. The answer is the same in every world."""
-    return np.asarray(fingerprints(grids) % np.uint64(_TEST_SIDE_ONE_IN) == 0)
 
 
 def first_occurrences(hashes: Fingerprints) -> NDArray[np.bool_]:

@@ -1,27 +1,27 @@
 """What a dataset says about itself, in `manifest.json`."""
 
 import json
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
 
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.support.files import refuse_newer
+from gw.compiler.support.validation import invalid
 from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
 from gw.dsl.sources import Sources
+from gw.worlds.datasets.store.parts import ARRAY_FILES, PartName
 from gw.worlds.datasets.store.splits import Split
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 STAGING = ".building"
-STOCK = "examples.grids.npy"
-STOCK_WORLDS = "examples.worlds.npy"
+BASELINES, OVERLAPS = CACHES = "baselines.json", "overlaps.json"
 
-PartName: TypeAlias = Literal["train", "validation", "L0", "L1", "L2", "L3"]
 Role: TypeAlias = Literal["train", "L1", "L2", "L3"]
-PARTS: tuple[PartName, ...] = get_args(PartName)
 
 
 class DamagedDataset(InputError):
@@ -69,12 +69,13 @@ class Recipe(Record):
 
 
 class Plan(Record):
-    """What is settled before the first puzzle is dug."""
+    """All but the files. `left_out` says why a part is absent, and `dropped` counts rows so."""
 
     version: int = VERSION
     recipe: Recipe
     engine: EngineName | None
     left_out: dict[PartName, str] = {}
+    dropped: dict[str, int] = {}
     sources: Sources
     worlds: tuple[WorldRecord, ...]
 
@@ -92,17 +93,10 @@ class Manifest(Plan):
         return self.model_copy(update={"content_hash": content_hash(self.model_dump(mode="json"))})
 
 
-def content_hash(stored: dict[str, object]) -> str:
+def content_hash(stored: Mapping[str, object]) -> str:
     """The hash of the fields as the file has them, so a later default alters no stored dataset."""
     fields = {key: value for key, value in stored.items() if key != "content_hash"}
     return sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
-
-
-def part_files(part: str) -> tuple[str, str, str]:
-    return f"{part}.puzzles.npy", f"{part}.solutions.npy", f"{part}.worlds.npy"
-
-
-ARRAY_FILES = (*(name for part in PARTS for name in part_files(part)), STOCK, STOCK_WORLDS)
 
 
 def own_file(folder: Path, name: str) -> Path:
@@ -138,9 +132,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         manifest = Manifest.model_validate(fields)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise damaged(path, f"is not a dataset's manifest: {place}: {first['msg']}") from None
+        cause = invalid(error, "is not a dataset's manifest").diagnostics[0].title
+        raise damaged(path, cause) from None
     if manifest.content_hash != content_hash(fields):
         raise damaged(path, "was altered: it does not match its content hash")
     return manifest

@@ -37,6 +37,10 @@ class Experience:
         return all(support.covers(rule) for rule in pool.instances if rule.name in names)
 
 
+def name_of(world: Combination) -> str:
+    return " + ".join(world) or "the base"
+
+
 def pairs(world: Iterable[str]) -> Iterator[frozenset[str]]:
     return map(frozenset, combinations(world, 2))
 

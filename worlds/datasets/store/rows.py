@@ -7,7 +7,8 @@ import numpy as np
 
 from gw.compiler.support.jobs import derive_seed
 from gw.worlds.datasets.store.arrays import Integers, blocks
-from gw.worlds.datasets.store.dataset import Dataset, Part
+from gw.worlds.datasets.store.parts import Part
+from gw.worlds.datasets.store.stored import StoredDataset
 
 Setup: TypeAlias = Literal["none", "description", "examples"]
 
@@ -19,7 +20,7 @@ class Rows(NamedTuple):
     solutions: Integers
     worlds: Integers
 
-    def examples(self, dataset: Dataset, count: int) -> Integers:
+    def examples(self, dataset: StoredDataset, count: int) -> Integers:
         """The same examples in every export of these rows."""
         rng = np.random.default_rng(derive_seed("export", self.part, self.start))
         return dataset.examples(self.worlds, self.solutions, count, rng)

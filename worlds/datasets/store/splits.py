@@ -59,7 +59,7 @@ class Selector(_Table):
         return self
 
     def matches(self, rule: Rule) -> bool:
-        return _chosen(self.name, rule.name, rule.name.partition("(")[0]) and any(
+        return _chosen(self.name, rule.name, rule.kind) and any(
             all(_chosen(getattr(self, slot), t) for slot, t in zip(_SLOTS, tokens, strict=True))
             for tokens in rule.descriptions or [("",) * len(_SLOTS)]
         )
@@ -112,6 +112,15 @@ class Split(_Table):
         return min(here, worlds - 1), min(most, worlds - 1)
 
 
+NO_SPLIT = Split(name="none")
+
+
+class _SplitFile(Split):
+    """The keys that a file may have, so that a wrong one is compared with all of them."""
+
+    extends: str | None = None
+
+
 class Groups:
     """The instances that a split names in one pool."""
 
@@ -148,8 +157,7 @@ def _refuse_unmatched(split: Split, pool: Pool, source: SourceFile) -> None:
 
 def _known(key: str, choice: str, pool: Pool) -> str:
     if key == "name":
-        names = [rule.name for rule in pool.instances]
-        return did_you_mean(choice, {*names, *(name.partition("(")[0] for name in names)})
+        return did_you_mean(choice, {n for rule in pool.instances for n in (rule.name, rule.kind)})
     slot = _SLOTS.index(key)
     known = sorted({tokens[slot] for rule in pool.instances for tokens in rule.descriptions})
     if not known:
@@ -176,8 +184,13 @@ def load_split(split: str | Path, pool: Pool | None = None) -> Split:
         hint = hint or f"the bundled splits are {', '.join(bundled_splits())}"
         raise bad_input(f"`{split}` is neither a bundled split nor a file", hint=hint)
     fields, source = read_toml(path)
+    if not fields.keys() - {"name"}:
+        hint = (
+            'say what training may not see, as in `hold_out = ["AntiKnight"]`, or `hold_out = []`'
+        )
+        raise bad_input(f"{path} is an empty split", hint=hint)
     inherited = {}
-    if (parent := fields.pop("extends", None)) is not None:
+    if (parent := fields.get("extends")) is not None:
         if parent not in bundled_splits():
             span, hint = key_span(source, ["extends"]), did_you_mean(str(parent), bundled_splits())
             raise bad_input(f"`{parent}` is not a bundled split", span, hint=hint)
@@ -185,7 +198,8 @@ def load_split(split: str | Path, pool: Pool | None = None) -> Split:
     fields = {**inherited, "name": path.stem, **fields}
     if not fields.get("most_exposed"):
         fields["most_exposed"] = fields.get("exposed", 0)
-    loaded = validated(Split, fields, source)
+    checked = validated(_SplitFile, fields, source)
+    loaded = Split(**{key: value for key, value in checked if key != "extends"})
     if pool:
         _refuse_unmatched(loaded, pool, source)
     return loaded

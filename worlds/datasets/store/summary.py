@@ -2,24 +2,25 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from shutil import get_terminal_size
 from textwrap import wrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from gw.compiler.support.tables import text_table
 from gw.worlds.datasets.store.arrays import runs
-from gw.worlds.datasets.store.manifest import Manifest, WorldRecord
+from gw.worlds.datasets.store.manifest import WorldRecord
 from gw.worlds.datasets.store.novelty import Experience, pairs
 from gw.worlds.datasets.store.splits import Groups
+from gw.worlds.datasets.store.stored import StoredDataset
 
-if TYPE_CHECKING:
-    from gw.worlds.datasets.store.dataset import Dataset
+_WIDTH = 100
 
 
-def summary_fields(dataset: "Dataset", manifest: Manifest) -> dict[str, Any]:
-    recipe, worlds = manifest.recipe, dataset.worlds
+def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
+    recipe, worlds = dataset._manifest.recipe, dataset.worlds
     trained = Experience(world.rules for world in worlds if world.role == "train")
     pool = dataset.family.pool
     groups = Groups(recipe.split, pool) if recipe.split and pool else None
@@ -48,6 +49,7 @@ def summary_fields(dataset: "Dataset", manifest: Manifest) -> dict[str, Any]:
             if pool
         },
         "left_out": dataset.left_out,
+        "dropped": dataset._manifest.dropped,
         "sampling": dict(Counter(world.sampling for world in worlds)),
         "content_hash": dataset.content_hash,
     }
@@ -69,18 +71,21 @@ def _novelty(
 def summary_text(fields: dict[str, Any]) -> str:
     title = f"{fields['path']}: {fields['puzzles']:,} puzzles of {fields['family']}"
     if fields["split"]:
-        title += f", split {fields['split']}, draw {fields['draw']}" + ", strict" * fields["strict"]
+        title += f", split {fields['split']}, draw {fields['draw']}"
+        title += ", strict" if fields["strict"] else ", not strict"
     if fields["blanks"] or fields["minimal"]:
         title += ", minimal" if fields["minimal"] else ", {}..{} blanks".format(*fields["blanks"])
-    lines = [title, f"{'part':<11}{'worlds':>7}{'puzzles':>12}"]
-    for name, part in fields["parts"].items():
-        row, remarks = f"{name:<11}{part['worlds']:>7,}{part['puzzles']:>12,}", _remarks(part)
-        whole = f"{row}  {remarks}".rstrip()
-        lines += [whole] if len(whole) <= _room() else [row, *_wrapped(f"  {remarks}")]
+    rows = [
+        (name, f"{part['worlds']:,}", f"{part['puzzles']:,}", _remarks(part))
+        for name, part in fields["parts"].items()
+    ]
+    lines = [title, table(("part", "worlds", "puzzles", ""), rows, right=(1, 2))]
     for supported, label in ((True, "supported"), (False, "unsupported")):
         if names := [name for name, value in fields["held_out"].items() if value == supported]:
-            lines += _wrapped(f"held out, {label}: {', '.join(names)}")
+            text = f"held out, {label}: {', '.join(names)}"
+            lines += wrap(text, _WIDTH, subsequent_indent="  ", break_long_words=False)
     lines += [f"{level} is left out: {reason}" for level, reason in fields["left_out"].items()]
+    lines += [f"{rows:,} puzzles fewer: {reason}" for reason, rows in fields["dropped"].items()]
     sampling = [f"{label} in {count:,}" for label, count in sorted(fields["sampling"].items())]
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
     if fields["seed"] is not None:
@@ -88,27 +93,10 @@ def summary_text(fields: dict[str, Any]) -> str:
     return "\n".join([*lines, f"content hash: {fields['content_hash']}"])
 
 
-def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Named rows in columns or, where a terminal is too narrow for them, as a list each."""
-    widths = [max(map(len, column)) for column in zip(titles, *rows, strict=True)]
-    lines = [
-        "  ".join((name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])))
-        for name, *cells in (titles, *rows)
-    ]
-    if len(lines[0]) <= _room():
-        return lines
-    lines = []
-    for name, *cells in rows:
-        lines += [f"{titles[0]} {name}", *map("  {}: {}".format, titles[1:], cells)]
-    return lines
-
-
-def _room() -> int:
-    return get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-
-
-def _wrapped(text: str) -> list[str]:
-    return wrap(text, min(_room(), 100), subsequent_indent="  ", break_long_words=False)
+def table(titles: Sequence[str], rows: Iterable[Sequence[str]], right: Container[int]) -> str:
+    """Folded to fit a terminal, and a line for each row anywhere else."""
+    width = get_terminal_size().columns if sys.stdout.isatty() else None
+    return text_table(titles, rows, right=right, width=width)
 
 
 def _remarks(part: dict[str, Any]) -> str:

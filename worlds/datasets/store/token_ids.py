@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gw.compiler.world import NULL_TOKEN, Description, World
+from gw.compiler.world import NULL_TOKEN, TOKENS_PER_RULE, Description, World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.store.arrays import Integers
-
-_TOKENS_A_SLOT = 4
 
 
 def slots(family: World) -> int:
@@ -28,7 +26,7 @@ def vocabulary(family: World) -> list[str]:
 def description_ids(family: World, worlds: Sequence[World], tokens: Sequence[str]) -> Integers:
     _refuse_unclear(family)
     places = {token: place for place, token in enumerate(tokens)}
-    ids = np.zeros((len(worlds), _TOKENS_A_SLOT * slots(family)), np.int64)
+    ids = np.zeros((len(worlds), TOKENS_PER_RULE * slots(family)), np.int64)
     for row, world in zip(ids, worlds, strict=True):
         flat = [places[token] for description in world.tokens for token in description]
         row[: len(flat)] = flat

@@ -1,83 +1,45 @@
-"""A dataset on disk, opened for reading."""
+"""A dataset's folder, checked and opened for reading."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import NULL_TOKEN, World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.store.arrays import Integers, Layout, checked_array
+from gw.worlds.datasets.store.arrays import HEADER_BYTES, Integers, Layout
 from gw.worlds.datasets.store.examples import Stock
-from gw.worlds.datasets.store.manifest import (
-    MANIFEST,
-    PARTS,
-    STOCK,
-    STOCK_WORLDS,
-    Manifest,
-    damaged,
-    own_file,
-    part_files,
-    read_manifest,
-)
-from gw.worlds.datasets.store.summary import summary_fields, summary_text
+from gw.worlds.datasets.store.manifest import MANIFEST, FileRecord, damaged, own_file, read_manifest
+from gw.worlds.datasets.store.notes import read_note, write_note
+from gw.worlds.datasets.store.parts import PARTS, STOCK, STOCK_WORLDS, Part, layout_of, part_files
 from gw.worlds.datasets.store.token_ids import description_ids, slots, vocabulary
 from gw.worlds.loading import restore
 
-if TYPE_CHECKING:
-    from gw.worlds.datasets.audits.baselines import Baselines
+_Figures = TypeVar("_Figures")
 
-BASELINES = "baselines.json"
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Part:
-    """Puzzles, grouped by world. It serves as it is for a `torch.utils.data.DataLoader`.
-
-    `puzzles` and `solutions` are shaped (rows, cells) and hold places in the alphabet, from 0,
-    with -1 for a blank. `worlds` holds each row's place in `Dataset.worlds`.
-    """
-
-    name: str
-    puzzles: Integers
-    solutions: Integers
-    worlds: Integers
-
-    def __len__(self) -> int:
-        return len(self.worlds)
-
-    def __getitem__(self, row: int) -> dict[str, Any]:
-        return {
-            "puzzle": self.puzzles[row].astype(np.int64),
-            "solution": self.solutions[row].astype(np.int64),
-            "world": self.worlds[row].astype(np.int64),
-        }
-
-    def sample(self, size: int) -> Integers:
-        """The numbers of up to `size` rows, evenly spread over the part and so over its worlds."""
-        size = min(size, len(self))
-        return np.arange(size, dtype=np.int64) * len(self) // max(size, 1)
-
-    def __repr__(self) -> str:
-        return f"<Part {self.name}: {len(self):,} puzzles>"
+_BLOCK_BYTES = 1 << 20
 
 
-class Dataset:
-    """Memory-mapped puzzles in parts, with the worlds that they come from. See `open_dataset`."""
+class StoredDataset:
+    """Memory-mapped puzzles in parts, with the worlds that they come from."""
 
-    def __init__(self, path: Path, manifest: Manifest) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._manifest = manifest
+        self._manifest = manifest = read_manifest(path)
         self._worlds: dict[int, World] = {}
         self.content_hash = manifest.content_hash
         self.worlds = manifest.worlds
         self.left_out: dict[str, str] = dict(sorted(manifest.left_out.items()))
         self.split = manifest.recipe.split.name if manifest.recipe.split else None
         self.draw = manifest.recipe.draw
+        self.is_benchmark = manifest.recipe.kind == "benchmark"
+        # In version 1, `strict` let the validation and the test parts share grids.
+        self.strict = manifest.recipe.strict and manifest.version > 1
         self.family = restore(manifest.sources)
         self.board = self.family.board
         self.parts: dict[str, Part] = {
@@ -92,8 +54,8 @@ class Dataset:
         files = self._manifest.files
         if not files.keys() >= set(names) or len({files[name].rows for name in names}) > 1:
             raise damaged(self.path / MANIFEST, f"must give one length for {', '.join(names)}")
-        layouts = {name: Layout.of(name, self.board, len(self.worlds)) for name in names}
-        return [checked_array(own_file(self.path, n), layouts[n], files[n]) for n in names]
+        layouts = {name: layout_of(name, self.board, len(self.worlds)) for name in names}
+        return [_checked_array(own_file(self.path, n), layouts[n], files[n]) for n in names]
 
     def __getitem__(self, part: str) -> Part:
         if part not in self.parts:
@@ -117,7 +79,7 @@ class Dataset:
 
     def world(self, index: int) -> World:
         """The grounded world at this place of `worlds`."""
-        if self._manifest.recipe.kind != "benchmark":
+        if not self.is_benchmark:
             return self.family
         if index not in self._worlds:
             self._worlds[int(index)] = self.family.with_rules(self.worlds[index].rules)
@@ -151,27 +113,38 @@ class Dataset:
         """
         return self._stock.draw(np.asarray(worlds), np.asarray(solutions), count, rng)
 
-    def baselines(self, *, progress: Progress = no_progress) -> dict[str, "Baselines"]:
-        """Each level's scores without learning, computed on first use and kept in the folder."""
-        from gw.worlds.datasets.audits.baselines import kept_baselines
-
-        return kept_baselines(self, progress)
-
-    def summary(self) -> dict[str, Any]:
-        """What printing the dataset shows, as JSON fields."""
-        return summary_fields(self, self._manifest)
-
-    def __str__(self) -> str:
-        return summary_text(self.summary())
+    def _kept(self, name: str, kind: type[_Figures], compute: Callable[[], _Figures]) -> _Figures:
+        """Figures about this dataset, computed on first use and kept in its folder."""
+        figures = read_note(self.path / name, kind, self.content_hash)
+        if figures is None:
+            figures = compute()
+            with suppress(OSError):  # They are the same for everyone, so nobody has to write them.
+                write_note(self.path / name, kind, figures, self.content_hash)
+        return figures
 
     def __repr__(self) -> str:
         parts = ", ".join(f"{name} {len(part):,}" for name, part in self.parts.items())
         return f"<Dataset {self.path}: {parts}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return open_dataset, (self.path.absolute(),)
+        return type(self), (self.path.absolute(),)
 
 
-def open_dataset(path: str | Path) -> Dataset:
-    """Open a dataset's folder. A missing, truncated or altered file is named in the error."""
-    return Dataset(Path(path), read_manifest(Path(path)))
+def _checked_array(path: Path, layout: Layout, record: FileRecord) -> Integers:
+    """Map a file, once a pass in bounded memory shows that it is what the manifest says."""
+    size, expected = path.stat().st_size, layout.size(record.rows)
+    if size != expected:
+        verb = "is truncated" if size < expected else "was altered"
+        raise damaged(path, f"{verb}: it has {size:,} bytes, not {expected:,}")
+    with path.open("rb") as file:
+        header = file.read(HEADER_BYTES)
+        digest, fits = sha256(header), header == layout.header(record.rows)
+        while block := file.read(_BLOCK_BYTES):
+            digest.update(block)
+            values = np.frombuffer(block, layout.dtype)
+            fits &= int(values.min()) in layout.values and int(values.max()) in layout.values
+    if digest.hexdigest() != record.sha256:
+        raise damaged(path, "was altered: it does not match its hash in the manifest")
+    if not fits:
+        raise damaged(path, "does not fit the dataset's grid and worlds")
+    return layout.map(path, record.rows)

@@ -1,0 +1,97 @@
+"""Filling a benchmark: the examples and the puzzles of many worlds of one family."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from math import ceil
+from pathlib import Path
+from typing import TypeAlias
+
+from gw.compiler.digging import Digger
+from gw.compiler.support.jobs import derive_seed
+from gw.compiler.world import World
+from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, stock_of
+from gw.worlds.datasets.builds.screening import Screen
+from gw.worlds.datasets.builds.writing import sources_of, write_dataset
+from gw.worlds.datasets.dataset import Dataset
+from gw.worlds.datasets.store.manifest import STAGING, Plan, Recipe, WorldRecord
+from gw.worlds.datasets.store.novelty import Combination
+from gw.worlds.datasets.store.parts import PartName
+from gw.worlds.datasets.store.sides import LEAST_VALIDATION
+from gw.worlds.datasets.store.staging import Staging
+
+# The worlds, those of training first, and the reason for each level that has none.
+Choice: TypeAlias = tuple[Sequence[WorldRecord], Mapping[PartName, str]]
+
+_L0_WORLDS = 50
+_STOCK = 128
+_DIGGERS_KEPT = 1_024
+
+
+def write_benchmark(
+    family: World, output: Path, recipe: Recipe, choose: Callable[[Screen], Choice], work: Work
+) -> Dataset:
+    """Build, resume or open the benchmark of the worlds that `choose` picks."""
+
+    @lru_cache(_DIGGERS_KEPT)
+    def digger(names: Combination, uniform: bool) -> Digger:
+        world = family.with_rules(names)
+        return Digger(world, engine=work.engine, uniform=uniform, deadline=work.deadline)
+
+    def make_plan() -> Plan:
+        notes = output / STAGING / "screened.json"
+        worlds, left_out = choose(Screen(family, recipe, lambda names: digger(names, False), notes))
+        reasons = dict(left_out)
+        if recipe.strict and not _validation_rows(recipe, worlds):
+            reasons["validation"] = f"it needs {LEAST_VALIDATION} puzzles, and training has fewer"
+        return Plan(
+            recipe=recipe,
+            engine=work.engine,
+            left_out=reasons,
+            sources=sources_of(family),
+            worlds=tuple(worlds),
+        )
+
+    def fill(staging: Staging) -> None:
+        worlds = staging.plan.worlds
+
+        def digger_at(index: int) -> Digger:
+            return digger(worlds[index].rules, recipe.uniform)
+
+        for index in range(staging.stocked_worlds(), len(worlds)):
+            work.progress(index, len(worlds), "drawing examples")
+            seed = derive_seed(recipe.seed, recipe.draw, "examples", *worlds[index].rules)
+            train_side = recipe.strict and worlds[index].role == "train"
+            staging.add_stock(index, stock_of(digger_at(index), seed, _STOCK, train_side))
+        Filler(staging, digger_at, work).fill(list(_streams(recipe, worlds)))
+
+    return write_dataset(output, family, recipe, make_plan, fill, work.force)
+
+
+def _validation_rows(recipe: Recipe, worlds: Sequence[WorldRecord]) -> int:
+    """The rows that each training world of a strict benchmark gives to `validation`."""
+    least = ceil(LEAST_VALIDATION / sum(world.role == "train" for world in worlds))
+    rows = max(recipe.test_puzzles, least)
+    return rows if least <= max(recipe.puzzles, recipe.test_puzzles) else 0
+
+
+def _streams(recipe: Recipe, worlds: Sequence[WorldRecord]) -> Iterator[Stream]:
+    def stream(index: int, rows: dict[PartName, int]) -> Stream:
+        name = "train" if "train" in rows else "held out"
+        seed = derive_seed(recipe.seed, recipe.draw, name, *worlds[index].rules)
+        return Stream(index, seed, {part: count for part, count in rows.items() if count})
+
+    # Test worlds come first, so that their puzzles do not depend on the training worlds.
+    for index, world in enumerate(worlds):
+        if world.role != "train":
+            yield stream(index, {world.role: recipe.test_puzzles})
+    trained = [index for index, world in enumerate(worlds) if world.role == "train"]
+    if recipe.strict:
+        validation = _validation_rows(recipe, worlds)
+        for index in trained:
+            tested = recipe.test_puzzles if index < _L0_WORLDS else 0
+            yield stream(index, {"train": recipe.puzzles, "validation": validation, "L0": tested})
+        return
+    for index in trained:
+        yield stream(index, {"L0" if index < _L0_WORLDS else "validation": recipe.test_puzzles})
+    for index in trained:
+        yield stream(index, {"train": recipe.puzzles})

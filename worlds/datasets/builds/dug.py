@@ -1,0 +1,56 @@
+"""Filling the dataset of `gw dig -o`: the puzzles of one world, parted by grid."""
+
+from pathlib import Path
+from typing import cast
+
+from gw.compiler.digging import Digger, SymmetryName
+from gw.compiler.support.jobs import derive_seed
+from gw.compiler.world import World
+from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, blank_range, stock_of
+from gw.worlds.datasets.builds.writing import sources_of, write_dataset
+from gw.worlds.datasets.dataset import Dataset
+from gw.worlds.datasets.store.manifest import Plan, Recipe, WorldRecord
+from gw.worlds.datasets.store.parts import PartName
+from gw.worlds.datasets.store.sides import LEAST_VALIDATION, held_out_sizes
+from gw.worlds.datasets.store.staging import Staging
+
+_LEAST_STOCK, _MOST_STOCK = 16, 1_024
+# A held-out part gets an eighth of the grids, and a score on one or two grids says nothing.
+_LEAST_GRIDS: dict[PartName, int] = {"L0": 32, "validation": LEAST_VALIDATION}
+
+
+def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset:
+    digger = Digger(world, engine=work.engine, uniform=recipe.uniform, deadline=work.deadline)
+    sizes = held_out_sizes(recipe.puzzles)
+
+    def make_plan() -> Plan:
+        # A dig that cannot succeed fails here, before anything is replaced.
+        symmetry = cast(SymmetryName, recipe.symmetry)
+        digger.dig(recipe.seed, range(1), blank_range(recipe.blanks), symmetry)
+        grids, left_out = digger.count(max(_LEAST_GRIDS.values())), {}
+        for part, least in _LEAST_GRIDS.items():
+            if grids < least:
+                left_out[part] = (
+                    f"the world has too few grids to set some apart: {grids}, and it takes {least}"
+                )
+            elif part not in sizes:
+                left_out[part] = f"-n {recipe.puzzles} is too few puzzles to set enough apart"
+        names = tuple(rule.name for rule in world.added)
+        return Plan(
+            recipe=recipe,
+            engine=work.engine,
+            left_out=left_out,
+            sources=sources_of(world),
+            worlds=(WorldRecord(rules=names, blanks=recipe.blanks, sampling=digger.sampling),),
+        )
+
+    def fill(staging: Staging) -> None:
+        rows = {part: size for part, size in sizes.items() if part not in staging.plan.left_out}
+        if not staging.stocked_worlds():
+            size = min(max(recipe.puzzles // 10, _LEAST_STOCK), _MOST_STOCK)
+            seed = derive_seed(recipe.seed, "examples")
+            staging.add_stock(0, stock_of(digger, seed, size, train_side=bool(rows)))
+        rows["train"] = recipe.puzzles - sum(rows.values())
+        Filler(staging, lambda _: digger, work).fill([Stream(0, recipe.seed, rows)])
+
+    return write_dataset(output, world, recipe, make_plan, fill, work.force)
