@@ -4,7 +4,7 @@ A Python `int` or `bool` is known while grounding. A `Sum` or a formula depends 
 even where it has been folded to a constant.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -32,7 +32,15 @@ class NamedSymbol(int):
         return symbol
 
 
-Value: TypeAlias = int | str | Place | range | tuple["Value", ...] | ir.Sum | ir.Formula
+class Filtered:
+    """A list in which each item stands only where its condition holds."""
+
+    def __init__(self, entries: Sequence["Entry"]) -> None:
+        self.entries = entries
+
+
+Value: TypeAlias = int | str | Place | range | tuple["Value", ...] | Filtered | ir.Sum | ir.Formula
+Entry: TypeAlias = tuple[Value, bool | ir.Formula]
 
 
 def places_in(value: Value) -> Iterator[Place]:

@@ -82,6 +82,11 @@ class Builder(Transformer[Token, Any]):
     def chain(self, *parts: Any) -> syntax.Chain:
         return syntax.Chain(_span(parts[0], parts[-1]), parts[::2], tuple(map(str, parts[1::2])))
 
+    def choice(
+        self, chosen: Expression, condition: Expression, word: Token, otherwise: Expression
+    ) -> syntax.Choice:
+        return syntax.Choice(_span(chosen, otherwise), chosen, condition, otherwise)
+
     def comparison(self, *parts: Any) -> syntax.Chain:
         if len(parts) > 3:
             hint = "join them with `and`, as in `a < b and b < c`"
@@ -99,8 +104,8 @@ class Builder(Transformer[Token, Any]):
     ) -> syntax.Header:
         return syntax.Header(clauses, condition)
 
-    def loop(self, word: Token, header: syntax.Header, body: tuple[Statement, ...]) -> syntax.Loop:
-        return syntax.Loop(_span(word, header.condition or header.clauses[-1].source), header, body)
+    def loop(self, word: Token, header: syntax.Header, body: tuple[Statement, ...]) -> syntax.For:
+        return syntax.For(_span(word, header.condition or header.clauses[-1].source), header, body)
 
     def grid(self, word: Token, *rest: Any) -> syntax.GridSize:
         *size, wrap = rest
@@ -123,16 +128,22 @@ class Builder(Transformer[Token, Any]):
     def given(self, word: Token, text: Token) -> syntax.Given:
         return syntax.Given(_span(word, text), syntax.String(_span(text, text), text[1:-1]))
 
-    def let(self, word: Token, name: Token, value: Expression) -> syntax.Let:
-        return syntax.Let(_span(word, value), _name(name), value)
+    def let(self, word: Token, name: Token, parameters: Any, value: Expression) -> syntax.Let:
+        return syntax.Let(_span(word, value), _name(name), value, parameters)
 
-    def parameters(self, names: tuple[Token, ...] = ()) -> tuple[Name, ...]:
-        return tuple(map(_name, names))
+    def parameter(self, name: Token, kind: Token | None) -> syntax.Parameter:
+        if kind is not None and kind not in syntax.KINDS:
+            hint = f"the kinds are {', '.join(f'`{word}`' for word in syntax.KINDS)}"
+            raise bad_input(f"unknown kind `{kind}`", _span(kind, kind), hint=hint)
+        return syntax.Parameter(_span(name, name), name.value, str(kind or ""))
+
+    def parameters(self, parameters: Any = ()) -> Any:
+        return parameters
 
     def rule(
-        self, word: Token, name: Token, names: tuple[Name, ...] | None, body: tuple[Statement, ...]
+        self, word: Token, name: Token, parameters: Any, body: tuple[Statement, ...]
     ) -> syntax.RuleDefinition:
-        return syntax.RuleDefinition(_span(word, name), _name(name), names or (), body)
+        return syntax.RuleDefinition(_span(word, name), _name(name), parameters or (), body)
 
     def argument(self, *parts: Any) -> syntax.Argument:
         return syntax.Argument(_name(parts[0]) if len(parts) == 2 else None, parts[-1])
@@ -185,6 +196,9 @@ class Builder(Transformer[Token, Any]):
 
     def require(self, word: Token, condition: Expression) -> syntax.Require:
         return syntax.Require(_span(word, condition), condition)
+
+    def expect(self, word: Token, condition: Expression, message: syntax.String) -> syntax.Expect:
+        return syntax.Expect(_span(word, condition), condition, message)
 
     def broken(self, token: Token) -> syntax.Broken:
         return syntax.Broken(_span(token, token), tuple(token.split()))

@@ -38,6 +38,7 @@ class NameChecker:
     library: Library
     problems: list[Diagnostic] = field(default_factory=list)
     faulty: set[syntax.Statement] = field(default_factory=set)
+    own_functions: set[str] = field(default_factory=set)  # Each may hide a built-in.
     _symbols: set[str] = field(default_factory=set)
     _unreadable: set[str] = field(default_factory=set)  # Defined by a line with a syntax error.
     _applied: dict[str, dict[str, syntax.Instance]] = field(default_factory=dict)
@@ -80,8 +81,8 @@ class NameChecker:
         for statement in body:
             self._check(statement, scope, top=False)
             if isinstance(statement, syntax.Let):
-                own.append(statement.name)
-                scope.add(statement.name.word)
+                own.append(Name(statement.name.span, statement.key))
+                scope.add(statement.key)
             elif isinstance(statement, syntax.Broken):
                 self._unreadable.update(statement.words[1:])
         self._statement = None
@@ -109,7 +110,7 @@ class NameChecker:
                 self._rule = name.word
                 self._block(body, self._unique(parameters))
                 self._rule = None
-            case syntax.Loop(_, header, body):
+            case syntax.For(_, header, body):
                 self._block(body, self._header(header, scope, 0))
             case syntax.Pool(_, size, body):
                 self._expression(size, scope, 0)
@@ -118,10 +119,15 @@ class NameChecker:
                 self._describe(statement, scope)
             case syntax.Forbid():
                 self._forbid(statement, scope)
-            case syntax.Let(_, name, value):
-                if top and name.word in self._symbols and not is_bundled(name.span):
+            case syntax.Let(_, name, value, parameters):
+                if top and statement.key in self._symbols and not is_bundled(name.span):
                     self._fault(f"`{name.word}` is already the name of a symbol", name.span)
-                self._expression(value, scope, 0)
+                if parameters is not None:
+                    self.own_functions.add(name.word)
+                self._expression(value, scope | self._unique(parameters or ()), 0)
+            case syntax.Expect(_, condition, message):
+                self._expression(condition, scope, 0)
+                self._placeholders(message, scope)
             case syntax.Symbols() if statement.names:
                 self._unique(statement.names)
             case _:
@@ -142,7 +148,7 @@ class NameChecker:
             word in scope
             or word in self.constants
             or word in self._symbols
-            or self.program.let_for(name) is not None
+            or self.program.let_for(word, name.span) is not None
         )
 
     def _expression(self, node: syntax.Node, scope: set[str], depth: int) -> None:
@@ -163,7 +169,7 @@ class NameChecker:
             case syntax.Comprehension(_, item, header):
                 self._expression(item, self._header(header, scope, depth + 1), depth + 1)
             case syntax.Call(_, _, arguments):
-                self._call(node)
+                self._call(node, scope)
                 for argument in arguments:
                     self._expression(argument, scope, depth + 1)
             case _:
@@ -180,6 +186,8 @@ class NameChecker:
             hint = f"a cell is written in lower case: `{word.lower()}`"
         elif word in self.functions:
             hint = f"it is a function: write `{self._signature(word)}`"
+        elif word in self.own_functions:
+            hint = f"it is a function: write `{word}(…)`"
         elif word in self.program.rules:
             hint = f"it is a rule: write `apply {word}`"
         else:
@@ -189,15 +197,24 @@ class NameChecker:
     def _signature(self, function: str) -> str:
         return f"{function}({', '.join(self.functions[function])})"
 
-    def _call(self, call: syntax.Call) -> None:
-        word = call.function.word
+    def _call(self, call: syntax.Call, scope: set[str]) -> None:
+        word, here = call.function.word, self._statement
+        key, lets = syntax.function_key(word), self.program.scopes.get(call.span.file, {})
+        if key in scope or self.program.let_for(key, call.span):
+            return None
         if word not in self.functions:
-            hint = did_you_mean(word, self.functions)
-            if word in self.program.rules:
+            if word in self._unreadable:
+                return self._skip()
+            hint = did_you_mean(word, [*self.functions, *sorted(self.own_functions - {word})])
+            if isinstance(here, syntax.Let) and here.key == key:
+                hint = "a function cannot call itself"
+            elif key in lets:
+                hint = f"it is defined at {lets[key].let.span}; move that `let` up"
+            elif word in self.program.rules:
                 hint = f"it is a rule: write `apply {word}(…)`"
             elif word == "range":
                 hint = "write `first..last`, which has both ends"
-            self._fault(f"unknown function `{word}`", call.function.span, "not built in", hint)
+            self._fault(f"unknown function `{word}`", call.function.span, "not defined here", hint)
         elif (wanted := len(self.functions[word])) != len(call.arguments):
             title = (
                 f"`{word}` takes {wanted} argument{'s' * (wanted != 1)}, not {len(call.arguments)}"
@@ -247,14 +264,18 @@ class NameChecker:
         if self._rule is None:
             return self._fault("`describe` belongs inside a rule", statement.span)
         body = self.program.rules[self._rule].body
-        later = {let.name.word for let in body if isinstance(let, syntax.Let)} - scope - {WILDCARD}
+        later = {let.key for let in body if isinstance(let, syntax.Let)} - scope - {WILDCARD}
         for node in syntax.walk(statement):
             if isinstance(node, Name) and node.word in later:
                 title = f"`{node.word}` is a plain word here, since its `let` comes later"
                 self._warn(title, node.span, "for its value, move `describe` below the `let`")
-            for word in PLACEHOLDER.findall(node.value) if isinstance(node, syntax.String) else ():
-                if not self._known(Name(node.span, word), scope):
-                    self._unknown_name(Name(node.span, word), scope)
+            if isinstance(node, syntax.String):
+                self._placeholders(node, scope)
+
+    def _placeholders(self, text: syntax.String, scope: set[str]) -> None:
+        for word in PLACEHOLDER.findall(text.value):
+            if word.endswith("()") or not self._known(Name(text.span, word), scope):
+                self._unknown_name(Name(text.span, word), scope)
 
     def _forbid(self, statement: syntax.Forbid, scope: set[str]) -> None:
         entries = [e for row in statement.rows for e in row if getattr(e, "word", "") != WILDCARD]

@@ -13,6 +13,7 @@ from gw.dsl.tables import lalr
 
 MOST_ERRORS = 50
 
+_UNRESERVED = {word: word.upper() for word in ("else", "expect", "xor")}
 _IN_WORDS = {
     "NAME": "a name",
     "INT": "a number",
@@ -25,6 +26,8 @@ _OPERATORS = frozenset(
     [
         "AND",
         "OR",
+        "XOR",
+        "IF",
         "IMPLIES",
         "NOT",
         "IN",
@@ -91,6 +94,8 @@ def _attempt(source: SourceFile, tokens: list[Token]) -> syntax.Statement | tupl
     place = 0
     try:
         for place, token in enumerate(tokens):  # noqa: B007
+            if (kind := _UNRESERVED.get(token)) and "NAME" not in (choices := parser.choices()):
+                token.type = kind if kind in choices else token.type
             parser.feed_token(token)
         place += 1
         statement: syntax.Statement = parser.feed_eof(tokens[-1])
@@ -138,6 +143,8 @@ def _unexpected(source: SourceFile, tokens: list[Token], place: int) -> Diagnost
         last = span_of(source, tokens[place - 1])
         span = last._replace(start=last.end)
         hint = "a line break ends a statement, except inside ( ) and [ ]"
+        if "ELSE" in accepted:
+            hint = "write `a if condition else b`, or `require condition implies …`"
         return Diagnostic("the statement ends too early", span, label, hint)
     hint = _hint(tokens[start:], token, accepted)
     return Diagnostic(f"unexpected `{token[:40]}`", span_of(source, token), label, hint)
@@ -171,6 +178,8 @@ def _accepted(tokens: list[Token]) -> set[str]:
 
 
 def _text(kind: str) -> str:
+    if kind in _UNRESERVED.values():
+        return kind.lower()
     return str(lalr().get_terminal(kind).pattern.value)
 
 

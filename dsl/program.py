@@ -35,22 +35,26 @@ class Global(NamedTuple):
 
 @dataclass
 class Program:
-    """`statements` are the top-level ones of all files, each file's where it is first used."""
+    """`statements` are the top-level ones of all files, each file's where it is first used.
+
+    A `stored` program comes from a dataset or a run, and must open whatever slips it has.
+    """
 
     sources: Sources
+    stored: bool = False
     statements: list[syntax.Statement] = field(default_factory=list)
     rules: dict[str, syntax.RuleDefinition] = field(default_factory=dict)
     scopes: dict[str, dict[str, Global]] = field(default_factory=dict)
     added: list[syntax.Instance] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
 
-    def let_for(self, name: syntax.Name) -> syntax.Let | None:
-        """The top-level `let` that is in scope where this name stands."""
-        source, start, _ = name.span
+    def let_for(self, key: str, span: Span) -> syntax.Let | None:
+        """The top-level `let` with this key that is in scope there."""
+        source, start, _ = span
         scope = self.scopes.get(source.name)
         if scope is None:  # The command line sees all of the entry file.
             scope, start = self.scopes[self.sources.entry], len(self.entry.text)
-        found = scope.get(name.word)
+        found = scope.get(key)
         return found.let if found and found.since <= start else None
 
     @property
@@ -81,7 +85,7 @@ def link(
             linker.define(program.scopes[entry.name], Global(used.let, len(entry.text)))
     for rule in rules:
         program.added += _parse_flag("--rule", "apply ", rule, syntax.Apply).instances
-    defined = {name for scope in program.scopes.values() for name in scope}
+    defined = {key for scope in program.scopes.values() for key in scope if key.isidentifier()}
     for name in sorted(sources.lets.keys() - defined):
         title = f"--let names `{name}`, but {entry.name} has no such top-level `let`"
         program.errors.append(Diagnostic(title, hint=did_you_mean(name, defined)))
@@ -151,7 +155,7 @@ class _Linker:
         self.open_files.pop()
 
     def overridden(self, let: syntax.Let) -> syntax.Let:
-        text = self.program.sources.lets.get(let.name.word)
+        text = self.program.sources.lets.get(let.key)
         if text is None:
             return let
         return replace(
@@ -159,7 +163,7 @@ class _Linker:
         )
 
     def define(self, scope: dict[str, Global], new: Global) -> None:
-        self.report_clash(scope.setdefault(new.let.name.word, new).let.name, new.let.name)
+        self.report_clash(scope.setdefault(new.let.key, new).let.name, new.let.name)
 
     def report_clash(self, first: syntax.Name, second: syntax.Name) -> None:
         if first is not second:

@@ -8,6 +8,7 @@ from gw.dsl.diagnostics import Span
 
 NESTING_LIMIT = 100
 DESCRIPTION_SLOTS = 4
+KINDS = ("cell", "cells", "set")
 WILDCARD = "_"
 
 
@@ -40,6 +41,11 @@ class Name(Expression):
 
 
 @dataclass(eq=False, repr=False)
+class Parameter(Name):
+    kind: str  # One of KINDS, or empty for any value.
+
+
+@dataclass(eq=False, repr=False)
 class CellName(Expression):
     row: int
     column: int
@@ -62,6 +68,15 @@ class Chain(Expression):
 
     operands: tuple[Expression, ...]
     operators: tuple[str, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Choice(Expression):
+    """`chosen if condition else otherwise`."""
+
+    chosen: Expression
+    condition: Expression
+    otherwise: Expression
 
 
 @dataclass(eq=False, repr=False)
@@ -131,14 +146,26 @@ class Given(Statement):
 
 @dataclass(eq=False, repr=False)
 class Let(Statement):
+    """Names a value or, with `parameters`, a function."""
+
     name: Name
     value: Expression
+    parameters: tuple[Parameter, ...] | None = None
+
+    @property
+    def key(self) -> str:
+        return self.name.word if self.parameters is None else function_key(self.name.word)
+
+
+def function_key(word: str) -> str:
+    """How a scope lists a function. A value may have the same name, as in `row(row)`."""
+    return f"{word}()"
 
 
 @dataclass(eq=False, repr=False)
 class RuleDefinition(Statement):
     name: Name
-    parameters: tuple[Name, ...]
+    parameters: tuple[Parameter, ...]
     body: tuple[Statement, ...]
 
     @property
@@ -180,7 +207,7 @@ class Pool(Statement):
 
 
 @dataclass(eq=False, repr=False)
-class Loop(Statement):
+class For(Statement):
     header: Header
     body: tuple[Statement, ...]
 
@@ -228,6 +255,12 @@ class Forbid(Statement):
 @dataclass(eq=False, repr=False)
 class Require(Statement):
     condition: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Expect(Statement):
+    condition: Expression
+    message: String
 
 
 @dataclass(eq=False, repr=False)

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 from gw.compiler.grounding.assembly import ground
@@ -58,7 +59,8 @@ def restore(sources: Sources) -> World:
     def loader(importer: str, target: str) -> SourceFile:
         return stored(sources.imports.get(importer, {}).get(target))
 
-    return _ground(link(stored(sources.entry), loader, sources.uses, sources.lets, sources.rules))
+    program = link(stored(sources.entry), loader, sources.uses, sources.lets, sources.rules)
+    return _ground(replace(program, stored=True))
 
 
 def _load(

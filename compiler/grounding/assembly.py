@@ -30,7 +30,7 @@ def ground(program: Program, library: Library) -> World:
     """The program's world, or an `InputError` with all its faults."""
     checker = NameChecker(program, CONSTANTS, PARAMETERS, library)
     checker.check()
-    evaluator = Evaluator(program, checker.faulty)
+    evaluator = Evaluator(program, checker.faulty, checker.own_functions)
     errors = Errors(evaluator)
     world = None
     with suppress(GiveUp):
@@ -78,8 +78,9 @@ class _Assembly:
         program = self.evaluator.program
         for statement in program.statements:
             if isinstance(statement, syntax.Let):
-                with self.errors.at(statement.span):
-                    self.evaluator.top_level(statement)
+                if statement.parameters is None:
+                    with self.errors.at(statement.span):
+                        self.evaluator.top_level(statement)
             elif not isinstance(statement, _DECLARATIONS):
                 self.grounder.run([statement], {}, self._visit)
         added = [

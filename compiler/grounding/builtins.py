@@ -7,22 +7,26 @@ from itertools import pairwise
 from typing import Any
 
 from gw.compiler.grid import Board
+from gw.compiler.grounding import lists
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
 from gw.compiler.grounding.values import (
     LISTS,
-    Number,
+    Condition,
     Place,
     Value,
     as_condition,
     as_integer,
     as_list,
+    entries_of,
     sort_key,
     wrong,
 )
-from gw.compiler.values import NamedSymbol
+from gw.compiler.values import Entry, Filtered, NamedSymbol
+
+_AS_THEY_ARE = ("cell", "drawing", "symbol", "default", "line", "items")
 
 
 @dataclass
@@ -52,21 +56,21 @@ class Context:
         self.budget.spend(len(listed))
         return listed
 
-    def numbers(self, function: str, items: Sequence[Value]) -> list[Number]:
-        if not items:
-            raise Misuse(f"an empty list has no `{function}`")
-        return list(map(self.maths.number, items))
+    def entries(self, value: Value) -> Sequence[Entry]:
+        return entries_of(value, self.budget)
 
     def argument(self, parameter: str, value: Value) -> Any:
         if parameter in ("list", "region", "other"):
             return self.items(value)
+        if parameter == "entries":
+            return self.entries(value)
         if parameter == "cell" and not isinstance(value, Place):
             raise wrong("a cell", value)
         if parameter == "drawing" and not isinstance(value, str):
             raise wrong("a string", value)
         if parameter == "number":
             return self.maths.number(value)
-        return value if parameter in ("cell", "drawing", "symbol") else as_integer(value)
+        return value if parameter in _AS_THEY_ARE else as_integer(value)
 
 
 def _alphabet(context: Context) -> Value:
@@ -88,8 +92,8 @@ def _transpose(context: Context, items: Sequence[Value]) -> Value:
 
 
 def _flatten(context: Context, items: Sequence[Value]) -> Value:
-    lists = [context.items(item) if isinstance(item, LISTS) else (item,) for item in items]
-    return tuple(item for inner in lists for item in inner)
+    nested = [context.items(item) if isinstance(item, LISTS) else (item,) for item in items]
+    return tuple(item for inner in nested for item in inner)
 
 
 def _slice(items: Sequence[Value], first: int, last: int) -> Value:
@@ -107,9 +111,45 @@ def _without(context: Context, items: Sequence[Value], others: Sequence[Value]) 
     return tuple(item for item in items if sort_key(item, context.budget) not in unwanted)
 
 
-def _count(context: Context, items: Sequence[Value], symbol: Value) -> Value:
-    maths = context.maths
-    return maths.add((1, maths.number(maths.compare("==", item, symbol))) for item in items)
+def _reverse(context: Context, items: Value) -> Value:
+    if isinstance(items, Filtered):
+        return Filtered(context.entries(items)[::-1])
+    return tuple(reversed(context.items(items)))
+
+
+def _count(maths: Arithmetic, entries: Sequence[Entry], symbol: Value) -> Value:
+    return maths.add((1, maths.number(held)) for held in lists.matches(maths, entries, symbol))
+
+
+def _all(maths: Arithmetic, entries: Sequence[Entry]) -> Value:
+    pairs = ((as_condition(item), held) for item, held in entries)
+    return maths.all_of(
+        [c if held is True else maths.any_of([maths.negate(held), c]) for c, held in pairs]
+    )
+
+
+def _any(maths: Arithmetic, entries: Sequence[Entry]) -> Value:
+    pairs = ((as_condition(item), held) for item, held in entries)
+    return maths.any_of([c if held is True else maths.all_of([held, c]) for c, held in pairs])
+
+
+def _closed(line: Sequence[Value]) -> bool:
+    return len(line) > 1 and isinstance(line[0], Place) and line[0] is line[-1]
+
+
+def _holding(context: Context, line: Value, symbol: Value) -> list[Condition]:
+    return [context.maths.compare("==", item, symbol) for item in context.items(line)]
+
+
+def _runs(context: Context, line: Value, symbol: Value) -> Value:
+    items = context.items(line)
+    several = all(isinstance(item, tuple) for item in items)
+    lines = [tuple(context.items(one)) for one in (items if several else [line])]
+    return lists.Runs(
+        context.maths,
+        [_holding(context, one, symbol) for one in lines if not _closed(one)],
+        [_holding(context, one[:-1], symbol) for one in lines if _closed(one)],
+    )
 
 
 CONSTANTS: dict[str, Callable[[Context], Value]] = {
@@ -131,22 +171,36 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "boxes": lambda x, h, w: x.grid.boxes(h, w),
     "moves": lambda x, dr, dc: x.grid.moves(dr, dc),
     "around": lambda x, cell: x.grid.around(cell),
+    "adjacent": lambda x, cell: x.grid.adjacent(cell),
+    "ring": lambda x, cell: x.grid.ring(cell),
+    "ray": lambda x, cell, dr, dc: x.grid.ray(cell, dr, dc),
+    "rays": lambda x, cell: x.grid.rays(cell),
+    "closed": lambda x, list: _closed(list),
     "regions": lambda x, drawing: x.grid.regions(drawing),
-    "len": lambda x, list: len(list),
-    "reverse": lambda x, list: tuple(reversed(list)),
+    "len": lambda x, items: lists.length(x.maths, items),
+    "reverse": lambda x, items: _reverse(x, items),
     "rotate": lambda x, list, n: _rotate(list, n),
     "transpose": lambda x, list: _transpose(x, list),
     "flatten": lambda x, list: _flatten(x, list),
     "pairs": lambda x, list: tuple(pairwise(list)),
     "slice": lambda x, list, first, last: _slice(list, first, last),
     "without": lambda x, list, other: _without(x, list, other),
-    "sum": lambda x, list: x.maths.add((1, x.maths.number(item)) for item in list),
-    "min": lambda x, list: x.maths.smallest(x.numbers("min", list)),
-    "max": lambda x, list: x.maths.largest(x.numbers("max", list)),
+    "sum": lambda x, entries: lists.total(x.maths, entries),
+    "product": lambda x, entries: lists.product(x.maths, entries),
+    "min": lambda x, entries: x.maths.smallest(lists.candidates(x.maths, "min", entries)),
+    "max": lambda x, entries: x.maths.largest(lists.candidates(x.maths, "max", entries)),
     "abs": lambda x, number: x.maths.largest([number, x.maths.add([(-1, number)])]),
-    "count": lambda x, region, symbol: _count(x, region, symbol),
-    "all": lambda x, list: x.maths.all_of([as_condition(item) for item in list]),
-    "any": lambda x, list: x.maths.any_of([as_condition(item) for item in list]),
+    "count": lambda x, entries, symbol: _count(x.maths, entries, symbol),
+    "all": lambda x, entries: _all(x.maths, entries),
+    "any": lambda x, entries: _any(x.maths, entries),
+    "first": lambda x, entries, default: lists.first(x.maths, entries, default),
+    "leading": lambda x, line, symbol: lists.leading(x.maths, _holding(x, line, symbol)),
+    "runs": lambda x, line, symbol: _runs(x, line, symbol),
 }
 
-PARAMETERS = {name: tuple(signature(call).parameters)[1:] for name, call in FUNCTIONS.items()}
+KINDS = {name: tuple(signature(call).parameters)[1:] for name, call in FUNCTIONS.items()}
+# To a user, the three ways to take a list are one.
+PARAMETERS = {
+    name: tuple("list" if kind in ("items", "entries") else kind for kind in kinds)
+    for name, kinds in KINDS.items()
+}

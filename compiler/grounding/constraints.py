@@ -7,7 +7,7 @@ from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import as_formula
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
-from gw.compiler.grounding.patterns import entries_of, placements
+from gw.compiler.grounding.patterns import pattern_entries, placements
 from gw.compiler.grounding.sharing import inputs_of, library_table
 from gw.compiler.grounding.values import (
     Condition,
@@ -31,7 +31,7 @@ class Constrainer:
         self.evaluator, self.budget = evaluator, evaluator.budget
         self.grid, self.maths = evaluator.context.grid, evaluator.context.maths
         self.logic = self.maths.logic
-        self._inputs = cache(inputs_of)
+        self._inputs = cache(partial(inputs_of, own_functions=evaluator.own_functions))
         self._tables: dict[object, list[tuple[ir.Mask, ...]]] = {}
 
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
@@ -153,7 +153,7 @@ class Constrainer:
     def _forbid(self, pattern: syntax.Forbid, scope: Scope) -> Iterator[ir.Formula]:
         evaluator, maths = self.evaluator, self.maths
         wanted: list[int | str] = []  # A symbol, or the name of a variable.
-        for entry in entries_of(pattern).values():
+        for entry in pattern_entries(pattern).values():
             if isinstance(entry, syntax.Name) and evaluator.lookup(entry, scope) is None:
                 wanted.append(entry.word)
             else:

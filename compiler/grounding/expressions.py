@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast
 
+from gw.compiler.grounding import lists
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
-from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, PARAMETERS, Context
+from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, KINDS, Context
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.values import (
     LISTS,
@@ -14,11 +17,14 @@ from gw.compiler.grounding.values import (
     Place,
     Scope,
     Value,
+    as_argument,
     as_condition,
     as_integer,
     as_list,
+    entries_of,
     wrong,
 )
+from gw.compiler.values import Filtered
 from gw.dsl import syntax
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.program import Program, is_bundled
@@ -30,19 +36,19 @@ class AlreadyReported(Exception):
     """This needs a value whose own error has been reported."""
 
 
-def _fixed_condition(value: Value) -> bool:
-    if not isinstance(condition := as_condition(value), bool):
-        hint = (
-            "move it into the rule, as in `require a == b implies …`; to compare the places of "
-            "cells, write `a in [b]`, or use `.row` and `.col`"
-        )
-        raise Misuse("a loop's condition may not depend on what cells hold", hint)
-    return condition
+class _Function(NamedTuple):
+    """A function of a block, with the names that were in scope where it was defined."""
+
+    let: syntax.Let
+    scope: Scope
 
 
 class Evaluator:
-    def __init__(self, program: Program, faulty: set[syntax.Statement]) -> None:
-        self.program, self.faulty = program, faulty
+    def __init__(
+        self, program: Program, faulty: set[syntax.Statement], own_functions: set[str]
+    ) -> None:
+        self.program, self.faulty, self.own_functions = program, faulty, own_functions
+        self.short_cuts = 0  # How often a fixed condition has left a part unread.
         self.budget = Budget()
         self.context = Context(self.budget, Arithmetic((), Logic(0, self.budget)))
         self.symbols: Scope = {}
@@ -57,6 +63,7 @@ class Evaluator:
             syntax.Comprehension: self._comprehension,
             syntax.Prefix: self._prefix,
             syntax.Chain: self._chain,
+            syntax.Choice: self._choice,
             syntax.Call: self._call,
             syntax.Index: self._index,
             syntax.Attribute: self._attribute,
@@ -90,11 +97,17 @@ class Evaluator:
                 self._started.remove(let)
         return self._lets[let]
 
+    def bound_by(self, let: syntax.Let, scope: Scope) -> Value:
+        """What a `let` in a block puts in scope. No name can read a function's key."""
+        if let.parameters is None:
+            return self.value(let.value, scope)
+        return cast(Value, _Function(let, dict(scope)))
+
     def lookup(self, name: syntax.Name, scope: Scope) -> Value | None:
         word = name.word
         if word in scope:
             return scope[word]
-        if (let := self.program.let_for(name)) is not None:
+        if (let := self.program.let_for(word, name.span)) is not None:
             return self.top_level(let)
         # A symbol called `x` must not turn the variable of a library pattern into a constant.
         if word in self.symbols and not (
@@ -113,7 +126,19 @@ class Evaluator:
 
     def _comprehension(self, node: syntax.Comprehension, scope: Scope) -> Value:
         self.refuse_endless(node.header, (), scope)
-        return tuple([self.value(node.item, inner) for inner in self.unroll(node.header, scope)])
+        rounds = self._rounds(node.header, scope, 0, True)
+        entries = [(self.value(node.item, inner), held) for inner, held in rounds]
+        if all(held is True for _, held in entries):
+            return tuple([item for item, _ in entries])
+        return Filtered(entries)
+
+    def _choice(self, node: syntax.Choice, scope: Scope) -> Value:
+        maths, held = self.context.maths, self.read(as_condition, node.condition, scope)
+        if isinstance(held, bool):
+            self.short_cuts += 1
+            return self.value(node.chosen if held else node.otherwise, scope)
+        chosen, otherwise = self.value(node.chosen, scope), self.value(node.otherwise, scope)
+        return lists.pick(maths, [(chosen, held), (otherwise, maths.negate(held))])
 
     def _prefix(self, node: syntax.Prefix, scope: Scope) -> Value:
         maths = self.context.maths
@@ -125,6 +150,8 @@ class Evaluator:
         maths, operator, operands = self.context.maths, node.operators[0], node.operands
         if operator in ("and", "or", "implies"):
             return self._logical(operator, operands, scope)
+        if operator == "xor":
+            return lists.odd_count(maths, [self.read(as_condition, o, scope) for o in operands])
         if operator in ("+", "-"):
             return self._additive(node, scope)
         if operator in ("*", "/", "%"):
@@ -145,9 +172,12 @@ class Evaluator:
             return range(first, last + 1)
         left, right = self.value(operands[0], scope), self.value(operands[1], scope)
         if operator in ("in", "not in"):
-            found = maths.contains(right, left)
-            return found if operator == "in" else maths.negate(found)
-        return maths.compare(operator, left, right)
+            found = lists.contains(maths, right, left)
+        elif operator in ("==", "!="):
+            found = lists.equal(maths, left, right)
+        else:
+            return maths.compare(operator, left, right)
+        return found if operator in ("in", "==") else maths.negate(found)
 
     def _logical(self, operator: str, operands: Sequence[syntax.Expression], scope: Scope) -> Value:
         """A side that is known and decides ends it, so `i > 1 and line[i - 1] == 2` is safe."""
@@ -159,17 +189,20 @@ class Evaluator:
                 condition = maths.negate(condition)
             conditions.append(condition)
             if condition is decisive:
+                self.short_cuts += len(conditions) < len(operands)
                 break
         return maths.any_of(conditions) if decisive else maths.all_of(conditions)
 
     def _additive(self, node: syntax.Chain, scope: Scope) -> Value:
         values = [self.value(operand, scope) for operand in node.operands]
-        if any(isinstance(value, LISTS) for value in values):
+        if any(isinstance(value, (*LISTS, Filtered)) for value in values):
             if "-" in node.operators:
                 raise Misuse("lists cannot be subtracted", "`without(list, other)` removes items")
-            if not all(isinstance(value, (*LISTS, Place)) for value in values):
+            if not all(isinstance(value, (*LISTS, Filtered, Place)) for value in values):
                 hint = "write `sum(list) + n` to add, or `list + [n]` to join"
                 raise Misuse("`+` joins two lists or adds two numbers", hint)
+            if any(isinstance(value, Filtered) for value in values):
+                return Filtered([e for value in values for e in entries_of(value, self.budget)])
             return tuple([item for value in values for item in self.context.items(value)])
         maths = self.context.maths
         signs = [1, *[1 if operator == "+" else -1 for operator in node.operators]]
@@ -177,13 +210,39 @@ class Evaluator:
 
     def _call(self, node: syntax.Call, scope: Scope) -> Value:
         name, context = node.function.word, self.context
-        if name not in FUNCTIONS or len(node.arguments) != len(PARAMETERS[name]):
+        key = syntax.function_key(name)
+        if key in scope:
+            return self._own_call(cast(_Function, scope[key]), node, scope)
+        if let := self.program.let_for(key, node.span):
+            return self._own_call(_Function(let, {}), node, scope)
+        if name not in FUNCTIONS or len(node.arguments) != len(KINDS[name]):
             raise Misuse(f"`{name}` cannot be called like this")
         arguments = [
             context.argument(parameter, self.value(argument, scope))
-            for parameter, argument in zip(PARAMETERS[name], node.arguments, strict=True)
+            for parameter, argument in zip(KINDS[name], node.arguments, strict=True)
         ]
         return FUNCTIONS[name](context, *arguments)
+
+    def _own_call(self, function: _Function, call: syntax.Call, scope: Scope) -> Value:
+        let, inner = function.let, dict(function.scope)
+        name, parameters = let.name.word, let.parameters or ()
+        if let in self.faulty:
+            raise AlreadyReported
+        if (wanted := len(parameters)) != len(call.arguments):
+            title = f"`{name}` takes {wanted} argument{'s' * (wanted != 1)}"
+            hint = f"write `{name}({', '.join(parameter.word for parameter in parameters)})`"
+            raise Misuse(f"{title}, not {len(call.arguments)}", hint)
+        self.budget.spend(1)
+        for parameter, argument in zip(parameters, call.arguments, strict=True):
+            check = partial(as_argument, parameter, self.budget)
+            inner[parameter.word] = self.read(check, argument, scope)
+        try:
+            return self.value(let.value, inner)
+        except InputError as error:
+            label = f"in `{name}`, called at {call.span}"
+            raise InputError(
+                *(replace(problem, label=label) for problem in error.diagnostics)
+            ) from None
 
     def _index(self, node: syntax.Index, scope: Scope) -> Value:
         items = self.read(as_list, node.sequence, scope)
@@ -198,11 +257,27 @@ class Evaluator:
             raise wrong(f"a cell before `.{node.name.word}`", cell)
         return cell.row if node.name.word == "row" else cell.col
 
-    def unroll(self, header: syntax.Header, outer: Scope, level: int = 0) -> Iterator[Scope]:
-        """The scope of each round. One dictionary is reused, so keep none of them."""
+    def unroll(self, header: syntax.Header, outer: Scope) -> Iterator[Scope]:
+        """The scope of each round of a `for`. One dictionary is reused, so keep none of them."""
+        for scope, held in self._rounds(header, outer, 0, True):
+            if held is not True:
+                hint = (
+                    "move it into the rule, as in `require a == b implies …` or `require all([… "
+                    "for …])`; to compare the places of cells, write `a in [b]`, or use `.row` "
+                    "and `.col`"
+                )
+                span = (header.condition or header.clauses[0].source).span
+                title = "a loop's rounds may not depend on what cells hold"
+                raise bad_input(title, span, hint=hint)
+            yield scope
+
+    def _rounds(
+        self, header: syntax.Header, outer: Scope, level: int, so_far: Condition
+    ) -> Iterator[tuple[Scope, Condition]]:
+        """Each round's scope, and the condition under which the round counts."""
         names, source = header.clauses[level]
         scope, innermost = dict(outer), level + 1 == len(header.clauses)
-        for item in self.read(self.context.items, source, outer):
+        for item, held in self.read(self.context.entries, source, outer):
             if len(names) == 1:
                 scope[names[0].word] = item
             elif isinstance(item, LISTS) and len(item) == len(names):
@@ -210,17 +285,20 @@ class Evaluator:
             else:
                 title = f"each item must be a list of {len(names)}, one for each name"
                 raise bad_input(title, source.span)
+            held = so_far if held is True else self.context.maths.all_of([so_far, held])
             if not innermost:
-                yield from self.unroll(header, scope, level + 1)
-            elif not header.condition or self.read(_fixed_condition, header.condition, scope):
-                yield scope
+                yield from self._rounds(header, scope, level + 1, held)
+            elif header.condition is None:
+                yield scope, held
+            elif (passed := self.read(as_condition, header.condition, scope)) is not False:
+                yield scope, passed if held is True else self.context.maths.all_of([held, passed])
 
     def refuse_endless(
         self, header: syntax.Header, body: Sequence[syntax.Statement], scope: Scope
     ) -> None:
         """Refuse nested loops that must pass the limit, without running them until they do."""
         clauses = list(header.clauses)
-        while not header.condition and body and isinstance(body[0], syntax.Loop):
+        while not header.condition and body and isinstance(body[0], syntax.For):
             header, body = body[0].header, body[0].body
             clauses += header.clauses
         if len(clauses) < 2:

@@ -1,6 +1,7 @@
 """The cells of a grid, and the regions that the language has built in."""
 
 from functools import cached_property, lru_cache
+from itertools import groupby
 from typing import TypeAlias
 
 from gw.compiler.grid import Board
@@ -8,6 +9,9 @@ from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.values import Place
 
 Region: TypeAlias = tuple[Place, ...]
+
+_SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))  # Up, down, left, right.
+_CLOCKWISE = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 
 
 @lru_cache(maxsize=16)
@@ -100,6 +104,34 @@ class Geometry:
         self.budget.spend(9)
         near = {self.at(centre.row + r, centre.col + c) for r in (-1, 0, 1) for c in (-1, 0, 1)}
         return tuple(sorted((p for p in near if p and p is not centre), key=lambda p: p.cell))
+
+    def adjacent(self, centre: Place) -> Region:
+        self.budget.spend(4)
+        near = {self.at(centre.row + r, centre.col + c) for r, c in _SIDES}
+        return tuple(sorted((p for p in near if p and p is not centre), key=lambda p: p.cell))
+
+    def ring(self, centre: Place) -> tuple[Region, ...]:
+        """The lines that the cells around it form, clockwise: one loop, unless some are missing."""
+        self.budget.spend(9)
+        near = [self.at(centre.row + r, centre.col + c) for r, c in _CLOCKWISE]
+        if len({centre, *near} - {None}) <= sum(map(bool, near)):
+            raise Misuse(f"the {self._size} grid wraps too tightly to have a ring")
+        start = near.index(None) if None in near else 0
+        arcs = groupby([*near[start:], *near[: start + 1]], key=bool)
+        return tuple(tuple(filter(None, arc)) for is_there, arc in arcs if is_there)
+
+    def ray(self, start: Place, down: int, right: int) -> Region:
+        if not down and not right:
+            raise Misuse("a ray needs a direction, and (0, 0) is none")
+        cells, cell = list[Place](), self.at(start.row + down, start.col + right)
+        while cell is not None and cell is not start:
+            cells.append(cell)
+            cell = self.at(cell.row + down, cell.col + right)
+        self.budget.spend(len(cells))
+        return tuple(cells)
+
+    def rays(self, start: Place) -> tuple[Region, ...]:
+        return tuple(self.ray(start, down, right) for down, right in _SIDES)
 
     def regions(self, drawing: str) -> tuple[Region, ...]:
         self.budget.spend(len(drawing))

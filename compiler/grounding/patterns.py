@@ -10,7 +10,7 @@ from gw.dsl import syntax
 Offsets: TypeAlias = tuple[tuple[int, int], ...]
 
 
-def entries_of(pattern: syntax.Forbid) -> dict[tuple[int, int], syntax.Name | syntax.Integer]:
+def pattern_entries(pattern: syntax.Forbid) -> dict[tuple[int, int], syntax.Name | syntax.Integer]:
     """The entries other than `_`, by row and column."""
     return {
         (r, c): entry
@@ -35,7 +35,7 @@ def placements(
 
 def _orientations(pattern: syntax.Forbid) -> list[Offsets]:
     """Offsets from the first entry."""
-    places = list(entries_of(pattern))
+    places = list(pattern_entries(pattern))
     shapes = [tuple((r - places[0][0], c - places[0][1]) for r, c in places)]
     if pattern.mirrored:
         shapes += [tuple((r, -c) for r, c in shapes[0]), tuple((-r, c) for r, c in shapes[0])]

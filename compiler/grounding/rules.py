@@ -11,7 +11,7 @@ from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.constraints import Constrainer
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.sharing import is_general, library_instance
-from gw.compiler.grounding.values import Scope, sort_key
+from gw.compiler.grounding.values import Scope, as_argument, as_condition, sort_key
 from gw.compiler.values import UNSPELT, Value, spell
 from gw.compiler.world import Definition, Description, Rule, Slots
 from gw.dsl import syntax
@@ -127,20 +127,29 @@ class RuleGrounder:
                     raise AlreadyReported
                 if isinstance(statement, syntax.Let):
                     scope = dict(outer) if scope is outer else scope
-                    scope[statement.name.word] = self.evaluator.value(statement.value, scope)
-                elif isinstance(statement, syntax.Loop):
+                    scope[statement.key] = self.evaluator.bound_by(statement, scope)
+                elif isinstance(statement, syntax.For):
                     self._loop(statement, scope, visit)
+                elif isinstance(statement, syntax.Expect):
+                    self._expect(statement, scope)
                 elif isinstance(statement, syntax.Apply):
                     self.run(statement.instances, scope, visit)
                 else:
                     visit(statement, scope)
             except _FAULTS as error:
                 self.errors.record(error, statement.span)
-                if isinstance(statement, syntax.Let | syntax.Broken):
-                    return  # What follows may need the name.
+                if isinstance(statement, syntax.Let | syntax.Expect | syntax.Broken):
+                    return  # What follows may rely on it.
+
+    def _expect(self, statement: syntax.Expect, scope: Scope) -> None:
+        held = self.evaluator.read(as_condition, statement.condition, scope)
+        if not isinstance(held, bool):
+            raise Misuse("`expect` may not depend on what cells hold", "for that, write `require`")
+        if not held:
+            raise Misuse(self._filled_in(statement.message, scope))
 
     def _loop(
-        self, loop: syntax.Loop, scope: Scope, visit: Callable[[syntax.Statement, Scope], None]
+        self, loop: syntax.For, scope: Scope, visit: Callable[[syntax.Statement, Scope], None]
     ) -> None:
         self.evaluator.refuse_endless(loop.header, loop.body, scope)
         failures = self.errors.failures
@@ -165,6 +174,7 @@ class RuleGrounder:
         arguments = {p: values[words.index(p)] for p in parameters}
         key = (definition.name, *[sort_key(value, self.budget) for value in arguments.values()])
         if (known := self._instances.get(key)) is None:
+            self._check_kinds(written, arguments, instance)
             name = _name_of(instance, values)
             body = self._kept_body(written, arguments, name, instance.span)
             described = {key: body.description} if body.description else body.inherited
@@ -183,6 +193,16 @@ class RuleGrounder:
             )
             known = self._instances[key] = rule, described
         return known[0]
+
+    def _check_kinds(
+        self, rule: syntax.RuleDefinition, arguments: Scope, instance: syntax.Instance
+    ) -> None:
+        try:
+            for parameter in rule.parameters:
+                as_argument(parameter, self.budget, arguments[parameter.word])
+        except Misuse as misuse:
+            label = f"the rule is `{rule.signature}`"
+            raise bad_input(misuse.title, instance.span, label, misuse.hint) from None
 
     def _kept_body(
         self, definition: syntax.RuleDefinition, scope: Scope, name: str, span: Span
@@ -242,18 +262,21 @@ class RuleGrounder:
         if isinstance(slot, syntax.Sequence):
             tokens, values = zip(*[self._slot(item, scope) for item in slot.items], strict=True)
             return f"({','.join(tokens)})", values
-        evaluate = self.evaluator.value
         value: Value
         if isinstance(slot, syntax.Name):
             word = slot.word
             value = scope[word] if word in scope and word != syntax.WILDCARD else word
         elif isinstance(slot, syntax.String):
-            value = PLACEHOLDER.sub(
-                lambda m: self._text(evaluate(syntax.Name(slot.span, m[1]), scope)), slot.value
-            )
+            value = self._filled_in(slot, scope)
         else:
-            value = evaluate(slot, scope)
+            value = self.evaluator.value(slot, scope)
         return self._text(value), value
+
+    def _filled_in(self, text: syntax.String, scope: Scope) -> str:
+        value = self.evaluator.value
+        return PLACEHOLDER.sub(
+            lambda m: self._text(value(syntax.Name(text.span, m[1]), scope)), text.value
+        )
 
     def _text(self, value: Value) -> str:
         if isinstance(value, str):

@@ -14,8 +14,13 @@ from gw.dsl import syntax
 from gw.dsl.program import Program, is_bundled
 
 
-def inputs_of(condition: syntax.Expression) -> list[syntax.Expression] | None:
+def inputs_of(
+    condition: syntax.Expression, own_functions: set[str]
+) -> list[syntax.Expression] | None:
     """The parts that feed a condition, if it can tell nothing of a cell but what it holds."""
+    calls = (node for node in syntax.walk(condition) if isinstance(node, syntax.Call))
+    if own_functions and any(call.function.word in own_functions for call in calls):
+        return None
     inputs: dict[object, syntax.Expression] = {}
     pending = [condition]
     while pending:

@@ -5,26 +5,12 @@ import pickle
 from dataclasses import asdict
 from itertools import product
 
-import numpy as np
 import pytest
+from meanings import grids_of, spelt
 
 from gw.compiler import ir
-from gw.compiler.evaluator import obeyed
 from gw.dsl.sources import Sources
 from gw.worlds.loading import load, loads, restore
-
-
-def grids_of(world):
-    board = world.board
-    grids = np.array(list(product(range(len(board.symbols)), repeat=board.size)))
-    kept = grids[obeyed(world.constraints, grids, len(board.symbols))]
-    return {tuple(board.values[symbol] for symbol in grid) for grid in kept}
-
-
-def names(expression, board="grid 3x4\nsymbols 1..4"):
-    """The value of an expression, as a description spells it."""
-    source = f"{board}\nrule R(v) {{ describe v, _, _, _ }}\napply R({expression})"
-    return loads(source).tokens[0][0]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +90,7 @@ def test_a_statement_has_its_meaning(rules, meaning):
 
 
 @pytest.mark.parametrize(
-    ("expression", "spelt"),
+    ("expression", "text"),
     [
         ("[height, width, len(alphabet), len(cells)]", "[3,4,4,12]"),
         ("rect(2, 3, 2, 2)", "[r2c3,r2c4,r3c3,r3c4]"),
@@ -125,19 +111,19 @@ def test_a_statement_has_its_meaning(rules, meaning):
         ("[r2c3.row, r2c3.col, r1c1 in row(1), (1 < 2) + 1,]", "[2,3,1,2]"),
     ],
 )
-def test_a_built_in_has_its_value(expression, spelt):
-    assert names(expression) == spelt
+def test_a_built_in_has_its_value(expression, text):
+    assert spelt(expression) == text
 
 
 def test_diagonals_are_in_reading_order():
-    assert names("diagonal + antidiagonal", "grid 2x2\nsymbols 0..1") == "[r1c1,r2c2,r1c2,r2c1]"
+    assert spelt("diagonal + antidiagonal", "grid 2x2\nsymbols 0..1") == "[r1c1,r2c2,r1c2,r2c1]"
 
 
 def test_wrapping():
     ring = "grid 2x2 wrap cols\nsymbols 0..1"
-    assert names("[cell(1, 0)] + rect(1, 2, 1, 2)", ring) == "[r1c2,r1c2,r1c1]"
-    assert names("around(r1c1)", ring) == "[r1c2,r2c1,r2c2]"
-    assert names("moves(0, 2) + moves(1, 1)", ring) == "[[r1c1,r2c2],[r1c2,r2c1]]"
+    assert spelt("[cell(1, 0)] + rect(1, 2, 1, 2)", ring) == "[r1c2,r1c2,r1c1]"
+    assert spelt("around(r1c1)", ring) == "[r1c2,r2c1,r2c2]"
+    assert spelt("moves(0, 2) + moves(1, 1)", ring) == "[[r1c1,r2c2],[r1c2,r2c1]]"
     assert len(grids_of(loads(ring + "\nforbid [x _ x]"))) == 16  # Its two cells coincide.
     assert grids_of(loads("grid 3x1 wrap rows\nsymbols 0..1\nforbid [1; 0]")) == {
         (0,) * 3,
