@@ -4,19 +4,17 @@ It reads every rule, applied or not. A statement that it faults is never grounde
 """
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
-from gw.dsl import syntax
+from gw.dsl import slips, syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
 from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import Library, Program, is_bundled
 from gw.dsl.suggestions import likely_rules
-from gw.dsl.syntax import NESTING_LIMIT, WILDCARD, Name
+from gw.dsl.syntax import NESTING_LIMIT, PLACEHOLDER, WILDCARD, Name
 
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _CELL_IN_ANY_CASE = re.compile(r"r[0-9]+c[0-9]+", re.IGNORECASE)
 _TOP_LEVEL_ONLY = (
     syntax.GridSize,
@@ -54,6 +52,9 @@ class NameChecker:
         for statement in (*self.program.statements, *self.program.added):
             if not is_bundled(statement.span) or isinstance(statement, syntax.Let):
                 self._check(statement, set(), top=True)
+        if not self._unreadable and not self.faulty:
+            applied = {word for instances in self._applied.values() for word in instances}
+            self._note(slips.unapplied_rules(self.program, applied))
         try:
             TopologicalSorter(self._applied).prepare()
         except CycleError as error:
@@ -63,20 +64,28 @@ class NameChecker:
             raise InputError(*self.program.errors, *self.problems) from None
 
     def _fault(self, title: str, span: Span, label: str = "", hint: str = "") -> None:
-        self.problems.append(Diagnostic(title, span, label, hint))
         self._skip()
+        self._report(Diagnostic(title, span, label, hint))
+
+    def _report(self, error: Diagnostic) -> None:
+        self.problems.append(error)
         if sum(problem.severity == "error" for problem in self.problems) >= MOST_ERRORS:
             raise InputError(*self.program.errors, *self.problems)
 
-    def _warn(self, title: str, span: Span, hint: str) -> None:
-        if len(self.problems) < MOST_ERRORS:
-            self.problems.append(Diagnostic(title, span, "", hint, "warning"))
+    def _note(self, found: Iterable[Diagnostic]) -> None:
+        """A statement with a slip is still grounded, since a stored program must open."""
+        for slip in found:
+            if self.program.stored or slip.severity == "warning":
+                if len(self.problems) < MOST_ERRORS:
+                    self.problems.append(replace(slip, severity="warning"))
+            else:
+                self._report(slip)
 
     def _skip(self) -> None:
         if self._statement is not None:
             self.faulty.add(self._statement)
 
-    def _block(self, body: Iterable[syntax.Statement], outer: set[str]) -> None:
+    def _block(self, body: Sequence[syntax.Statement], outer: set[str]) -> None:
         scope, own = set(outer), list[Name]()
         for statement in body:
             self._check(statement, scope, top=False)
@@ -87,6 +96,7 @@ class NameChecker:
                 self._unreadable.update(statement.words[1:])
         self._statement = None
         self._unique(own)
+        self._note(slips.in_block(body, outer, self.program))
 
     def _unique(self, names: Iterable[Name]) -> set[str]:
         seen: dict[str, Name] = {}
@@ -227,8 +237,7 @@ class NameChecker:
         word = instance.rule.word
         if (rule := self.program.rules.get(word)) is None:
             return self._unknown_rule(instance.rule)
-        if self._rule is not None:
-            self._applied.setdefault(self._rule, {})[word] = instance
+        self._applied.setdefault(self._rule or "", {})[word] = instance
         parameters = [parameter.word for parameter in rule.parameters]
         hint = f"write `{word}({', '.join(parameters)})`" if parameters else f"write `{word}`"
         missing, named = list(parameters), False
@@ -263,12 +272,8 @@ class NameChecker:
     def _describe(self, statement: syntax.Describe, scope: set[str]) -> None:
         if self._rule is None:
             return self._fault("`describe` belongs inside a rule", statement.span)
-        body = self.program.rules[self._rule].body
-        later = {let.key for let in body if isinstance(let, syntax.Let)} - scope - {WILDCARD}
+        self._note(slips.in_description(statement, self.program.rules[self._rule], scope))
         for node in syntax.walk(statement):
-            if isinstance(node, Name) and node.word in later:
-                title = f"`{node.word}` is a plain word here, since its `let` comes later"
-                self._warn(title, node.span, "for its value, move `describe` below the `let`")
             if isinstance(node, syntax.String):
                 self._placeholders(node, scope)
 
@@ -282,14 +287,10 @@ class NameChecker:
         if not entries:
             return self._fault("a pattern needs an entry other than `_`", statement.span)
         new = [e for e in entries if isinstance(e, Name) and not self._known(e, scope)]
-        uses = Counter(name.word for name in new)
         if statement.region:
             self._expression(statement.region, scope, 0)
         if statement.condition:
-            self._expression(statement.condition, scope | set(uses), 0)
-            uses.update(n.word for n in syntax.walk(statement.condition) if isinstance(n, Name))
-        for name in new:
-            if uses[name.word] == 1 and len(self.problems) < MOST_ERRORS:
-                hint = did_you_mean(name.word, [*self._symbols, *scope]) or "write `_` for anything"
-                title = f"`{name.word}` is used only once, so it matches any symbol"
-                self._warn(title, name.span, hint)
+            self._expression(statement.condition, scope | {name.word for name in new}, 0)
+        if not any(name.word in self._unreadable for name in new):
+            known = sorted([*scope, *self.program.scopes.get(statement.span.file, ())])
+            self._note(slips.in_pattern(statement, new, sorted(self._symbols), known))

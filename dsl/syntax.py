@@ -1,5 +1,6 @@
 """The syntax tree. Nodes compare by identity, so they can key a cache."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +11,7 @@ NESTING_LIMIT = 100
 DESCRIPTION_SLOTS = 4
 KINDS = ("cell", "cells", "set")
 WILDCARD = "_"
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")  # In a string that is filled in.
 
 
 @dataclass(eq=False, repr=False)

@@ -1,7 +1,6 @@
 """Grounds a whole program into a `World`."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -17,9 +16,9 @@ from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
 from gw.compiler.grounding.values import Scope, as_integer
 from gw.compiler.world import Pool, Rule, World, in_slot_order
 from gw.dsl import syntax
-from gw.dsl.diagnostics import Diagnostic, InputError, Span, bad_input
+from gw.dsl.diagnostics import InputError, Span, bad_input
 from gw.dsl.names import NameChecker
-from gw.dsl.program import Library, Program, is_bundled
+from gw.dsl.program import Library, Program
 
 _LONGEST_STATEMENT_NAME = 100
 _DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Symbols)
@@ -38,20 +37,11 @@ def ground(program: Program, library: Library) -> World:
         with errors.at(declarations[0] if declarations else program.entry.line_span(1)):
             world = _Assembly(evaluator, errors, declare_board(evaluator)).world()
     problems = [*program.errors, *checker.problems, *errors.found.values()]
+    problems += world.warnings if world else ()
+    problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
     if world is None or errors.failures or any(problem.severity == "error" for problem in problems):
-        problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
         raise InputError(*problems)
-    return replace(world, warnings=(*problems, *_cellless_rules(world)))
-
-
-def _cellless_rules(world: World) -> Iterator[Diagnostic]:
-    """A library rule that is given numbers for cells, as in `Thermo([11, 12])`, does nothing."""
-    for rule in world.rules:
-        if rule.constraints or not rule.arguments or rule.cells:
-            continue
-        if rule.definition and is_bundled(rule.definition.span):
-            title, hint = f"`{rule.kind}` has no effect here", "a cell is written like `r1c2`"
-            yield Diagnostic(title, rule.span, hint=hint, severity="warning")
+    return replace(world, warnings=tuple(problems))
 
 
 def _statement_name(statement: syntax.Statement) -> str:
@@ -95,6 +85,7 @@ class _Assembly:
             tuple(added),
             self.pool[0] if self.pool else None,
             self.givens[0] if self.givens else None,
+            tuple(self.grounder.constrainer.idle_requirements()),
             _givens_span=self.givens[1] if self.givens else None,
             _sources=program.sources,
         )

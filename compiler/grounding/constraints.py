@@ -22,7 +22,8 @@ from gw.compiler.grounding.values import (
 )
 from gw.compiler.values import spell
 from gw.dsl import syntax
-from gw.dsl.diagnostics import InputError
+from gw.dsl.diagnostics import Diagnostic, InputError
+from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import is_bundled
 
 
@@ -33,6 +34,16 @@ class Constrainer:
         self.logic = self.maths.logic
         self._inputs = cache(partial(inputs_of, own_functions=evaluator.own_functions))
         self._tables: dict[object, list[tuple[ir.Mask, ...]]] = {}
+        self._reads_cells: dict[syntax.Expression, bool] = {}  # By the condition of a `require`.
+
+    def idle_requirements(self) -> Iterator[Diagnostic]:
+        """A warning for each `require` that read no cell in any of its rounds."""
+        idle = [node for node, reads in self._reads_cells.items() if not reads]
+        hint = (
+            'a cell is written like `r1c2`; to check a number, write `expect condition, "message"`'
+        )
+        for node in [node for node in idle if not is_bundled(node.span)][:MOST_ERRORS]:
+            yield Diagnostic("this condition reads no cell", node.span, "", hint, "warning")
 
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
         formulas: Iterable[ir.Formula]
@@ -109,7 +120,13 @@ class Constrainer:
                 yield self.logic.pair(target.cell, source.cell, backward)
 
     def _require(self, condition: syntax.Expression, scope: Scope) -> ir.Formula:
-        build = partial(self.evaluator.read, as_condition, condition, scope)
+        def build() -> Condition:
+            short_cuts = self.evaluator.short_cuts
+            held = self.evaluator.read(as_condition, condition, scope)
+            may_read = not isinstance(held, bool) or self.evaluator.short_cuts > short_cuts
+            self._reads_cells[condition] = may_read or self._reads_cells.get(condition, False)
+            return held
+
         if (inputs := self._inputs(condition)) is None:
             return as_formula(build())
         return self._shared(condition, [self._peek(node, scope) for node in inputs], build)

@@ -30,6 +30,10 @@ class Geometry:
         self.cells = _places(self.height, self.width)
 
     @cached_property
+    def by_name(self) -> dict[str, Place]:
+        return {place.name: place for place in self.cells}
+
+    @cached_property
     def rows(self) -> tuple[Region, ...]:
         return tuple(self.cells[i : i + self.width] for i in range(0, len(self.cells), self.width))
 

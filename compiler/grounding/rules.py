@@ -16,7 +16,6 @@ from gw.compiler.values import UNSPELT, Value, spell
 from gw.compiler.world import Definition, Description, Rule, Slots
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, bad_input
-from gw.dsl.names import PLACEHOLDER
 from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import is_bundled
 
@@ -265,7 +264,10 @@ class RuleGrounder:
         value: Value
         if isinstance(slot, syntax.Name):
             word = slot.word
-            value = scope[word] if word in scope and word != syntax.WILDCARD else word
+            if word in scope and word != syntax.WILDCARD:
+                value = scope[word]
+            else:
+                value = self.evaluator.context.grid.by_name.get(word, word)
         elif isinstance(slot, syntax.String):
             value = self._filled_in(slot, scope)
         else:
@@ -274,7 +276,7 @@ class RuleGrounder:
 
     def _filled_in(self, text: syntax.String, scope: Scope) -> str:
         value = self.evaluator.value
-        return PLACEHOLDER.sub(
+        return syntax.PLACEHOLDER.sub(
             lambda m: self._text(value(syntax.Name(text.span, m[1]), scope)), text.value
         )
 

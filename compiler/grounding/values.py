@@ -18,6 +18,7 @@ Scope: TypeAlias = dict[str, Value]
 LISTS = (tuple, range)
 FORMULAS = (ir.Domain, ir.Pair, ir.Linear, ir.AllOf, ir.AnyOf)
 _UNKNOWN = (ir.Sum, *FORMULAS)
+_SMALL_GRAPH = 12
 _HOW_A_CELL_LOOKS = "a cell is written like `r1c2`"
 INSTEAD_OF_CONTENTS = (
     "loop over every possibility instead, and put the test in the rule, as in "
@@ -134,5 +135,9 @@ def sort_key(value: Value, budget: Budget) -> tuple[Any, ...]:
         return (3, *[(1, v.cell) if type(v) is Place else sort_key(v, budget) for v in value])
     if isinstance(value, Filtered):
         return (5, sort_key(tuple(value.entries), budget))
-    budget.admit(value)
-    return (4, repr(value))
+    places = {node: place for place, node in enumerate(ir.walk(value))}
+    budget.spend(len(places))
+    if len(places) <= _SMALL_GRAPH:
+        return (4, repr(value))
+    # As a tree, it may be exponentially larger. Each node names its children by their places.
+    return (4, *[repr(ir.rebuilt(node, lambda child: ir.Sum(places[child]))) for node in places])

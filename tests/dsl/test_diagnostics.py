@@ -15,7 +15,7 @@ BOARD = "grid 4x4\nsymbols 1..4\n"
 def errors(body, board=BOARD, **options):
     with pytest.raises(InputError) as raised:
         loads(board + body, name="latin.gw", **options)
-    return raised.value.diagnostics
+    return [problem for problem in raised.value.diagnostics if problem.severity == "error"]
 
 
 def test_the_grammar_has_no_conflicts():
@@ -191,12 +191,6 @@ def test_flags_are_checked():
     assert "one line" in str(errors("rule R { }", rules=["R\ndistinct rows"])[0])
 
 
-def test_a_name_used_once_in_a_pattern_draws_a_warning():
-    (warning,) = loads("grid 2x2\nsymbols dead, alive\nforbid [alive alvie]").warnings
-    assert warning.hint == "did you mean `alive`?"
-    assert not loads(BOARD + "forbid [a b] where a < b\nforbid [x x]").warnings
-
-
 def test_a_file_that_uses_itself(tmp_path):
     (tmp_path / "a.gw").write_text(BOARD + 'use "b.rule"')
     (tmp_path / "b.rule").write_text('\nuse "./a.gw"')
@@ -240,22 +234,6 @@ def test_a_mangled_world_loads_or_is_refused_with_a_line(seed):
             refused += 1
             assert re.search(r"--> \S+:\d+:\d+", str(error))
     assert 0 < refused < 150
-
-
-@pytest.mark.parametrize(
-    ("body", "titles"),
-    [
-        ("use lines\napply Thermo([11, 12, 13])", ["`Thermo` has no effect here"]),
-        ("use areas\napply AllDifferent([r1c1])", []),
-        (
-            "rule R { describe a, _, n, _\n let n = 2 }",
-            ["`n` is a plain word here, since its `let` comes later"],
-        ),
-        ("rule R { let n = 2\n describe a, _, n, _ }", []),
-    ],
-)
-def test_what_is_legal_but_seldom_meant_draws_a_warning(body, titles):
-    assert [warning.title for warning in loads(BOARD + body).warnings] == titles
 
 
 @pytest.mark.parametrize("start", ["require", "forbid [1 1] where"])

@@ -259,7 +259,7 @@ use lines
 ## The line rises,
 ## and ends in the colour.
 rule Rising(line, colour) {
-  describe rising, _, (line, 2), colour
+  describe rising, _, (line, 2, r2c1), colour
   apply SlowThermo(line)
 }
 apply Rising(colour=green, line=reverse(row(2)))
@@ -274,6 +274,6 @@ forbid [a b  # The top row.
     )
     line, colour = rule.arguments.values()
     assert (rule.cells, line[0].col, colour, colour.name) == ((3, 2), 2, 1, "green")
-    assert rule.slots == (("rising", "_", (line, 2), colour),)
+    assert rule.slots == (("rising", "_", (line, 2, line[1]), colour),)
     assert [(part.kind, part.arguments) for part in rule.parts] == [("SlowThermo", {"line": line})]
     assert (statement.kind, statement.definition) == ("forbid [a b; b a]", None)
