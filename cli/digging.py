@@ -89,6 +89,7 @@ def dig(
         return
 
     from gw.compiler.digging import Digger
+    from gw.compiler.digging.repeats import Repeats
     from gw.compiler.support.jobs import Deadline
 
     seed = secrets.randbits(32) if seed is None else seed
@@ -96,6 +97,9 @@ def dig(
     digger = Digger(chosen, engine=engine, uniform=uniform, deadline=deadline, expected=count)
     batches = digger.batches(seed, range(count), span, symmetry, jobs)
     note(f"seed {seed}, {digger.sampling} sampling of grids")
+    if digger.has_one_grid:
+        note(f"{chosen.name} already has one solution, so it needs no givens; `gw solve` shows it")
+    repeats = Repeats()
     with show_progress("dig") as progress:
         done = 0
         for dug in batches:
@@ -103,7 +107,11 @@ def dig(
             sys.stdout.flush()
             if count == 1 and not as_json and not sys.stdout.isatty():
                 note(next(_measure_texts(digger, dug)))
+            repeats.add(dug.puzzles)
             progress(done := done + len(dug.puzzles), count, "")
+    if repeated := repeats.count():
+        among = f"the first {repeats.seen:,}" if repeats.seen < count else f"the {count:,}"
+        note(f"{repeated:,} of {among} puzzles repeat an earlier one")
 
 
 def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[str]:
@@ -185,4 +193,6 @@ def show_dataset(dataset: "Dataset", as_json: bool) -> None:
     else:
         print(dataset)
     sys.stdout.flush()
-    note(f"to train on it: gw train --setup examples --data {shlex.quote(str(dataset.path))}")
+    # Examples tell a model which world it is in, which is no news where there is only one.
+    setup = "examples" if len(dataset.worlds) > 1 else "compiled"
+    note(f"to train on it: gw train --setup {setup} --data {shlex.quote(str(dataset.path))}")

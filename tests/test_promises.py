@@ -2,6 +2,8 @@
 
 import dataclasses
 import inspect
+import re
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -24,16 +26,40 @@ PACKAGES = [
 ]
 
 
+def words_of_code_in_the_manual():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.py")]
+    text = "\n".join(page.read_text() for page in pages if page.name != "architecture.md")
+    return set(re.findall(r"(?<=[\w)\]`]\.)\w+|(?<=`)\w+(?=[`(])", text))
+
+
+def parameters(path, function):
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+        if parameter.name not in ("self", "cls"):
+            yield f"{path}({place if positional else '*'}: {parameter.name})"
+
+
+def members(path, kind, shown):
+    """The methods and properties that gw defines, and that the manual shows or once showed."""
+    for owner in (owner for owner in kind.__mro__ if owner.__module__.startswith("gw.")):
+        for name, member in vars(owner).items():
+            if not name.startswith("_") and (name in shown or f"{path}.{name}" in promised()):
+                yield f"{path}.{name}"
+                if inspect.isfunction(member):
+                    yield from parameters(f"{path}.{name}", member)
+
+
 def python_names():
+    shown = words_of_code_in_the_manual()
     for package in (import_module(f"gw.{name}") for name in PACKAGES):
         for name in package.__all__:
             path, thing = f"{package.__name__}.{name}", getattr(package, name)
             yield path
             if inspect.isfunction(thing):
-                for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
-                    positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-                    yield f"{path}({place if positional else '*'}: {parameter.name})"
-            elif dataclasses.is_dataclass(thing):
+                yield from parameters(path, thing)
+            if inspect.isclass(thing):
+                yield from members(path, thing, shown)
+            if dataclasses.is_dataclass(thing):
                 fields = (field.name for field in dataclasses.fields(thing))
                 yield from (f"{path}.{field}" for field in fields if not field.startswith("_"))
             else:
@@ -60,6 +86,7 @@ def offered():
     return {*python_names(), *flags(), *language_names()}
 
 
+@cache
 def promised():
     return set(PROMISED.read_text().splitlines())
 

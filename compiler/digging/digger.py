@@ -82,6 +82,10 @@ class Digger:
         """Whether every grid of the world is equally likely to be drawn."""
         return self._sampler().label
 
+    @property
+    def has_one_grid(self) -> bool:
+        return self._sampler().only_one
+
     def count(self, limit: int) -> int:
         """The number of grids, or `limit` if that is less."""
         return self._worker.count(limit, self._deadline)

@@ -23,6 +23,7 @@ FEW_GRIDS = 10_000
 class Sampler:
     label: Sampling
     grids: Callable[[Keys, Deadline], Grids]
+    only_one: bool = False
 
 
 def title(world: World) -> str:
@@ -45,4 +46,6 @@ def choose_sampler(worker: Stepwise, must_be_uniform: bool, deadline: Deadline) 
         )
     if drawer is None:
         return Sampler("biased", worker.sample)
-    return Sampler("uniform", lambda keys, _: drawer(keys))
+    return Sampler(
+        "uniform", lambda keys, _: drawer(keys), listing is not None and len(listing) == 1
+    )

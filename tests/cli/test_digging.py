@@ -47,6 +47,16 @@ def test_the_output_depends_on_neither_engine_nor_jobs(gw):
     assert len({gw("dig", "sudoku4", "-n", 3, "--seed", 1, *flag).stdout for flag in flags}) == 1
 
 
+def test_it_counts_repeats_and_says_when_there_is_nothing_to_dig(gw):
+    result = gw("dig", "sudoku4", "-n", 500, "--blanks", 0, "--seed", 0)
+    repeats = 500 - len(set(result.stdout.split()))
+    assert repeats > 200 and f"{repeats} of the 500 puzzles repeat" in result.stderr
+    assert "repeat" not in gw("dig", "sudoku6", "-n", 50, "--seed", 0).stderr
+    Path("one.gw").write_text("grid 1x2\nsymbols 1..2\nrequire r1c1 < r1c2")
+    assert "one already has one solution" in gw("dig", "one.gw").stderr
+    assert "already has" not in result.stderr
+
+
 def test_json_with_blanks_and_symmetry(gw):
     flags = "-n", 5, "--blanks", "6..8", "--symmetry", "rotate180", "--json"
     for line in gw("dig", "sudoku4", "--seed", 0, *flags).stdout.splitlines():
@@ -58,7 +68,7 @@ def test_json_with_blanks_and_symmetry(gw):
 
 def test_a_folder_holds_puzzles_that_would_be_printed(gw):
     command = "dig", "sudoku6", "-n", 50, "--seed", 3, "--engine", "kernel"
-    assert "gw train --setup examples --data 'my d'" in gw(*command, "-o", "my d").stderr
+    assert "gw train --setup compiled --data 'my d'" in gw(*command, "-o", "my d").stderr
     dataset = open_dataset("my d")
     written = [
         line for part in dataset.parts.values() for line in lines(dataset.board, part.puzzles)
