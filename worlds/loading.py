@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from gw.compiler.grounding.assembly import ground
+from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.support.files import read_text
 from gw.compiler.world import World
 from gw.dsl.diagnostics import SourceFile, bad_input, closest, did_you_mean
@@ -15,6 +16,7 @@ from gw.dsl.sources import Sources
 from gw.worlds.library import FOLDER, bundled_rules, bundled_source, file_names
 
 _LARGEST_SOURCE = 4 * 2**20
+_KEPT = LibraryCache()
 
 
 def load(
@@ -86,7 +88,7 @@ class _PicturedWorld(World):
 
 
 def _ground(program: Program) -> World:
-    return _PicturedWorld(**vars(ground(program, bundled_rules)))
+    return _PicturedWorld(**vars(ground(program, bundled_rules, _KEPT)))
 
 
 def _check_size(name: str, size: int) -> None:

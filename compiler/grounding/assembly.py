@@ -13,6 +13,7 @@ from gw.compiler.grounding.builtins import CONSTANTS, PARAMETERS
 from gw.compiler.grounding.declarations import declare_board, read_givens
 from gw.compiler.grounding.expressions import Evaluator
 from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
+from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.grounding.values import Scope, as_integer
 from gw.compiler.world import Pool, Rule, World, in_slot_order
 from gw.dsl import syntax
@@ -25,8 +26,9 @@ _DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Symbols)
 _COMMENT = re.compile(r'("[^"]*")|#.*')  # A string may hold a `#`.
 
 
-def ground(program: Program, library: Library) -> World:
+def ground(program: Program, library: Library, kept: LibraryCache) -> World:
     """The program's world, or an `InputError` with all its faults."""
+    kept.trim()
     checker = NameChecker(program, CONSTANTS, PARAMETERS, library)
     checker.check()
     evaluator = Evaluator(program, checker.faulty, checker.own_functions)
@@ -35,7 +37,7 @@ def ground(program: Program, library: Library) -> World:
     with suppress(GiveUp):
         declarations = [s.span for s in program.statements if isinstance(s, syntax.Symbols)]
         with errors.at(declarations[0] if declarations else program.entry.line_span(1)):
-            world = _Assembly(evaluator, errors, declare_board(evaluator)).world()
+            world = _Assembly(evaluator, errors, declare_board(evaluator), kept).world()
     problems = [*program.errors, *checker.problems, *errors.found.values()]
     problems += world.warnings if world else ()
     problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
@@ -56,9 +58,11 @@ def _statement_name(statement: syntax.Statement) -> str:
 
 
 class _Assembly:
-    def __init__(self, evaluator: Evaluator, errors: Errors, board: Board) -> None:
+    def __init__(
+        self, evaluator: Evaluator, errors: Errors, board: Board, kept: LibraryCache
+    ) -> None:
         self.evaluator, self.errors, self.board = evaluator, errors, board
-        self.grounder = RuleGrounder(evaluator, errors)
+        self.grounder = RuleGrounder(evaluator, errors, kept)
         # In the order of the source: an instance by its key, a bare statement by its node.
         self.base: dict[Any, Rule | dict[ir.Constraint, None]] = {}
         self.pool: tuple[Pool, Span] | None = None

@@ -1,6 +1,6 @@
 """The statements that constrain cells, each turned into its ground constraints."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from gw.compiler import ir
@@ -8,7 +8,7 @@ from gw.compiler.grounding.arithmetic import as_formula
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.patterns import pattern_entries, placements
-from gw.compiler.grounding.sharing import inputs_of, library_table
+from gw.compiler.grounding.sharing import LibraryCache, inputs_of
 from gw.compiler.grounding.values import (
     Condition,
     Place,
@@ -28,12 +28,13 @@ from gw.dsl.program import is_bundled
 
 
 class Constrainer:
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, kept: LibraryCache) -> None:
         self.evaluator, self.budget = evaluator, evaluator.budget
         self.grid, self.maths = evaluator.context.grid, evaluator.context.maths
         self.logic = self.maths.logic
         self._inputs = cache(partial(inputs_of, own_functions=evaluator.own_functions))
-        self._tables: dict[object, list[tuple[ir.Mask, ...]]] = {}
+        self._own_tables: dict[Hashable, tuple[ir.Mask, ...]] = {}
+        self._library_tables = kept.tables
         self._reads_cells: dict[syntax.Expression, bool] = {}  # By the condition of a `require`.
 
     def idle_requirements(self) -> Iterator[Diagnostic]:
@@ -148,7 +149,7 @@ class Constrainer:
         cells = sorted({item.cell for item in inputs if type(item) is Place})
         if len(cells) != 2:
             return as_formula(build())
-        roles: list[object] = [node]
+        roles: list[object] = [node, self.maths.values]
         for item in inputs:
             if type(item) is Place:
                 roles.append(item.cell == cells[0])
@@ -156,15 +157,13 @@ class Constrainer:
                 roles.append((type(item), item))
             else:
                 return as_formula(build())
-        if (slot := self._tables.get(key := tuple(roles))) is None:
-            slot = library_table(self.maths.values, key) if is_bundled(node.span) else []
-            self._tables[key] = slot
-        if slot:
+        tables = self._library_tables if is_bundled(node.span) else self._own_tables
+        if table := tables.get(key := tuple(roles)):
             self.budget.spend(4)
-            return ir.Pair(cells[0], cells[1], slot[0])
+            return ir.Pair(cells[0], cells[1], table)
         formula = as_formula(build())
         if isinstance(formula, ir.Pair):
-            slot.append(formula.allowed)
+            tables[key] = formula.allowed
         return formula
 
     def _forbid(self, pattern: syntax.Forbid, scope: Scope) -> Iterator[ir.Formula]:

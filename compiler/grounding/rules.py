@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.constraints import Constrainer
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
-from gw.compiler.grounding.sharing import is_general, library_instance
+from gw.compiler.grounding.sharing import LibraryCache, is_general
 from gw.compiler.grounding.values import Scope, as_argument, as_condition, sort_key
 from gw.compiler.values import UNSPELT, Value, spell
 from gw.compiler.world import Definition, Description, Rule, Slots
@@ -105,9 +105,9 @@ def _name_of(instance: syntax.Instance, values: list[Value]) -> str:
 
 
 class RuleGrounder:
-    def __init__(self, evaluator: Evaluator, errors: Errors) -> None:
+    def __init__(self, evaluator: Evaluator, errors: Errors, kept: LibraryCache) -> None:
         self.evaluator, self.errors, self.budget = evaluator, errors, evaluator.budget
-        self.constrainer = Constrainer(evaluator)
+        self.constrainer, self._bodies = Constrainer(evaluator, kept), kept.bodies
         self._instances: dict[Any, tuple[Rule, dict[Any, _Described]]] = {}
         self._defined = cache(_defined)
 
@@ -209,18 +209,16 @@ class RuleGrounder:
         """`_body`, from an earlier world with this board if it must come out the same."""
         if not is_general(definition, scope, self.evaluator.program):
             return self._body(definition, scope, name, span)
-        board = self.evaluator.context.grid.board
-        arguments = frozenset(scope.items())
-        slot: list[tuple[_Body, int]] = library_instance(board, definition, arguments)
-        if slot:
-            kept, steps = slot[0]
+        key = (self.evaluator.context.grid.board, definition, *scope.values())
+        if kept := self._bodies.get(key):
+            body, steps = cast(tuple[_Body, int], kept)
             if steps <= self.budget.left and len(self.errors.applying) < syntax.NESTING_LIMIT:
                 self.budget.spend(steps)
-                return kept
+                return body
         left, failures = self.budget.left, self.errors.failures
         body = self._body(definition, scope, name, span)
-        if self.errors.failures == failures:
-            slot[:] = [(body, left - self.budget.left)]
+        if self.errors.failures == failures and not body.parts:  # Parts are the program's rules.
+            self._bodies[key] = body, left - self.budget.left
         return body
 
     def _body(

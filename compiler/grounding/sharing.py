@@ -1,17 +1,33 @@
-"""Which results of grounding can be used again, and where the library's are kept between worlds.
-
-A slot is a list that stays empty until a grounder puts its result there.
-"""
+"""Which results of grounding can be used again, and where the library's are kept between worlds."""
 
 from collections.abc import Hashable
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import Any
 
 from gw.compiler import ir
-from gw.compiler.grid import Board
 from gw.compiler.grounding.values import Scope
 from gw.dsl import syntax
 from gw.dsl.program import Program, is_bundled
+
+_MOST_TABLES = 1024
+_MOST_BODIES = 32
+
+
+@dataclass
+class LibraryCache:
+    """What bundled rules came to in earlier worlds.
+
+    `tables` has what a condition says of any two cells, by the alphabet and the condition's inputs.
+    `bodies` has each instance that `is_general`, with its cost in steps, by the board.
+    """
+
+    tables: dict[Hashable, tuple[ir.Mask, ...]] = field(default_factory=dict)
+    bodies: dict[Hashable, tuple[Any, int]] = field(default_factory=dict)
+
+    def trim(self) -> None:
+        for kept, most in ((self.tables, _MOST_TABLES), (self.bodies, _MOST_BODIES)):
+            if len(kept) > most:
+                kept.clear()
 
 
 def inputs_of(
@@ -53,31 +69,13 @@ def _is_cheap(node: syntax.Expression) -> bool:
     return isinstance(node, (syntax.Name, syntax.Integer))
 
 
-@lru_cache(maxsize=1024)
-def library_table(values: tuple[int, ...], roles: Hashable) -> list[tuple[ir.Mask, ...]]:
-    """The slot for what a condition of the library says of any two cells, in this alphabet."""
-    return []
-
-
 def is_general(definition: syntax.RuleDefinition, arguments: Scope, program: Program) -> bool:
     """Whether this is a library rule for the whole board, such as `AntiKnight` or `Boxes(3, 3)`.
 
-    It must read nothing that a program could change: no top-level `let` and no other rule.
+    It must read nothing that a program could change, so no top-level `let`.
     """
     return (
         all(type(value) is int or value == () for value in arguments.values())
         and is_bundled(definition.span)
         and not program.scopes[definition.span.file]
-        and _stands_alone(definition)
     )
-
-
-@lru_cache(maxsize=256)
-def _stands_alone(definition: syntax.RuleDefinition) -> bool:
-    return not any(isinstance(node, syntax.Instance) for node in syntax.walk(definition))
-
-
-@lru_cache(maxsize=32)
-def library_instance(board: Board, rule: syntax.RuleDefinition, arguments: Hashable) -> list[Any]:
-    """The slot for an instance that `is_general`."""
-    return []
