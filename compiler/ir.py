@@ -109,6 +109,11 @@ def symbols_of(mask: Mask) -> list[int]:
     return [symbol for symbol in range(mask.bit_length()) if mask >> symbol & 1]
 
 
+def unless(formula: Formula) -> Linear:
+    """The plainest opposite of a formula: counted as 0 or 1, it is 0."""
+    return Linear(Sum(0, (), ((1, formula),)), 0, 0)
+
+
 def _contents(node: Node) -> tuple[Iterable[Cell], tuple[Node, ...]]:
     """The cells that the node itself reads, ascending, and the nodes just below it."""
     match node:

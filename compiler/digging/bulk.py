@@ -30,7 +30,7 @@ COUNTING_SLICES = 30
 
 # Rough costs in seconds, which only decide whether the kernel is worth waiting for.
 _SAT_PER_CELL_AND_LITERAL = 4e-7
-_LOADING, _COMPILING = 0.4, 15.0
+_LOADING = 0.4
 
 
 def choose_worker(world: World, engine: EngineName, expected: int | None) -> Stepwise:
@@ -44,7 +44,11 @@ def _pays(world: World, expected: int | None) -> bool:
     if expected is None or kernel.is_loaded():
         return True
     by_sat = expected * world.board.size**2 * len(world.board.symbols) * _SAT_PER_CELL_AND_LITERAL
-    return by_sat > _LOADING if kernel.is_compiled() else expected > 1 and by_sat > _COMPILING
+    return (
+        by_sat > _LOADING
+        if kernel.is_compiled()
+        else expected > 1 and by_sat > kernel.COMPILE_SECONDS
+    )
 
 
 class Bulk(Stepwise):

@@ -1,66 +1,94 @@
-"""An engine by name, and `auto`, which shares a question between the kernel and SAT."""
+"""The table of engines, and `auto`, which shares a question between the kernel and SAT."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import inf
-from typing import TypeVar, get_args
+from typing import TypeVar
 
 from gw.compiler.engines import kernel
-from gw.compiler.engines.interface import EngineName
+from gw.compiler.engines.interface import Engine, EngineName, Verdict
 from gw.compiler.engines.sat.engine import SatEngine
-from gw.compiler.engines.sliced import Entrant, SlicedEngine, for_a_while, race
+from gw.compiler.engines.sliced import Entrant, for_a_while, race
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Linear, Mask
 from gw.compiler.support.jobs import NEVER, Deadline
-from gw.compiler.world import World
+from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
 
 _Item = TypeVar("_Item")
 
-# In seconds: the kernel's head start, and the SAT work that pays for loading or compiling it.
+# In seconds: the kernel's head start, and the SAT work that pays for loading it.
 _HEAD_START = 0.02
 _WORTH_LOADING = 1.0
-_WORTH_COMPILING = 40.0
 _LONG_COUNT = 10.0
 _QUESTIONS_TO_JUDGE_BY = 8
+_SHARED_SLICES = 5
+
+
+def _cpsat(world: World, seed: int | None) -> Engine:
+    from gw.compiler.engines.cpsat.engine import CpSatEngine
+
+    return CpSatEngine(world, seed)
+
+
+# How to open each engine, given a world, a seed and the number of questions to expect.
+ENGINES: dict[EngineName, Callable[[World, int | None, int], Engine]] = {
+    "auto": lambda world, seed, expected: AutoEngine(world, seed, expected),
+    "kernel": lambda world, seed, expected: kernel.KernelEngine(world),
+    "sat": lambda world, seed, expected: SatEngine(world, seed),
+    "cpsat": lambda world, seed, expected: _cpsat(world, seed),
+}
 
 
 def check_engine(name: str) -> None:
-    if name not in (names := get_args(EngineName)):
-        hint = did_you_mean(name, names) or f"the engines are {', '.join(names)}"
+    if name not in ENGINES:
+        hint = did_you_mean(name, ENGINES) or f"the engines are {', '.join(ENGINES)}"
         raise bad_input(f"there is no engine `{name}`", hint=hint)
 
 
 def open_engine(
     world: World, name: EngineName = "auto", *, seed: int | None = None, expected: int = 1
-) -> SlicedEngine:
+) -> Engine:
     """`expected` is how many questions will be asked, which tells `auto` what set-up pays."""
     check_engine(name)
-    if name == "kernel":
-        return kernel.KernelEngine(world)
-    if name == "cpsat":
-        from gw.compiler.engines.cpsat.engine import CpSatEngine
-
-        return CpSatEngine(world, seed)
-    return SatEngine(world, seed) if name == "sat" else AutoEngine(world, seed, expected)
+    return ENGINES[name](world, seed, expected)
 
 
-class AutoEngine(SlicedEngine):
+class AutoEngine(Engine):
     """Cheap search for a moment, and then search and clause learning in turns.
 
     Where this process has not loaded the kernel, SAT works alone until loading it pays.
     """
 
-    def __init__(self, world: World, seed: int | None = None, expected: int = 1) -> None:
-        self._world, self._expected = world, expected
+    def __init__(
+        self, world: World, seed: int | None = None, expected: int = 1, hard: EngineName = "auto"
+    ) -> None:
+        super().__init__(world, seed)
+        self._expected, self._hard = expected, hard
         self._sat = SatEngine(world, seed)
         self._asked = 0
         self._first_asked = 0.0
         self.used_kernel = False
 
+    def decide(
+        self, clues: Sequence[Rule], deadline: Deadline, domains: Sequence[Mask] | None = None
+    ) -> Verdict:
+        """The one SAT solver takes easy questions, and a fresh engine named `hard` the others.
+
+        A clue that is only assumed cannot tighten the encoding of another, as a rule does.
+        """
+        verdict = self._sat.attempt(clues, deadline, domains, _SHARED_SLICES)
+        return verdict or super().decide(clues, deadline, domains)
+
+    def _afresh(self, world: World) -> Engine:
+        try:
+            return open_engine(world, self._hard, seed=self._seed)
+        except InputError:  # It takes the world, but not these clues.
+            return SatEngine(world, self._seed)
+
     @cached_property
-    def _kernel(self) -> SlicedEngine | None:
+    def _kernel(self) -> Engine | None:
         try:
             engine = kernel.KernelEngine(self._world)
         except InputError:  # The kernel does not take this world.
@@ -92,7 +120,7 @@ class AutoEngine(SlicedEngine):
 
     def _share(
         self,
-        ask: Callable[[SlicedEngine], Iterator[_Item]],
+        ask: Callable[[Engine], Iterator[_Item]],
         deadline: Deadline,
         may_compile: bool = False,
     ) -> Iterator[_Item]:
@@ -121,4 +149,4 @@ class AutoEngine(SlicedEngine):
             return False
         each = (time.perf_counter() - self._first_asked) / (answered - 1)
         ahead = each * (self._expected - answered)
-        return ahead > _WORTH_COMPILING or (ahead > _WORTH_LOADING and kernel.is_compiled())
+        return ahead > kernel.COMPILE_SECONDS or (ahead > _WORTH_LOADING and kernel.is_compiled())

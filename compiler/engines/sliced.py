@@ -1,14 +1,10 @@
 """Work that pauses often, so that it can be stopped, resumed, or raced against other work."""
 
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Generator, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
-from gw.compiler.grid import Cells
-from gw.compiler.ir import Mask
-from gw.compiler.support.jobs import NEVER, Deadline
+from gw.compiler.support.jobs import Deadline
 
 _Result = TypeVar("_Result")
 _Item = TypeVar("_Item")
@@ -61,34 +57,3 @@ def race(*entrants: Entrant[_Item]) -> Iterator[_Item]:
             most, share = item, share_ahead
         spent[turn] += min(time.thread_time() - started, _LONGEST_TURN) / share
         yield item
-
-
-class SlicedEngine(ABC):
-    """An `Engine` made from a search that pauses."""
-
-    @abstractmethod
-    def search(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[Cells | None]:
-        """Every solution, once each, and None at each pause.
-
-        The deadline serves the steps that cannot pause, such as encoding.
-        """
-
-    def tally(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[int]:
-        """Lower bounds on the number of solutions. The largest is exact once they end."""
-        return accumulate(
-            (found is not None for found in self.search(domains, deadline)), initial=0
-        )
-
-    def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
-        """A short cut: for each puzzle its only solution if that is quick to prove, else None."""
-        return [None] * len(puzzles)
-
-    def solutions(self, domains: Sequence[Mask], deadline: Deadline) -> Iterator[Cells]:
-        deadline.check()
-        for found in self.search(domains, deadline):
-            if found is not None:
-                yield found
-            deadline.check()
-
-    def find(self, domains: Sequence[Mask], deadline: Deadline) -> Cells | None:
-        return next(self.solutions(domains, deadline), None)

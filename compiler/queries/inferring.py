@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.engines.choice import open_engine
+from gw.compiler.engines.clues import denial
 from gw.compiler.evaluator import obeyed, value
 from gw.compiler.grid import BLANK, Grid
-from gw.compiler.queries.explaining import denial
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import Pool, Rule, World

@@ -10,8 +10,7 @@ from typing import Literal, TypeAlias
 from gw.compiler import ir
 from gw.compiler.analysis.domains import confined, domains_of, narrow
 from gw.compiler.engines.choice import AutoEngine, check_engine, open_engine
-from gw.compiler.engines.interface import EngineName
-from gw.compiler.engines.sliced import SlicedEngine
+from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import Cells, Grid, Symbol
 from gw.compiler.queries.checking import Violation, violations
 from gw.compiler.support.jobs import Deadline, OutOfTime
@@ -158,9 +157,7 @@ def _answers(request: _Request, expected: int, grids: Sequence[Grid]) -> Iterato
     return (answer for batch in batches for answer in _answer_batch(request, batch, shared))
 
 
-def _answer_batch(
-    request: _Request, grids: Sequence[Grid], shared: SlicedEngine
-) -> Iterator[Answer]:
+def _answer_batch(request: _Request, grids: Sequence[Grid], shared: Engine) -> Iterator[Answer]:
     proved: list[Cells | None] = [None] * len(grids)
     if not request.candidates:
         with suppress(OutOfTime):
@@ -172,7 +169,7 @@ def _answer_batch(
             yield _answer(request, grid, shared) if request.deadline.remaining else _UNKNOWN
 
 
-def _answer(request: _Request, puzzle: Grid | None, shared: SlicedEngine | None = None) -> Answer:
+def _answer(request: _Request, puzzle: Grid | None, shared: Engine | None = None) -> Answer:
     world, wanted = request.world, max(request.limit, 2)
     domains = domains_of(world.board, puzzle)
     engine = shared or open_engine(confined(world, domains), request.engine, seed=request.seed)
@@ -221,7 +218,7 @@ def _repeatable(request: _Request, domains: Sequence[ir.Mask], wanted: int) -> l
 
 def _candidates(
     request: _Request,
-    engine: SlicedEngine,
+    engine: Engine,
     domains: Sequence[ir.Mask],
     found: Sequence[Cells],
     answer: Answer,

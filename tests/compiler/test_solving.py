@@ -9,7 +9,6 @@ from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.engines import choice, kernel
 from gw.compiler.grid import BLANK, Grid
-from gw.compiler.queries import explaining
 from gw.compiler.queries.checking import check
 from gw.compiler.queries.explaining import explain
 from gw.compiler.queries.solving import solve, solve_all
@@ -136,7 +135,7 @@ def test_check_refuses_a_blank():
 @pytest.mark.parametrize("hard", [False, True])
 def test_explain_finds_a_minimal_conflict_or_exactly_the_redundant_rules(seed, hard, monkeypatch):
     if hard:
-        monkeypatch.setattr(explaining, "_SHARED_SLICES", 0)
+        monkeypatch.setattr(choice, "_SHARED_SLICES", 0)
     world = random_world(seed)
     puzzle, board = some_puzzle(world, seed), world.board
     premises = {rule.name: rule.constraints for rule in world.rules}
@@ -164,7 +163,7 @@ def test_explain_finds_a_minimal_conflict_or_exactly_the_redundant_rules(seed, h
 
 @pytest.mark.parametrize("slices", [0, 5])
 def test_explain_makes_the_pigeonhole_argument_for_a_last_box(slices, monkeypatch):
-    monkeypatch.setattr(explaining, "_SHARED_SLICES", slices)
+    monkeypatch.setattr(choice, "_SHARED_SLICES", slices)
     boxes = "\n".join(f"distinct boxes(3, 3)[{n}]" for n in range(1, 10))
     world = loads(f"grid 9x9\nsymbols 1..9\ndistinct rows\ndistinct cols\n{boxes}")
     assert [premise.source.line for premise in explain(world).redundant] == list(range(5, 14))

@@ -1,6 +1,6 @@
 """Seeded small worlds straight in the IR, and their solutions by the plain evaluator."""
 
-from itertools import product
+from functools import cache
 from random import Random
 
 import numpy as np
@@ -13,18 +13,33 @@ from gw.compiler.world import Rule, World
 SHAPES = [(1, 3, 7), (2, 2, 4), (2, 2, 5), (2, 3, 3), (1, 5, 4), (3, 3, 2), (1, 2, 20), (1, 3, 1)]
 
 
+def _grids(board):
+    symbols = len(board.symbols)
+    return np.indices((symbols,) * board.size).reshape(board.size, -1).T
+
+
 def all_solutions(world):
-    board = world.board
-    grids = np.array(list(product(range(len(board.symbols)), repeat=board.size)))
-    return set(map(tuple, grids[obeyed(world.constraints, grids, len(board.symbols))].tolist()))
+    grids, symbols = _grids(world.board), len(world.board.symbols)
+    return set(map(tuple, grids[obeyed(world.constraints, grids, symbols)].tolist()))
 
 
-def random_world(seed):
+@cache
+def random_world(seed, empty=False):
+    """Each rule removes some grids and leaves some, but the last of an `empty` world leaves none."""
     random = Random(seed)
     height, width, symbols = random.choice(SHAPES)
-    maker = _Maker(random, height * width, symbols)
-    rules = [Rule(f"R{n}", (maker.constraint(),)) for n in range(random.randint(1, 4))]
-    return World("random", Board(height, width, tuple(range(symbols))), tuple(rules))
+    board = Board(height, width, tuple(range(symbols)))
+    maker, grids, rules = _Maker(random, board.size, symbols), _grids(board), []
+    for last in [False] * random.randint(1, 4) + [True] * empty:
+        for _ in range(1000 if last else 20):
+            constraint = maker.constraint()
+            left = grids[obeyed([constraint], grids, symbols)]
+            if len(left) == 0 if last else 0 < len(left) < max(len(grids), 2):
+                grids = left
+                rules.append(Rule(f"R{len(rules)}", (constraint,)))
+                break
+    assert rules and empty == (len(grids) == 0)
+    return World("random", board, tuple(rules))
 
 
 class _Maker:

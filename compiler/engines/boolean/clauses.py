@@ -29,7 +29,7 @@ class Formula:
         self.variables = self.true = reserved + 1
         self.false = -self.true
         self.size = 1  # At least the number of clauses.
-        self._deadline = deadline
+        self.deadline = deadline
         self._next_check = 0
         self._made: list[Clause] = [(self.true,)]
         self._promised: list[Iterable[Clause]] = []
@@ -53,7 +53,7 @@ class Formula:
         if self.size > self._next_check:
             if self.size > limits.CLAUSES:
                 raise TooManyClauses
-            self._deadline.check()
+            self.deadline.check()
             self._next_check = min(self.size + _CLAUSES_BETWEEN_CLOCK_READINGS, limits.CLAUSES)
 
     def clauses(self) -> Iterator[Clause]:

@@ -11,7 +11,7 @@ from gw.compiler import ir, limits
 from gw.compiler.analysis.domains import domains_of, full_mask, narrow, transposed
 from gw.compiler.engines.boolean.clauses import Clause, Formula, Lit, TooManyClauses
 from gw.compiler.support.jobs import Deadline
-from gw.compiler.world import World
+from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import InputError, bad_input
 
 
@@ -29,6 +29,7 @@ class LogicEncoder(ABC):
         self._full = full_mask(world.board)
         self._masks: dict[tuple[ir.Cell, ir.Mask], Lit] = {}
         self._literals: dict[ir.Constraint, Lit] = {}
+        self._selectors: dict[tuple[ir.Constraint, ...], Lit] = {}
         self._groups: defaultdict[ir.Cell, list[frozenset[ir.Cell]]] = defaultdict(list)
         anything = domains_of(world.board)
         narrowed = narrow(given, anything, deadline)
@@ -93,7 +94,7 @@ class LogicEncoder(ABC):
             try:
                 self._require(constraint)
             except TooManyClauses:
-                raise too_many_clauses(self.world, constraint) from None
+                raise _too_many_clauses(self.world.rules, constraint) from None
 
     def _require(self, constraint: ir.Constraint) -> None:
         match constraint:
@@ -163,6 +164,18 @@ class LogicEncoder(ABC):
             known = self._literals[constraint] = self._define(constraint)
         return known
 
+    def selector(self, clue: Rule) -> Lit:
+        """A literal that is true exactly when the whole rule holds."""
+        if (known := self._selectors.get(clue.constraints)) is None:
+            literals = []
+            try:
+                for constraint in clue.constraints:
+                    literals.append(self.literal(constraint))
+                known = self._selectors[clue.constraints] = self.formula.all_of(literals)
+            except TooManyClauses:
+                raise _too_many_clauses([clue], constraint) from None
+        return known
+
     def _define(self, constraint: ir.Constraint) -> Lit:
         match constraint:
             case ir.Domain(cell, allowed):
@@ -217,10 +230,10 @@ class LogicEncoder(ABC):
         yield from ((cell,) for cell in sorted(left))
 
 
-def too_many_clauses(world: World, constraint: ir.Constraint) -> InputError:
+def _too_many_clauses(rules: Iterable[Rule], constraint: ir.Constraint) -> InputError:
     spans = (
         origin
-        for rule in world.rules
+        for rule in rules
         for candidate, origin in zip(rule.constraints, rule.origins, strict=False)
         if candidate is constraint
     )

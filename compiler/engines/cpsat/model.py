@@ -1,19 +1,14 @@
-"""A world as a CP-SAT model.
-
-It is built on OR-Tools' own message classes: `cp_model` would import pandas, which takes longer
-than the rest of `gw compile`.
-"""
+"""A world as a CP-SAT model."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ortools.sat.python import cp_model_helper
-
 from gw.compiler import ir
 from gw.compiler.engines.boolean.clauses import Lit
 from gw.compiler.engines.boolean.encoder import LogicEncoder
+from gw.compiler.engines.cpsat.binding import Model
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import World
 
@@ -27,14 +22,14 @@ class _Affine(NamedTuple):
     factors: dict[int, int]
 
 
-def build_model(world: World, deadline: Deadline = NEVER) -> cp_model_helper.CpModelProto:
+def build_model(world: World, deadline: Deadline = NEVER) -> Model:
     """Variable `cell * symbols + symbol`, from 0, says that the cell holds the symbol."""
     return _ModelEncoder(world, deadline).model
 
 
 class _ModelEncoder(LogicEncoder):
     def __init__(self, world: World, deadline: Deadline) -> None:
-        self.model = cp_model_helper.CpModelProto()
+        self.model = Model()
         self._ranges: dict[int, tuple[int, int]] = {}
         self._terms: dict[ir.Term, _Affine] = {}
         self._lookups: dict[tuple[ir.Cell, tuple[int, ...]], int] = {}

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,8 +17,12 @@ from pathlib import Path
 from threading import Lock
 from types import ModuleType
 
+from platformdirs import user_cache_path
+
 from gw.compiler.support import draws
 from gw.compiler.support.jobs import Deadline
+
+COMPILE_SECONDS = 30.0  # Roughly. It decides whether a job is worth waiting for the kernel.
 
 _SOURCES = Path(__file__).parent
 _ROUTINES = "gw.compiler.engines.kernel.native.routines"
@@ -40,8 +45,7 @@ def folder() -> Path | None:
     version = repr([sys.version, _processor(), stamps])
     name = f"kernel-{blake2b(version.encode(), digest_size=8).hexdigest()}"
     chosen = os.environ.get("NUMBA_CACHE_DIR")
-    personal = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    homes = [Path(chosen)] if chosen else [_SOURCES / "__pycache__", Path(personal, "gw")]
+    homes = [Path(chosen)] if chosen else [_SOURCES / "__pycache__", user_cache_path("gw")]
     return next((home / name for home in homes if _is_writable(home / name)), None)
 
 
@@ -60,7 +64,23 @@ def _is_writable(path: Path) -> bool:
 
 def is_compiled() -> bool:
     """Whether the machine code is on disk, so that using it costs only Numba's import."""
-    return (home := folder()) is not None and (home / "complete").exists()
+    return (home := folder()) is not None and (home / "complete").exists() and _is_intact(home)
+
+
+@cache
+def _is_intact(home: Path) -> bool:
+    """Numba checks nothing that it loads, and damaged machine code can crash or give any answer."""
+    try:
+        return (home / "complete").read_bytes() in (_checksum(home), b"")
+    except OSError:
+        return False
+
+
+def _checksum(home: Path) -> bytes:
+    digest = blake2b()
+    for file in sorted(home.glob("*/*.nb[ci]")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest().encode()
 
 
 def is_loaded() -> bool:
@@ -78,7 +98,17 @@ def load(deadline: Deadline) -> ModuleType:
                 _log.warning("compiling the kernel, once for this install")
                 _compile_in_a_child(deadline)
                 fill()
+        return import_module(_ROUTINES) if is_loaded() else _routines()
+
+
+def _routines() -> ModuleType:
+    """The kernel is made of vector instructions, and so has no form for `NUMBA_DISABLE_JIT`."""
+    settings = vars(import_module("numba").config)
+    usual, settings["DISABLE_JIT"] = settings["DISABLE_JIT"], 0
+    try:
         return import_module(_ROUTINES)
+    finally:
+        settings["DISABLE_JIT"] = usual
 
 
 def _compile_in_a_child(deadline: Deadline) -> None:
@@ -86,7 +116,8 @@ def _compile_in_a_child(deadline: Deadline) -> None:
     # compiles here instead, which shows the cause.
     command = [sys.executable, "-P", "-c", f"import {__name__} as cache; cache.fill()"]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
+    env = os.environ | {"NUMBA_DISABLE_JIT": "0"}
+    with subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet) as child:
         try:
             while child.poll() is None:
                 deadline.check()
@@ -105,6 +136,10 @@ def fill() -> None:
         return
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):
+        _is_intact.cache_clear()
         if not is_compiled():
-            import_module(_ROUTINES)
-            (home / "complete").touch()
+            for leftover in home.glob("*/"):
+                shutil.rmtree(leftover)
+            _routines()
+            (home / "complete").write_bytes(_checksum(home))
+            _is_intact.cache_clear()

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gw.compiler.engines.interface import Engine
 from gw.compiler.engines.kernel import cache
 from gw.compiler.engines.kernel.layouts import FUEL, LEVEL, Tables, new_work
 from gw.compiler.engines.kernel.tables import require_support, search_tables
-from gw.compiler.engines.sliced import SlicedEngine
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
 from gw.compiler.support.jobs import NEVER, Deadline
@@ -19,12 +19,12 @@ FIRST_SLICE, LONGEST_SLICE = 1_000_000, 10_000_000  # In fuel.
 _MOST_KEPT = 1_024
 
 
-class KernelEngine(SlicedEngine):
+class KernelEngine(Engine):
     """Searches are independent of each other, so threads may share an engine."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, seed: int | None = None) -> None:
         require_support(world)
-        self._world = world
+        super().__init__(world, seed)
         self._tables: Tables | None = None
 
     def tables(self, deadline: Deadline) -> Tables:

@@ -1,40 +1,34 @@
 """The SAT engine: one incremental solver for a world, and each question as assumptions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from math import inf
 from random import Random
 
 from gw.compiler import ir
 from gw.compiler.analysis.implied import implied
 from gw.compiler.engines.boolean.clauses import Lit
+from gw.compiler.engines.interface import Engine, Verdict
 from gw.compiler.engines.sat.cadical import Cadical
 from gw.compiler.engines.sat.encoder import CnfEncoder
-from gw.compiler.engines.sliced import SlicedEngine
 from gw.compiler.grid import Cells
 from gw.compiler.support.jobs import NEVER, Deadline
-from gw.compiler.world import World
+from gw.compiler.world import Rule, World
 
 
-class SatEngine(SlicedEngine):
-    """The world is encoded at the first question. A `seed` varies which solutions come first."""
+class SatEngine(Engine):
+    """The world is encoded at the first question, and a clue when it is first assumed.
+
+    A clue's clauses stay, so after very many different clues a new engine is the quicker.
+    """
 
     def __init__(self, world: World, seed: int | None = None) -> None:
-        self._world, self._seed = world, seed
+        super().__init__(world, seed)
         self._ready: tuple[CnfEncoder, Cadical] | None = None
-        self._preparing: Iterator[None] = iter(())
-        self._spent: list[Lit] = []
 
     def search(
         self, domains: Sequence[ir.Mask], deadline: Deadline = NEVER
     ) -> Iterator[Cells | None]:
-        while self._ready is None:
-            # A question that is dropped while the clauses load leaves the rest to the next one.
-            for _ in self._preparing:  # noqa: UP028
-                yield None
-            if self._ready is None:
-                self._preparing = self._prepare(deadline)
-        encoder, solver = self._ready
-        while self._spent:
-            solver.add([-self._spent.pop()])
+        encoder, solver = self._prepared(deadline)
         assumptions = _assumptions(encoder, domains)
         open_cells = [
             cell
@@ -44,33 +38,84 @@ class SatEngine(SlicedEngine):
         # Clauses that rule out the solutions seen so far hold only while `switch` is assumed.
         switch = 0
         try:
-            while (yield from solver.decide(assumptions)):
-                chosen = [x for x in solver.model()[: encoder.formula.true - 1] if x > 0]
-                yield tuple((x - 1) % encoder.symbols for x in chosen)
+            while (grid := (yield from _solve(encoder, solver, assumptions))) is not None:
+                yield grid
                 if not switch:
                     [switch] = encoder.formula.fresh()
                     assumptions = [switch, *assumptions]
-                solver.add([-switch, *(-chosen[cell] for cell in open_cells)])
+                solver.add([-switch, *(-encoder.variable(cell, grid[cell]) for cell in open_cells)])
+        except KeyboardInterrupt:  # It may have come between making a clause and adding it.
+            self._ready = None
+            raise
         finally:
             if switch:
-                self._spent.append(switch)
+                solver.load([[-switch]])
 
-    def _prepare(self, deadline: Deadline) -> Iterator[None]:
-        constraints = (*self._world.constraints, *implied(self._world))
-        encoder = CnfEncoder(self._world, constraints, deadline)
-        solver = Cadical(encoder.formula.size)
-        yield from solver.load(encoder.formula.clauses())
-        if self._seed is not None:
-            random = Random(self._seed)
-            picks = (random.choice(ir.symbols_of(domain)) for domain in encoder.domains)
-            solver.prefer(
-                [
-                    encoder.variable(cell, symbol) * (1 if symbol == pick else -1)
-                    for cell, pick in enumerate(picks)
-                    for symbol in range(encoder.symbols)
-                ]
-            )
-        self._ready = encoder, solver
+    def decide(
+        self, clues: Sequence[Rule], deadline: Deadline, domains: Sequence[ir.Mask] | None = None
+    ) -> Verdict:
+        verdict = self.attempt(clues, deadline, domains, inf)
+        assert verdict is not None
+        return verdict
+
+    def attempt(
+        self,
+        clues: Sequence[Rule],
+        deadline: Deadline,
+        domains: Sequence[ir.Mask] | None,
+        slices: float,
+    ) -> Verdict | None:
+        """`decide`, or None if that takes more than so many slices of conflicts."""
+        encoder, solver = self._prepared(deadline)
+        try:
+            selectors = [encoder.selector(clue) for clue in clues]
+            solver.load(encoder.formula.clauses())
+            assumptions = [*_assumptions(encoder, domains), *selectors] if domains else selectors
+            solving, last = _solve(encoder, solver, assumptions), solver.slices + slices
+            while solver.slices < last:
+                deadline.check()
+                next(solving)
+        except KeyboardInterrupt:
+            self._ready = None
+            raise
+        except StopIteration as end:
+            if end.value is not None:
+                return Verdict(end.value)
+            failed = set(solver.core(assumptions))
+            blamed = (clue for clue, x in zip(clues, selectors, strict=True) if x in failed)
+            return Verdict(None, tuple(blamed))
+        return None
+
+    def _prepared(self, deadline: Deadline) -> tuple[CnfEncoder, Cadical]:
+        if self._ready is None:
+            constraints = (*self._world.constraints, *implied(self._world))
+            encoder = CnfEncoder(self._world, constraints, deadline)
+            solver = Cadical(encoder.formula.size)
+            solver.load(encoder.formula.clauses())
+            if self._seed is not None:
+                solver.prefer(_random_grid(encoder, Random(self._seed)))
+            self._ready = encoder, solver
+        encoder, solver = self._ready
+        encoder.formula.deadline = deadline
+        return encoder, solver
+
+
+def _solve(
+    encoder: CnfEncoder, solver: Cadical, assumptions: Sequence[Lit]
+) -> Generator[None, None, Cells | None]:
+    if not (yield from solver.decide(assumptions)):
+        return None
+    chosen = solver.model()[: encoder.formula.true - 1]
+    return tuple([(x - 1) % encoder.symbols for x in chosen if x > 0])
+
+
+def _random_grid(encoder: CnfEncoder, random: Random) -> list[Lit]:
+    picks = (random.choice(ir.symbols_of(domain)) for domain in encoder.domains)
+    return [
+        encoder.variable(cell, symbol) * (1 if symbol == pick else -1)
+        for cell, pick in enumerate(picks)
+        for symbol in range(encoder.symbols)
+    ]
 
 
 def _assumptions(encoder: CnfEncoder, domains: Sequence[ir.Mask]) -> list[Lit]:

@@ -1,5 +1,7 @@
+import re
 import time
 from itertools import product
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -7,9 +9,12 @@ from programs import program
 from pysat.solvers import Minisat22
 from random_ir import all_solutions, random_world
 
-from gw.compiler import ir, limits
-from gw.compiler.analysis.domains import domains_of, narrow, transposed
+from gw.compiler import count, ir, limits, solve
+from gw.compiler.analysis.domains import confined, domains_of, narrow, transposed
+from gw.compiler.engines import choice
 from gw.compiler.engines.choice import open_engine
+from gw.compiler.engines.clues import denial
+from gw.compiler.engines.interface import Engine
 from gw.compiler.engines.sat import cadical, encoder
 from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.engines.sliced import Entrant, race
@@ -46,8 +51,11 @@ def test_a_program_means_the_same_to_python_the_evaluator_and_the_engines(seed):
 def test_engines_agree_with_the_evaluator_on_any_ir(seed, monkeypatch):
     world = random_world(seed)
     expected = all_solutions(world)
+    assert expected
     for engine in ENGINES:
         assert listed(world, engine) == expected
+        if seed % 4 == 0:
+            assert listed(random_world(seed, empty=True), engine) == set()
     monkeypatch.setattr(encoder, "_MOST_CASES", 6)  # Nearly every number is now binary.
     assert listed(world, "sat") == expected
 
@@ -190,6 +198,45 @@ def test_two_searches_may_share_a_sat_engine_from_its_first_pause(monkeypatch):
     early = {next(first), next(first)}
     assert shared.find(anything, NEVER) is not None
     assert len(early | set(first)) == 288
+
+
+def test_ctrl_c_while_clauses_load_loses_none(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    world = load("sudoku4")
+    shared, anything = open_engine(world, "sat"), domains_of(world.board)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(cadical.pysolvers, "cadical195_add_cl", interrupt)
+        shared.find(anything, NEVER)
+    assert max(shared.tally(anything)) == 288
+
+
+def test_a_new_engine_is_one_entry(monkeypatch):
+    class Listing(Engine):
+        def search(self, domains, deadline=NEVER):
+            return iter(all_solutions(confined(self._world, domains)))
+
+    monkeypatch.setitem(choice.ENGINES, "listing", lambda world, seed, _: Listing(world))
+    world = loads("grid 1x3\nsymbols 1..3\ndistinct cells")
+    assert count(world, engine="listing").count == 6
+    assert solve(world, "12.", engine="listing").status == "unique"
+    assert open_engine(world, "listing").decide([denial(world.rules[0], world.board)], NEVER).core
+
+
+@pytest.mark.parametrize(
+    "inside, library, module",
+    [
+        ("import pysolvers", "python-sat", "sat/cadical.py"),
+        ("cp_model_helper", "ortools", "cpsat/binding.py"),
+        ('"_nrt"', "numba", "kernel/native/compiling.py"),
+    ],
+)
+def test_one_module_reaches_inside_each_library_whose_version_is_bounded(inside, library, module):
+    root = Path(__file__).parents[3]
+    users = [path for path in root.glob("compiler/**/*.py") if inside in path.read_text("utf-8")]
+    assert users == [root / "compiler/engines" / module]
+    assert re.search(f'"{library}>=[^"]+,<', (root / "pyproject.toml").read_text("utf-8"))
 
 
 def test_an_unknown_engine_is_bad_input():

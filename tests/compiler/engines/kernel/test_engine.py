@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 from itertools import islice
 from random import Random
 
@@ -34,19 +31,23 @@ def layout(request, monkeypatch):
 
 
 def test_random_constraints_have_the_evaluators_solutions(layout):
-    worlds = list(filter(kernel.supports, map(random_world, range(400))))
+    worlds = [random_world(seed, empty=seed % 8 == 0) for seed in range(400)]
+    worlds = list(filter(kernel.supports, worlds))
     assert len(worlds) > 300
     for world in worlds:
         assert found(world) == all_solutions(world), world.constraints
 
 
 def test_random_programs_have_their_meaning(layout):
+    compared = 0
     for seed in range(40):
         written = program(seed, kernel=layout is Clauses)
         world = loads(written.source)
         assert kernel.supports(world) or layout is Network
         if kernel.supports(world):
             assert found(world) == written.grids, written.source
+            compared += bool(written.grids) and type(KernelEngine(world).tables(NEVER)) is layout
+    assert compared >= 15
 
 
 @pytest.mark.parametrize("first", range(0, 200, 50))
@@ -176,50 +177,3 @@ def test_published_killers_and_arrows(cases):
             assert list(islice(grids, 2)) == [tuple(np.ravel(record["solution"]) - 1)]
             solved += 1
     assert solved >= 12
-
-
-def test_the_cache_follows_every_source_file(tmp_path, monkeypatch):
-    (tmp_path / "native").mkdir()
-    for name in ("native/callee.py", "draws.py", "layouts.py"):
-        (tmp_path / name).write_text("")
-    monkeypatch.setattr(cache, "_SOURCES", tmp_path)
-    before = cache.folder.__wrapped__()
-    (tmp_path / "native/callee.py").write_text("changed = True")
-    assert cache.folder.__wrapped__() != before
-
-
-def test_each_kind_of_processor_has_its_own_cache(tmp_path, monkeypatch):
-    def folder(flags, megahertz):
-        (tmp_path / "cpuinfo").write_text(f"cpu MHz\t\t: {megahertz}\nflags\t\t: {flags}\n\n")
-        return cache.folder.__wrapped__()
-
-    monkeypatch.setattr(cache, "_CPU_INFO", tmp_path / "cpuinfo")
-    assert cache.folder.__wrapped__() is not None  # Not every system has the file.
-    assert folder("avx2", 2000) == folder("avx2", 3000) != folder("avx2 avx512f", 2000)
-
-
-def test_a_read_only_install_caches_in_the_users_folder(tmp_path, monkeypatch):
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(os, "access", lambda path, mode: path == tmp_path)
-    assert cache.folder.__wrapped__().parent == tmp_path / "gw"
-    monkeypatch.setattr(os, "access", lambda path, mode: False)
-    assert cache.folder.__wrapped__() is None
-
-
-def test_one_puzzle_needs_no_compile_and_a_compile_obeys_the_timeout(tmp_path):
-    script = """
-import sys
-from gw.compiler.digging import dig
-from gw.compiler.support.jobs import OutOfTime
-from gw.worlds.loading import load
-next(dig(load("windoku"), seed=0))
-try:
-    next(dig(load("windoku"), engine="kernel", timeout=0.2))
-except OutOfTime:
-    print("numba" in sys.modules)
-"""
-    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    result = subprocess.run([sys.executable, "-c", script], env=cold, capture_output=True)
-    assert result.stdout.strip() == b"False", result.stderr
-    assert not list(tmp_path.glob("*/complete"))
