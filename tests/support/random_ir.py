@@ -25,7 +25,7 @@ def all_solutions(world):
 
 @cache
 def random_world(seed, empty=False):
-    """Each rule removes some grids and leaves some, but the last of an `empty` world leaves none."""
+    """Each rule removes some grids and leaves some. An `empty` world ends in one that does not."""
     random = Random(seed)
     height, width, symbols = random.choice(SHAPES)
     board = Board(height, width, tuple(range(symbols)))
