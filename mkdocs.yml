@@ -33,5 +33,6 @@ nav:
       - python.md
       - dataset-format.md
       - run-format.md
+      - kernel.md
       - installing.md
       - architecture.md
