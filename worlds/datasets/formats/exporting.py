@@ -15,7 +15,7 @@ from gw.dsl.diagnostics import bad_input, did_you_mean
 from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
-from gw.worlds.datasets.formats.prompts import write_prompts
+from gw.worlds.datasets.formats.prompts import prompt_records
 from gw.worlds.datasets.store.parts import PARTS, Part
 from gw.worlds.datasets.store.rows import Rows, Setup, in_blocks
 
@@ -68,7 +68,8 @@ def export_dataset(
 
     def write(of: Sequence[Part], stream: TextIO) -> None:
         if format == "prompts":
-            write_prompts(data, blocks(of), stream, setup or "description", examples)
+            records = prompt_records(data, blocks(of), setup or "description", examples)
+            stream.writelines(f"{json.dumps(record)}\n" for record in records)
         else:
             (_write_csv if format == "csv" else _write_jsonl)(data, blocks(of), stream)
 

@@ -11,9 +11,9 @@ from gw.compiler.grid import Board, Cells, Grid
 from gw.compiler.text.reading import open_source
 from gw.dsl.diagnostics import Span, bad_input
 from gw.worlds.datasets.dataset import Dataset, open_dataset
-from gw.worlds.datasets.formats.answers import read_answer
 from gw.worlds.datasets.formats.prompts import PromptId, dataset_mark
 from gw.worlds.datasets.store.parts import Part
+from gw.worlds.prompting.answers import read_answer
 
 
 @dataclass(frozen=True, slots=True)

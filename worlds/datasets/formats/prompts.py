@@ -1,17 +1,16 @@
-"""Puzzles as text for language models."""
+"""A dataset's puzzles as prompts, and the ids that lead a response back to its puzzle."""
 
-import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 from gw.compiler.grid import Grid
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.formats.grid_text import lines
-from gw.worlds.datasets.formats.wording import in_words
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.rows import Rows, Setup
+from gw.worlds.prompting.prompts import introduction, task
 
 _ID = re.compile(r"(\w+)-(\d{1,18})(?:-([0-9a-f]{8})-(none|description|examples\d{1,9}))?")
 
@@ -37,42 +36,28 @@ def dataset_mark(dataset: Dataset) -> str:
     return dataset.content_hash[:8]
 
 
-def write_prompts(
-    dataset: Dataset, blocks: Iterable[Rows], stream: TextIO, setup: Setup, examples: int
-) -> None:
-    board = dataset.board
+def prompt_records(
+    dataset: Dataset, blocks: Iterable[Rows], setup: Setup, examples: int
+) -> Iterator[dict[str, Any]]:
+    board, mark = dataset.board, dataset_mark(dataset)
     told = f"examples{examples}" if setup == "examples" else setup
 
     @cache
-    def introduction(index: int) -> str:
-        world = dataset.world(index)
-        told = world.rules if setup == "description" else world.base
-        hidden = setup != "description" and (world.added or dataset.split)
-        return (
-            f"Complete this grid of {board.height} rows and {board.width} columns with the symbols "
-            f"{' '.join(map(str, board.symbols))}. r1c2 is the cell in row 1, column 2.\n\nRules:\n"
-            + "".join(f"- {rule.name}. {in_words(rule, board)}\n" for rule in told)
-            + ("- Further rules hold, which are not stated.\n" if hidden else "")
-        )
+    def rules_of(world: int) -> str:
+        return introduction(dataset.world(world), describe=setup == "description")
 
-    def shown(cells: Integers) -> str:
-        return str(Grid(board, tuple(cells.tolist())))
+    def grid(cells: Integers) -> Grid:
+        return Grid(board, tuple(cells.tolist()))
 
     for rows in blocks:
         stock = rows.examples(dataset, examples if setup == "examples" else 0)
         for place, answer in enumerate(lines(board, rows.solutions)):
             world = int(rows.worlds[place])
-            prompt = (
-                introduction(world)
-                + "".join(f"\nA grid that obeys every rule:\n{shown(g)}\n" for g in stock[place])
-                + f"\nPuzzle, with . for a blank:\n{shown(rows.puzzles[place])}\n"
-                + "\nGive the whole grid, a row a line, between <answer> and </answer>."
-            )
-            record = {
-                "id": str(PromptId(rows.part, rows.start + place, dataset_mark(dataset), told)),
+            yield {
+                "id": str(PromptId(rows.part, rows.start + place, mark, told)),
                 "part": rows.part,
                 "rules": dataset.worlds[world].rules,
-                "prompt": prompt,
+                "prompt": rules_of(world)
+                + task(grid(rows.puzzles[place]), map(grid, stock[place])),
                 "answer": answer,
             }
-            stream.write(json.dumps(record) + "\n")

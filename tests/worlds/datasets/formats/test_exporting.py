@@ -80,7 +80,8 @@ def test_an_export_spares_a_file_that_appears_meanwhile(small, tmp_path):
 def test_a_prompt_tells_what_its_setup_allows(small, tmp_path, setup):
     export_dataset(small, "prompts", tmp_path / "p.jsonl", parts=["L1"], setup=setup)
     for record, solution in zip(records(tmp_path / "p.jsonl"), small["L1"].solutions, strict=True):
-        assert (record["rules"][0] in record["prompt"]) == (setup == "description")
+        assert ("not stated" in record["prompt"]) == (setup != "description")
+        assert ("r1c2 is" in record["prompt"]) == (setup == "description")
         assert record["prompt"].count("A grid that obeys") == (2 if setup == "examples" else 0)
         assert str(Grid(small.board, tuple(solution))) not in record["prompt"]
 

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from gw.compiler.grid import Board
-from gw.worlds.datasets.formats.answers import read_answer
+from gw.worlds.prompting.answers import read_answer
 
 BOARD = Board(4, 4, (1, 2, 3, 4))
 ROWS = ["2 1 3 4", "3 4 2 1", "1 2 4 3", "4 3 1 2"]

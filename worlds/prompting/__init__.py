@@ -1,0 +1,1 @@
+"""Puzzles for language models: prompts, the answers in their responses, and rewards."""
