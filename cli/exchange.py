@@ -16,6 +16,7 @@ from gw.cli.options import (
     Lets,
     Output,
     Rules,
+    Timeout,
     Uses,
     WorldArgument,
     one_puzzle,
@@ -68,18 +69,23 @@ def import_(
         str | None, typer.Option(help="For a CSV: its world, if not the Sudoku of its size.")
     ] = None,
     chars: Chars = None,
+    ignore_drawings: Annotated[
+        bool,
+        typer.Option("--ignore-drawings", help="Leave out drawn marks that have no constraint."),
+    ] = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Turn a puzzle into a .gw file, or a CSV of puzzles into a dataset. Nothing is fetched."""
     is_table = source.lower().endswith((".csv", ".tsv")) or _is_folder(source)
     if is_table and (output is None or output.suffix != ".gw"):
+        _refuse_flags("a dataset", {"--ignore-drawings": ignore_drawings})
         _import_dataset(Path(source), output, world, chars, force, as_json)
         return
     from gw.worlds.exchange import import_puzzle
 
     _refuse_flags("a puzzle", {"--world": world})
-    imported = import_puzzle(source, chars=chars)
+    imported = import_puzzle(source, chars=chars, ignore_drawings=ignore_drawings)
     for warning in imported.warnings:
         note(str(warning))
     if output is not None or not as_json:
@@ -102,6 +108,9 @@ def export(
     rules: Rules = None,
     uses: Uses = None,
     lets: Lets = None,
+    title: Annotated[str | None, typer.Option(help="A link's title.")] = None,
+    author: Annotated[str | None, typer.Option(help="A link's author.")] = None,
+    timeout: Timeout = None,
     parts: Annotated[
         list[str] | None, typer.Option("--part", help="Only this part of a dataset, such as L1.")
     ] = None,
@@ -123,6 +132,9 @@ def export(
                 "--rule": rules,
                 "--use": uses,
                 "--let": lets,
+                "--title": title,
+                "--author": author,
+                "--timeout": timeout,
             }
             _refuse_flags("a dataset", flags)
             with show_progress("exporting") as progress:
@@ -137,7 +149,7 @@ def export(
                     progress=progress,
                 )
         case _:
-            from gw.worlds.exchange import export_puzzle
+            from gw.worlds.exchange import exporting
 
             _refuse_flags("a puzzle", {"--part": parts, "--setup": setup})
             if _is_folder(source) and os.path.exists(Path(source, "manifest.json")):
@@ -146,7 +158,11 @@ def export(
             if format == "fpuzzles" and output is not None and output.suffix == ".json":
                 format = "fpuzzles-json"
             world = open_world(source, rules, uses, lets)
-            text = export_puzzle(world, one_puzzle(world, puzzle, chars), format=format)
+            givens = one_puzzle(world, puzzle, chars)
+            seconds = exporting.SECONDS_TO_SOLVE if timeout is None else timeout
+            text, warnings = exporting.export(world, givens, format, title, author, seconds)
+            for warning in warnings:
+                note(str(warning))
             _emit(text + "\n", output, force)
 
 

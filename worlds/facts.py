@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import combinations
+from typing import assert_never
 
 from gw.compiler import ir
 from gw.compiler.analysis.sums import equation
@@ -40,7 +41,9 @@ class Facts:
             case ir.Distinct(cells):
                 equal = sum(1 << (symbol * count + symbol) for symbol in range(count))
                 yield from ((pair, equal) for pair in combinations(cells, 2))
-            case _ if found := equation(constraint, self._board.values):
+            case ir.Linear() if found := equation(constraint, self._board.values):
                 yield (tuple(found[0].items()), found[1]), 1
-            case _:
+            case ir.Linear() | ir.AllOf() | ir.AnyOf():
                 yield constraint, 1
+            case _:
+                assert_never(constraint)

@@ -22,9 +22,17 @@ def test_json_files_both_ways(gw):
 
 
 def test_warnings_go_to_standard_error(gw):
-    result = gw("import", "-", "--json", stdin=json.dumps(document(4, circle=[{}])))
-    assert "warning: cosmetic" in result.stderr
+    source = json.dumps(document(4, circle=[{"cells": ["R1C2"]}]))
+    assert "--ignore-drawings" in gw("import", "-", stdin=source, status=2).stderr
+    result = gw("import", "-", "--json", "--ignore-drawings", stdin=source)
+    assert "warning: the drawn circle at r1c2 is left out" in result.stderr
     assert json.loads(result.stdout)["rules"] == ["Latin", "Boxes(2,2)"]
+
+
+def test_an_export_says_that_its_puzzle_is_not_unique(gw):
+    result = gw("export", "sudoku4", "--format", "fpuzzles-json", "--title", "T", "--author", "A")
+    assert "warning: this puzzle has multiple solutions" in result.stderr
+    assert json.loads(result.stdout).items() >= {"title": "T", "author": "A"}.items()
 
 
 def test_a_refused_import_writes_nothing(gw):

@@ -3,7 +3,10 @@
 A meaning takes `g`, where `g[23]` is the digit in row 2, column 3.
 """
 
+import json
 from itertools import combinations, pairwise
+
+from gw.worlds.exchange import import_puzzle
 
 CELLS = [10 * row + col for row in range(1, 7) for col in range(1, 7)]
 LINE = [12, 13, 24, 34]
@@ -12,6 +15,14 @@ ROW = [21, 22, 23, 24, 25, 26]
 
 def document(size=6, **fields):
     return {"size": size, "grid": [[{} for _ in range(size)] for _ in range(size)], **fields}
+
+
+def imported(fields, **options):
+    return import_puzzle(json.dumps(fields), **options)
+
+
+def names(world):
+    return [rule.name for rule in world.rules]
 
 
 def name(cell):

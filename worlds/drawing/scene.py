@@ -29,7 +29,7 @@ class _Style:
     usual: str = ""  # A label that goes without saying.
 
     def mark(self, clue: Clue) -> Mark:
-        label = self.label.format(" ".join(map(str, clue.numbers or [clue.parameter])))
+        label = self.label.format(" ".join(map(str, clue.numbers)) or clue.parameter)
         return Mark(self.shape, clue.cells, "" if label == self.usual else label, clue.lead)
 
 

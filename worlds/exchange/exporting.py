@@ -1,162 +1,102 @@
-"""A world and its puzzle in other tools' formats.
-
-Marks are proposed freely, and kept only if the world implies them. The finished document is then
-imported again, and must say exactly what the world says.
-"""
+"""A world and its puzzle in other tools' formats."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import re
+import warnings
 from pathlib import PurePath
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from gw.compiler import ir
 from gw.compiler.grid import BLANK, Grid
+from gw.compiler.queries.solving import Answer, solve
 from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
-from gw.dsl.diagnostics import Diagnostic, InputError, bad_input
-from gw.worlds import shapes
-from gw.worlds.descriptions import clues_of
-from gw.worlds.exchange.fpuzzles import links, proposals
-from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE, Document, usual_boxes
-from gw.worlds.exchange.fpuzzles.proposals import Fragment
-from gw.worlds.exchange.fpuzzles.statements import FLAGS, Translation
-from gw.worlds.facts import Facts
-from gw.worlds.loading import loads
+from gw.dsl.diagnostics import Diagnostic, bad_input
+from gw.worlds.exchange.fpuzzles import drawings, links, writer
+from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE
 
 PuzzleFormat: TypeAlias = Literal["fpuzzles", "fpuzzles-json", "sudokupad", "line"]
 
-_MOST_REFUSALS = 20
+SECONDS_TO_SOLVE = 60.0
+_CREDIT = re.compile(r"^#+ *(title|author): *(.*\S)", re.IGNORECASE | re.MULTILINE)
+
+
+class Exported(NamedTuple):
+    text: str
+    warnings: list[Diagnostic]
 
 
 def export_puzzle(
-    world: World, puzzle: GridLike | None = None, *, format: PuzzleFormat = "fpuzzles"
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    format: PuzzleFormat = "fpuzzles",
+    title: str | None = None,
+    author: str | None = None,
+    timeout: float | None = SECONDS_TO_SOLVE,
 ) -> str:
     """A link, JSON, or a line of givens. `puzzle` defaults to the world's own.
 
-    A rule that the format cannot say raises `InputError`, which names it.
+    A rule that the format cannot say raises `InputError`, which names it. A puzzle that is not
+    proved unique within `timeout` goes without a solution, and with a `UserWarning`.
     """
+    text, doubts = export(world, puzzle, format, title, author, timeout)
+    for doubt in doubts:
+        warnings.warn(doubt.title, stacklevel=2)
+    return text
+
+
+def export(
+    world: World,
+    puzzle: GridLike | None,
+    format: PuzzleFormat,
+    title: str | None,
+    author: str | None,
+    timeout: float | None,
+) -> Exported:
     if format not in get_args(PuzzleFormat):
         raise bad_input(f"a puzzle's format is one of {', '.join(get_args(PuzzleFormat))}")
     board = world.board
     size, target = board.width, "a line" if format == "line" else "f-puzzles"
     if board.height != size or board.symbols != tuple(range(1, size + 1)) or size > LARGEST_SIZE:
-        title = f"{target} holds only an n x n grid of the symbols 1..n, up to n = {LARGEST_SIZE}"
-        raise bad_input(title)
+        shape = f"an n x n grid of the symbols 1..n, up to n = {LARGEST_SIZE}"
+        raise bad_input(f"{target} holds only {shape}")
     givens = world.givens if puzzle is None else as_grid(board, puzzle)
     givens = givens or Grid(board, (BLANK,) * board.size)
-    draft = _Draft(world, givens)
     if format == "line":
-        _check(world, draft.plain_sudoku(), target)
-        return givens.line()
-    fields = draft.complete()
-    _check(world, fields, target)
-    text = json.dumps(fields, separators=(",", ":"))
-    if format == "fpuzzles-json":
-        return text
-    return (links.FPUZZLES if format == "fpuzzles" else links.SUDOKUPAD) + links.pack(text)
+        writer.check_plain(world, givens)
+        return Exported(givens.line(), _doubts(solve(world, givens, timeout=timeout)))
+
+    fields = _credits(world, title, author) | writer.write(world, givens)
+    answer = solve(world, givens, timeout=timeout)
+    doubts = _doubts(answer, ", so it goes without a stored solution")
+    if answer.status == "unique":
+        fields["solution"] = [place + 1 for place in answer.solutions[0].cells]
+    if fields.get(drawings.OWN) is True:
+        lost = "your own rules go only as drawings and words, so `gw import` cannot read them back"
+        doubts.append(Diagnostic(lost, severity="warning"))
+    # A bare payload is recognised by how it starts, which is with the size.
+    text = json.dumps({"size": size} | fields, separators=(",", ":"))
+    if format != "fpuzzles-json":
+        text = (links.FPUZZLES if format == "fpuzzles" else links.SUDOKUPAD) + links.pack(text)
+    return Exported(text, doubts)
 
 
-def _ground(fields: Fragment) -> World:
-    translation = Translation(Document.model_validate(fields))
-    paragraphs = [translation.frame(), *translation.paragraphs()]
-    return loads("\n".join(line for paragraph in paragraphs for line in paragraph))
+def _credits(world: World, title: str | None, author: str | None) -> dict[str, object]:
+    """What was asked for, or else the world's `# Title:` and `# Author:` comments."""
+    text = world._sources.files[world._sources.entry] if world._sources else ""
+    found = {key.lower(): value for key, value in reversed(_CREDIT.findall(text))}
+    return {
+        "title": title or found.get("title", PurePath(world.name).stem),
+        "author": author or found.get("author", "Anonymous"),
+    }
 
 
-def _check(world: World, fields: Fragment, target: str) -> None:
-    exported = _ground(fields)
-    said, meant = (Facts(world.board, each.constraints) for each in (exported, world))
-    errors = [
-        Diagnostic(f"{target} cannot say the rule {rule.name}", rule.span)
-        for rule in world.rules
-        if not said.imply(rule.constraints)
-    ]
-    errors += [
-        Diagnostic(f"{target} would add the rule {rule.name}, which this world lacks")
-        for rule in exported.rules
-        if not meant.imply(rule.constraints)
-    ]
-    if errors:
-        raise InputError(*errors[:_MOST_REFUSALS])
-
-
-class _Draft:
-    """A document that grows by the marks which the world implies and which say something new."""
-
-    def __init__(self, world: World, givens: Grid) -> None:
-        self._world, self._board = world, world.board
-        self._meant = Facts(world.board, world.constraints)
-        self._said = Facts(world.board)
-        self._marks: Fragment = {}
-        self._squares: list[Fragment] = [
-            {} if place == BLANK else {"value": place + 1, "given": True} for place in givens.cells
-        ]
-
-    def plain_sudoku(self) -> Fragment:
-        size = self._board.width
-        grid = [self._squares[start : start + size] for start in range(0, size * size, size)]
-        return {"size": size, "title": PurePath(self._world.name).stem, "grid": grid}
-
-    def complete(self) -> Fragment:
-        board, world = self._board, self._world
-        self._choose_regions()
-        self._said.add(_ground(self.plain_sudoku()).constraints)
-        clues = (clue for rule in world.rules for clue in clues_of(rule))
-        self._consider((f for clue in clues for f in proposals.from_clue(board, clue)), always=True)
-        self._consider({key: True} for key in (*FLAGS, "disjointgroups"))
-        self._consider(f for c in self._unsaid() for f in proposals.from_constraint(board, c))
-        dots = {key: self._marks.get(key, []) for key in ("difference", "ratio", "xv")}
-        bans = {"nonconsecutive": True}, {"negative": ["ratio"]}, {"negative": ["xv"]}
-        self._consider(bans, context=dots)
-        groups = [c for c in self._unsaid() if isinstance(c, ir.Distinct)]
-        self._consider(proposals.from_distinct(board, group) for group in groups)
-        for domain in self._unsaid():
-            if isinstance(domain, ir.Domain):
-                square = self._squares[domain.cell]
-                values = {place + 1 for place in ir.symbols_of(domain.allowed)}
-                square["givenPencilMarks"] = sorted(
-                    values & {*square.get("givenPencilMarks", values)}
-                )
-        return self.plain_sudoku() | self._marks
-
-    def _choose_regions(self) -> None:
-        size = self._board.width
-        boxes = [tuple((r - 1) * size + c - 1 for r, c in box) for box in usual_boxes(size)]
-        if shapes.box_shape(size)[0] > 1 and self._meant.imply(map(ir.Distinct, boxes)):
-            return
-        regions = shapes.regions_among(self._board, self._world.constraints)
-        region_of = {cell: number for number, region in enumerate(regions) for cell in region}
-        for cell, square in enumerate(self._squares):
-            square["region"] = region_of.get(cell)
-
-    def _unsaid(self) -> list[ir.Constraint]:
-        return [c for c in self._world.constraints if not self._said.imply([c])]
-
-    def _consider(
-        self, fragments: Iterable[Fragment], always: bool = False, context: Fragment | None = None
-    ) -> None:
-        """Keep each sound fragment that adds something; with `always`, redundant ones too."""
-        for fragment, constraints in self._grounded(list(fragments), context or {}):
-            if self._meant.imply(constraints) and (always or not self._said.imply(constraints)):
-                self._said.add(constraints)
-                for key, value in fragment.items():
-                    self._marks[key] = value is True or self._marks.get(key, []) + value
-
-    def _grounded(
-        self, fragments: list[Fragment], context: Fragment
-    ) -> Iterator[tuple[Fragment, tuple[ir.Constraint, ...]]]:
-        """What each fragment means to the importer, from one source with a rule for each."""
-        if not fragments:
-            return
-        plain = Document.model_validate(self.plain_sudoku())
-        lines = Translation(plain).frame(name_parts=True)
-        named = {}
-        for number, fragment in enumerate(fragments):
-            with suppress(InputError):  # A guess that is not even a valid mark.
-                paragraphs = Translation(plain.model_copy(update=context | fragment)).paragraphs()
-                body = (line for paragraph in paragraphs for line in paragraph)
-                lines += [f"rule Guess{number} {{", *body, "}", f"apply Guess{number}"]
-                named[f"Guess{number}"] = fragment
-        for rule in loads("\n".join(lines)).rules:
-            if rule.name in named:
-                yield named[rule.name], rule.constraints
+def _doubts(answer: Answer, consequence: str = "") -> list[Diagnostic]:
+    if answer.status == "unique":
+        return []
+    title, hint = {
+        "none": ("has no solution", "`gw explain` finds the rules that clash"),
+        "multiple": ("has multiple solutions", "`gw solve` shows where two differ"),
+        "unknown": ("was not proved unique in time", "allow more time with --timeout"),
+    }[answer.status]
+    return [Diagnostic(f"this puzzle {title}{consequence}", hint=hint, severity="warning")]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
@@ -14,6 +15,15 @@ LARGEST_SIZE = 36
 LONGEST_TEXT = 2_000_000
 
 Place: TypeAlias = tuple[int, int]  # Row and column, from 1.
+Fragment: TypeAlias = dict[str, Any]  # Some fields of a document, or of one of its marks.
+
+# SudokuPad reads these from a cage that has no cells or no colour, as in `title: Tiny`.
+_NOTE = re.compile(r"([a-z]+):\s*(.+)", re.DOTALL)
+_CLEAR = re.compile(r"#(?:\w{3}0|\w{6}00)")
+
+
+def cell_names(places: Iterable[Place]) -> list[str]:
+    return [f"R{row}C{col}" for row, col in places]
 
 
 def _place(name: object) -> Place:
@@ -46,10 +56,16 @@ class Square(_Model):
     candidates: list[int] = Field([], alias="givenPencilMarks")
     region: int | None = None
     colour: object = Field(None, alias="c")
+    colours: list[object] = Field([], alias="cArray")
+
+    @property
+    def coloured(self) -> bool:
+        colours = (str(colour).upper() for colour in (self.colour, *self.colours) if colour)
+        return any(colour not in ("#FFF", "#FFFFFF", "#FFFFFFFF") for colour in colours)
 
 
 class Mark(_Model):
-    """One constraint. Its kind says which fields count."""
+    """One constraint or drawing. Its kind says which fields count."""
 
     cell: _Place | None = None
     cells: list[_Place] = []
@@ -59,6 +75,20 @@ class Mark(_Model):
     value: _Value = None
     values: list[int] = []
     unique: bool = True
+    copy_of: str = Field("", alias="fromConstraint")
+    own: bool = Field(False, alias="gw")
+    outline: str = Field("#0000", alias="outlineC")
+    ink: str = Field("#0000", alias="fontC")
+
+    @property
+    def places(self) -> list[Place]:
+        along = (place for line in self.lines for place in line)
+        return [*filter(None, [self.cell]), *self.cells, *self.copies, *along]
+
+    @property
+    def note(self) -> re.Match[str] | None:
+        unseen = not self.cells or all(map(_CLEAR.fullmatch, (self.outline, self.ink)))
+        return _NOTE.fullmatch(str(self.value)) if unseen else None
 
 
 class Document(_Model, extra="allow", coerce_numbers_to_str=True):
@@ -69,7 +99,7 @@ class Document(_Model, extra="allow", coerce_numbers_to_str=True):
     title: str = ""
     author: str = ""
     ruleset: str = ""
-    solution: Any = []  # Only a check, so no form of it is a reason to refuse the puzzle.
+    solution: Any = []  # Flat, in rows, or one string.
     negative: list[str] = []
 
     @model_validator(mode="after")
@@ -81,6 +111,20 @@ class Document(_Model, extra="allow", coerce_numbers_to_str=True):
     @property
     def extras(self) -> dict[str, Any]:
         return {key: value for key, value in (self.model_extra or {}).items() if value}
+
+    def squares(self) -> Iterator[tuple[Place, Square]]:
+        for row, squares in enumerate(self.grid, 1):
+            yield from (((row, col), square) for col, square in enumerate(squares, 1))
+
+    def with_notes(self) -> "Document":
+        """With the title, author, rules and solution that are hidden in cages."""
+        notes: Fragment = {}
+        for found in filter(None, (mark.note for mark in self.marks("cage"))):
+            if found[1] == "rules":
+                notes["ruleset"] = f"{notes.get('ruleset', self.ruleset)}\n{found[2]}".strip()
+            elif found[1] in ("title", "author", "solution"):
+                notes[found[1]] = getattr(self, found[1]) or found[2]
+        return self.model_copy(update=notes)
 
     def marks(self, key: str) -> list[Mark]:
         entries = self.extras.get(key, [])
@@ -137,6 +181,6 @@ def parse_document(source: SourceFile) -> Document:
     except (ValueError, RecursionError):
         raise bad_input(f"the JSON in {source.name} is too large or too deep") from None
     try:
-        return Document.model_validate(fields)
+        return Document.model_validate(fields).with_notes()
     except ValidationError as error:
         raise invalid(error, f"{source.name} is no f-puzzles puzzle") from None

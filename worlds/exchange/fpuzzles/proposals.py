@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any, TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
 from gw.worlds import shapes
 from gw.worlds.descriptions import Clue
+from gw.worlds.exchange.fpuzzles.document import Fragment
 from gw.worlds.exchange.fpuzzles.statements import DIRECTIONS, XV_TOTALS
-
-Fragment: TypeAlias = dict[str, Any]  # Some top-level fields of a document.
 
 # The type in each library rule's description, with its f-puzzles key.
 _LINES = {
@@ -36,7 +34,7 @@ def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
     """What a description suggests."""
     if not (cells := clue.cells):
         return
-    names, number = _names(board, cells), next(iter(clue.numbers), None)
+    names, number = names_of(board, cells), next(iter(clue.numbers), None)
     value = {} if number is None else {"value": str(number)}
     on_side = len(cells) == 2 and shapes.share_side(board, *cells)
     match clue.type:
@@ -59,7 +57,7 @@ def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
         case "index" if clue.axis in _INDEXERS:
             yield {_INDEXERS[clue.axis]: [{"cells": names}]}
         case "difference" | "ratio" if on_side:
-            yield {clue.type: [{"cells": names, **value}]}
+            yield _dot(clue.type, names, number)
         case "pair_sum" if on_side and number in _XV_LETTERS:
             yield {"xv": [{"cells": names, "value": _XV_LETTERS[number]}]}
 
@@ -67,7 +65,7 @@ def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
 def from_constraint(board: Board, constraint: ir.Constraint) -> Iterator[Fragment]:
     """What a ground constraint suggests, best first, however it was written."""
     cells = ir.cells_of(constraint)
-    names = _names(board, cells)
+    names = names_of(board, cells)
     if isinstance(constraint, ir.Domain):
         yield from ({key: [{"cell": names[0]}]} for key in ("odd", "even"))
     if isinstance(constraint, ir.Pair):
@@ -81,11 +79,11 @@ def from_constraint(board: Board, constraint: ir.Constraint) -> Iterator[Fragmen
 
 def from_distinct(board: Board, distinct: ir.Distinct) -> Fragment:
     key = "extraregion" if len(distinct.cells) == board.width else "killercage"
-    return {key: [{"cells": _names(board, distinct.cells)}]}
+    return {key: [{"cells": names_of(board, distinct.cells)}]}
 
 
 def _from_pair(board: Board, pair: ir.Pair) -> Iterator[Fragment]:
-    allowed, names = shapes.allowed_values(board, pair), _names(board, (pair.first, pair.second))
+    allowed, names = shapes.allowed_values(board, pair), names_of(board, (pair.first, pair.second))
     gaps = {abs(a - b) for a, b in allowed}
     if gaps == {0}:
         yield {"clone": [{"cells": names[:1], "cloneCells": names[1:]}]}
@@ -94,8 +92,8 @@ def _from_pair(board: Board, pair: ir.Pair) -> Iterator[Fragment]:
     a, b = min(allowed)
     if shapes.share_side(board, pair.first, pair.second):
         if len(gaps) == 1:
-            yield {"difference": [{"cells": names, "value": str(abs(a - b))}]}
-        yield {"ratio": [{"cells": names, "value": str(max(a, b) // min(a, b))}]}
+            yield _dot("difference", names, abs(a - b))
+        yield _dot("ratio", names, max(a, b) // min(a, b))
         if a + b in _XV_LETTERS:
             yield {"xv": [{"cells": names, "value": _XV_LETTERS[a + b]}]}
     if shapes.plain_total(board, pair) is not None:
@@ -105,9 +103,17 @@ def _from_pair(board: Board, pair: ir.Pair) -> Iterator[Fragment]:
     yield {"whispers": [{"lines": [names], "value": str(min(gaps))}]}
 
 
+def _dot(key: str, names: list[str], number: int | None) -> Fragment:
+    """The sites print a dot's value in it, so the usual one is left out."""
+    is_usual = number in (None, {"difference": 1, "ratio": 2}[key])
+    return {key: [{"cells": names} | ({} if is_usual else {"value": str(number)})]}
+
+
 def _arrow(board: Board, bulb: shapes.Area, shaft: shapes.Area) -> Fragment:
     start = shapes.nearest(board, shaft[0], bulb)
-    return {"arrow": [{"cells": _names(board, bulb), "lines": [_names(board, [start, *shaft])]}]}
+    return {
+        "arrow": [{"cells": names_of(board, bulb), "lines": [names_of(board, [start, *shaft])]}]
+    }
 
 
 def _little_killer(board: Board, cells: shapes.Area, total: int) -> Iterator[Fragment]:
@@ -121,7 +127,7 @@ def _little_killer(board: Board, cells: shapes.Area, total: int) -> Iterator[Fra
         ):
             clue = {"cell": f"R{row - down + 1}C{col - right + 1}", "direction": direction}
             yield {
-                "littlekillersum": [{**clue, "cells": _names(board, cells), "value": str(total)}]
+                "littlekillersum": [{**clue, "cells": names_of(board, cells), "value": str(total)}]
             }
 
 
@@ -130,5 +136,5 @@ def _before(board: Board, line: shapes.Area) -> str:
     return f"R{row - down + 1}C{col - right + 1}"
 
 
-def _names(board: Board, cells: Iterable[ir.Cell]) -> list[str]:
+def names_of(board: Board, cells: Iterable[ir.Cell]) -> list[str]:
     return [board.cell_name(cell).upper() for cell in cells]

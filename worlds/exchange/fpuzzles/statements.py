@@ -50,6 +50,7 @@ XV_TOTALS = {"V": 5, "X": 10}
 DIRECTIONS = {"UL": (-1, -1), "UR": (-1, 1), "DL": (1, -1), "DR": (1, 1)}
 _LABELS = ascii_letters.swapcase() + digits
 _LONGEST_PILL = 4
+_NEVER_ZERO = ("killercage", "littlekillersum", "xsum", "skyscraper")  # Tools write 0 for none.
 _ON_REGIONS = {"disjointgroups", "regionsumline", "boxindexer"}
 
 
@@ -63,6 +64,7 @@ class Translation:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._size = document.size
+        self.assumed: list[str] = []  # How `paragraphs` read the marks that left a doubt.
         self._regions = document.regions()
         self._boxed = self._regions == usual_boxes(self._size)
         self._parts = "boxes({}, {})".format(*box_shape(self._size)) if self._boxed else "parts"
@@ -109,10 +111,9 @@ class Translation:
             except _Unusable as error:
                 raise bad_input(f"cannot import `{key}`: {error}") from None
         alike: dict[tuple[int, ...], list[Place]] = {}
-        for row, squares in enumerate(self._document.grid, 1):
-            for col, square in enumerate(squares, 1):
-                if square.candidates:
-                    alike.setdefault(tuple(sorted(set(square.candidates))), []).append((row, col))
+        for place, square in self._document.squares():
+            if square.candidates:
+                alike.setdefault(tuple(sorted(set(square.candidates))), []).append(place)
         for values, places in alike.items():
             if not 1 <= values[0] <= values[-1] <= self._size:
                 cell = self._name(places[0])
@@ -121,10 +122,21 @@ class Translation:
 
     def _marked(self, key: str) -> Iterator[str]:
         for number, mark in enumerate(self._document.marks(key), 1):
+            is_zero = key in _NEVER_ZERO and str(mark.value) == "0"
             try:
-                yield from (f"apply {call}" for call in self._calls(key, mark))
+                calls = self._calls(
+                    key, mark.model_copy(update={"value": None}) if is_zero else mark
+                )
             except _Unusable as error:
                 raise bad_input(f"cannot import `{key}` number {number}: {error}") from None
+            where = "".join(" at r{}c{}".format(*place) for place in mark.places[:1])
+            if is_zero and calls:
+                doubt = "has the value 0, and is read as having no total"
+                self.assumed.append(f"the killer cage{where} {doubt}")
+            elif not calls:
+                doubt = "has the value 0" if is_zero else "is empty"
+                self.assumed.append(f"the `{key}`{where} {doubt}, and is left out")
+            yield from (f"apply {call}" for call in calls)
 
     def _calls(self, key: str, mark: Mark) -> list[str]:
         if not mark.unique:
