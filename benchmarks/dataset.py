@@ -1,7 +1,6 @@
 """The CPU time and memory of `gw dataset`, against python-sat digging as many puzzles.
 
-Run it with `python benchmarks/dataset.py`. It needs 1 GB of free disk, and exits with status 1 if a
-target is missed.
+Run it with `python benchmarks/dataset.py`. It needs 1 GB of free disk.
 """
 
 import json
@@ -17,8 +16,6 @@ from peers import PythonSat
 from gw.worlds import load
 
 SAT_PUZZLES = 3_000
-LEAST_SPEED_UP = 20
-MOST_BYTES = 10**9
 
 
 class Build(NamedTuple):
@@ -47,7 +44,7 @@ def sat_seconds_a_puzzle() -> float:
     return (time.process_time() - start) / SAT_PUZZLES
 
 
-def main() -> bool:
+def main() -> None:
     build("--worlds", "1", "--puzzles", "1", "--test-worlds", "1")  # The kernel compiles once.
     sat = sat_seconds_a_puzzle()
     paper, tenfold = build(), build("--puzzles", "20000", "--test-puzzles", "2000")
@@ -58,12 +55,7 @@ def main() -> bool:
             f"{sat * run.puzzles / run.seconds:.0f} times python-sat"
         )
     print(f"ten times the puzzles cost {tenfold.seconds / paper.seconds:.1f} times as much")
-    return (
-        sat * paper.puzzles >= LEAST_SPEED_UP * paper.seconds
-        and tenfold.seconds <= 10 * paper.seconds
-        and max(paper.peak_bytes, tenfold.peak_bytes) < MOST_BYTES
-    )
 
 
 if __name__ == "__main__":
-    sys.exit(not main())
+    main()

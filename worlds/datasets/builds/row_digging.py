@@ -31,6 +31,7 @@ from gw.worlds.datasets.store.parts import PARTS, PartName
 from gw.worlds.datasets.store.sides import (
     LEAST_VALIDATION,
     TRAIN,
+    on_test_side,
     share_of,
     side_of_part,
     sides_of,
@@ -39,6 +40,8 @@ from gw.worlds.datasets.store.staging import Staging
 
 # A stream ends early after this many puzzles in a row that no part could take.
 _FRUITLESS_DIGS = 1_024
+# A test world has no use for most grids. Past this size, it is cheaper not to carve them at all.
+_QUICK_CELLS = 64
 _HEAD_START_SECONDS, _HEAD_START_DIGS = 1.0, 1 << 15
 
 
@@ -161,15 +164,20 @@ class Filler:
 
     def _next_round(self, place: _Place) -> range:
         """About as many puzzles as will fill the parts, and more the longer none was kept."""
-        shares = {part: share_of(side_of_part(part)) for part in place.missing}
-        need = max(place.missing[part] / share for part, share in shares.items())
-        need *= sum(shares.values()) if not self._recipe.strict else 1
+        several = len(place.missing) > 1
+        need = max(
+            rows / (share_of(side_of_part(part)) if several else 1)
+            for part, rows in place.missing.items()
+        )
         return range(place.dug, place.dug + ceil(need + sqrt(need)) + place.dug - place.fruitful)
 
     def _dig(self, stream: Stream, indexes: range, jobs: int | None) -> Iterator[Dug]:
-        blanks = blank_range(self._staging.plan.worlds[stream.world].blanks)
+        world, digger = self._staging.plan.worlds[stream.world], self._diggers(stream.world)
         symmetry = cast(SymmetryName, self._recipe.symmetry)
-        return self._diggers(stream.world).batches(stream.seed, indexes, blanks, symmetry, jobs)
+        only_tests = self._recipe.strict and world.role != "train"
+        where = on_test_side if only_tests and digger.world.board.size > _QUICK_CELLS else None
+        blanks = blank_range(world.blanks)
+        return digger.batches(stream.seed, indexes, blanks, symmetry, jobs, where=where)
 
     def _write(self, number: int, stream: Stream, place: _Place, dug: Dug) -> None:
         hashes = fingerprints(dug.puzzles)

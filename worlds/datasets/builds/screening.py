@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -163,7 +164,12 @@ class Screen:
         if names not in self._witnessed:
             grids = self._sample(names, _WITNESS_GRIDS)
             sides = sides_of(grids[first_occurrences(fingerprints(grids))]).tolist()
-            unbroken = frozenset(consistent_rules(self._family, grids))
+            pool = pool_of(self._family)
+            others = replace(
+                pool, instances=tuple(r for r in pool.instances if r.name not in names)
+            )
+            obeyed = consistent_rules(replace(self._family, pool=others), grids)
+            unbroken = frozenset((*names, *obeyed))
             # Training needs a solution, and another grid to show as an example.
             self._witnessed[names] = _Witness(unbroken, sides.count(TRAIN) > 1, TEST in sides)
         return self._witnessed[names]

@@ -9,6 +9,8 @@ from gw.worlds.datasets.store.arrays import Integers, blocks
 
 Fingerprints: TypeAlias = NDArray[np.uint64]
 
+_PREFIX_BITS = 24
+
 
 def fingerprints(grids: Integers) -> Fingerprints:
     """One hash for each row, whatever the integer type."""
@@ -39,20 +41,30 @@ def first_occurrences(hashes: Fingerprints) -> NDArray[np.bool_]:
 
 
 class FingerprintSet:
-    """Eight bytes a member, in sorted runs that merge as they reach one size."""
+    """Eight bytes a member, in sorted runs that merge as they reach one size.
+
+    A table of the members' first bits answers for most strangers without a search.
+    """
 
     def __init__(self) -> None:
         self._runs: list[Fingerprints] = []
+        self._has_prefix = np.zeros(1 << _PREFIX_BITS, np.bool_)
 
     def add(self, hashes: Fingerprints) -> None:
+        self._has_prefix[_prefixes(hashes)] = True
         while self._runs and len(self._runs[-1]) <= 2 * len(hashes):
             hashes = np.concatenate((self._runs.pop(), hashes))
         if len(hashes):
             self._runs.append(np.sort(hashes))
 
     def holds(self, hashes: Fingerprints) -> NDArray[np.bool_]:
-        order = np.argsort(hashes)  # Searching in order stays in the cache.
-        wanted, found = hashes[order], np.zeros(len(hashes), np.bool_)
+        rows = np.flatnonzero(self._has_prefix[_prefixes(hashes)])
+        rows = rows[np.argsort(hashes[rows])]  # Searching in order stays in the cache.
+        wanted, found = hashes[rows], np.zeros(len(hashes), np.bool_)
         for run in self._runs:
-            found[order] |= run.take(run.searchsorted(wanted), mode="clip") == wanted
+            found[rows] |= run.take(run.searchsorted(wanted), mode="clip") == wanted
         return found
+
+
+def _prefixes(hashes: Fingerprints) -> Integers:
+    return (hashes >> np.uint64(64 - _PREFIX_BITS)).astype(np.intp)

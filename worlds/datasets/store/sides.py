@@ -4,8 +4,6 @@ Two puzzles with one solution are nearly the same test, and worlds share grids. 
 grid alone picks its side, the same in every world and in every dataset.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +20,7 @@ _MOST_HELD_OUT = 2_000
 
 
 def sides_of(grids: Integers) -> Integers:
-    return _SIDES[fingerprints(grids) % np.uint64(len(_SIDES))]
+    return _SIDES.take((fingerprints(grids) % np.uint64(len(_SIDES))).astype(np.intp))
 
 
 def side_of_part(part: PartName) -> int:
@@ -33,14 +31,8 @@ def share_of(side: int) -> float:
     return float(np.mean(side == _SIDES))
 
 
-@dataclass(frozen=True)
-class OnSides:
-    """Tells which grids are on one of these sides. Unlike a closure, it can go to a process."""
-
-    sides: tuple[int, ...]
-
-    def __call__(self, grids: Integers) -> NDArray[np.bool_]:
-        return np.isin(_SIDES, self.sides)[fingerprints(grids) % np.uint64(len(_SIDES))]
+def on_test_side(grids: Integers) -> NDArray[np.bool_]:
+    return np.equal(sides_of(grids), TEST)
 
 
 def held_out_sizes(count: int) -> dict[PartName, int]:

@@ -88,7 +88,7 @@ class Split(_Table):
 
     name: str
     hold_out: _Selectors = ()
-    hold_out_share: float = Field(0.0, ge=0, lt=1)
+    hold_out_share: float = Field(default=0.0, ge=0, lt=1)
     keep_apart: _Selectors = ()
     rationed: _Selectors = ()
     exposed: NonNegativeInt = 0

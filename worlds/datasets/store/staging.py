@@ -70,7 +70,7 @@ class Staging:
         self.plan = journal.plan
         self._folder, self._journal, self._cells = folder / STAGING, journal, board.size
         self._layouts = {n: layout_of(n, board, len(self.plan.worlds)) for n in ARRAY_FILES}
-        self._unsynced: set[str] = set()
+        self._unwritten: dict[str, tuple[int, bytearray]] = {}  # With its place in the file.
         self._checkpoint_time = time.monotonic()
         if not all(map(self._is_intact, journal.files)):
             self._journal = Journal(plan=self.plan)
@@ -121,14 +121,12 @@ class Staging:
         self.plan = self.plan.model_copy(update={"dropped": dropped})
 
     def checkpoint(self) -> None:
-        while self._unsynced:
-            with (self._folder / self._unsynced.pop()).open("r+b") as file:
-                os.fsync(file.fileno())
+        self._flush()
         write_note(self._folder / _JOURNAL, Journal, self._journal)
         self._checkpoint_time = time.monotonic()
 
     def seal(self) -> None:
-        """Give each file its final header, and write the manifest beside them."""
+        """Give each file its header, and write the manifest beside them."""
         self.checkpoint()
         unwanted = {name for part in self.plan.left_out for name in part_files(part)}
         files = {}
@@ -157,11 +155,23 @@ class Staging:
         return checksum == expected
 
     def _read(self, name: str) -> Iterator[Integers]:
+        self._flush()
         layout = self._layouts[name]
         row = np.dtype((layout.dtype, layout.row_shape))
         for at in blocks(range(self._rows(name)), self._cells):
             offset = HEADER_BYTES + at.start * row.itemsize
             yield np.fromfile(self._folder / name, row, at.stop - at.start, offset=offset)
+
+    def _flush(self) -> None:
+        """Put the added rows on disk. After a Ctrl-C in here, doing it again is harmless."""
+        for name, (offset, data) in self._unwritten.items():
+            (self._folder / name).touch()
+            with (self._folder / name).open("r+b") as file:
+                file.seek(offset)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        self._unwritten = {}
 
     def _append(self, arrays: dict[str, Integers], bookmark: dict[str, int]) -> None:
         files = dict(self._journal.files)
@@ -169,13 +179,9 @@ class Staging:
             if not len(array):
                 continue
             layout, (rows, checksum) = self._layouts[name], files.get(name, (0, 0))
-            data = np.ascontiguousarray(array, layout.dtype).data
-            with (self._folder / name).open("ab") as file:
-                if not file.tell():
-                    file.write(layout.header(0))
-                file.write(data)
+            data = np.ascontiguousarray(array, layout.dtype).tobytes()
+            self._unwritten.setdefault(name, (layout.size(rows), bytearray()))[1].extend(data)
             files[name] = rows + len(array), crc32(data, checksum)
-            self._unsynced.add(name)
         # One assignment, so that Ctrl-C cannot leave the files and the bookmark out of step.
         self._journal = self._journal.model_copy(update={"files": files, "bookmark": bookmark})
         if time.monotonic() - self._checkpoint_time > _SECONDS_BETWEEN_CHECKPOINTS:
