@@ -19,7 +19,6 @@ from gw.dsl.diagnostics import bad_input
 if TYPE_CHECKING:
     from gw.compiler.digging import Digger, Dug
     from gw.compiler.support.jobs import Progress
-    from gw.compiler.world import World
     from gw.worlds.datasets import Dataset
 
 commands = typer.Typer()
@@ -66,7 +65,10 @@ def dig(
     """Dig puzzles with one solution: a line each, or with -o a dataset to train on."""
     if blanks is not None and minimal:
         raise bad_input("--blanks and --minimal exclude each other")
-    span, chosen = blank_range(blanks), _world_to_dig(world, rules, uses, lets)
+    span, chosen = (
+        blank_range(blanks),
+        options.world_or_last("digging", _DEFAULT_WORLD, world, rules, uses, lets),
+    )
     if output is not None:
         from gw.worlds.datasets import dig_dataset
 
@@ -140,25 +142,6 @@ def _measures(digger: "Digger", dug: "Dug") -> tuple[list[int], list[int]]:
 
 def _measure_texts(digger: "Digger", dug: "Dug") -> Iterator[str]:
     return map("clues: {}, guesses: {}".format, *_measures(digger, dug))
-
-
-def _world_to_dig(
-    world: str | None, rules: list[str] | None, uses: list[str] | None, lets: list[str] | None
-) -> "World":
-    if world is not None:
-        return options.open_world(world, rules, uses, lets)
-    from gw.compiler.text.outputs import last_compiled
-
-    if (last := last_compiled()) is None:
-        note(f"digging the bundled {_DEFAULT_WORLD}, since no world was compiled in this folder")
-        return options.open_world(_DEFAULT_WORLD, rules, uses, lets)
-    note(f"digging {' + '.join((last.world, *last.rules))}, the world last compiled here")
-    return options.open_world(
-        last.world,
-        [*last.rules, *(rules or ())],
-        [*last.use, *(uses or ())],
-        [*(f"{name}={value}" for name, value in last.let.items()), *(lets or ())],
-    )
 
 
 def blank_range(text: str | None) -> range | None:

@@ -71,6 +71,31 @@ def open_world(
     return loaded
 
 
+def world_or_last(
+    verb: str,
+    default: str,
+    world: str | None,
+    rules: list[str] | None,
+    uses: list[str] | None,
+    lets: list[str] | None,
+) -> "World":
+    """WORLD if it is named, else the one last compiled here, else `default`."""
+    if world is not None:
+        return open_world(world, rules, uses, lets)
+    from gw.compiler.text.outputs import last_compiled
+
+    if (last := last_compiled()) is None:
+        note(f"{verb} the bundled {default}, since no world was compiled in this folder")
+        return open_world(default, rules, uses, lets)
+    note(f"{verb} {' + '.join((last.world, *last.rules))}, the world last compiled here")
+    return open_world(
+        last.world,
+        [*last.rules, *(rules or ())],
+        [*last.use, *(uses or ())],
+        [*(f"{name}={value}" for name, value in last.let.items()), *(lets or ())],
+    )
+
+
 def one_puzzle(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
     from gw.compiler.text.reading import only, open_grids
 

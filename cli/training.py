@@ -1,5 +1,6 @@
 """`gw train`, `gw eval` and `gw predict`."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -56,9 +57,12 @@ def train(
         bool, typer.Option("--resume", help="Continue the run in -o, or the latest in runs/.")
     ] = False,
     world: Annotated[
-        str | None, typer.Option(metavar="FAMILY", help="The family, when there is no dataset.")
+        str | None,
+        typer.Option(help="A world or family, without --data. By default, the one last compiled."),
     ] = None,
     initializer: Annotated[str | None, typer.Option(help="Which slot initializer.")] = None,
+    rules: options.Rules = None,
+    uses: options.Uses = None,
     lets: options.Lets = None,
     seed: options.Seed = None,
     device: _Device = "auto",
@@ -66,15 +70,19 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a model, and score it beside its controls."""
-    from gw.learn.models.config import PuzzleConfig
     from gw.learn.models.registry import chosen_model, model_kind
+    from gw.learn.runs.folder import MANIFEST
     from gw.learn.training import starting
 
     flags = {"setup": setup, "model": model, "preset": preset, "initializer": initializer}
     settings = _settings(sets, **flags, minutes=minutes, seed=seed)
-    if lets and world is None:
-        world = model_kind(chosen_model(settings)).default_family
-    family = None if world is None else options.open_world(world, None, None, lets)
+    kind, flagged = model_kind(chosen_model(settings)), bool(rules or uses or lets)
+    continues = resume and (output is None or (output / MANIFEST).exists())
+    family = None
+    if world is None and data is None and kind.config.reads_dataset and not continues:
+        family = options.world_or_last("training on", kind.default_family, None, rules, uses, lets)
+    elif world is not None or flagged:
+        family = options.open_world(world or kind.default_family, rules, uses, lets)
     with show_progress("training") as progress:
         run = starting.train(
             settings,
@@ -94,9 +102,10 @@ def train(
         print_json(facts | (run.scores.model_dump(mode="json") if run.scores else {}))
     else:
         print(run)
-    if isinstance(config, PuzzleConfig) and not {"model", "preset"} & settings.keys():
-        told = "description" if config.setup == "compiled" else config.setup
-        if config.model != "recurrent":
+    if told := config.condition.get("setup"):
+        note(f"to solve puzzles with it: gw predict {shlex.quote(str(run.path))} WORLD PUZZLES")
+        if config.model != "recurrent" and not {"model", "preset"} & settings.keys():
+            told = "description" if told == "compiled" else told
             note(f"The published model, which wants a GPU: gw train --setup {told} --preset paper")
 
 
@@ -117,12 +126,11 @@ def evaluate(
     if unknown := set(by or ()).difference(_BREAKDOWNS):
         raise bad_input(f"--by takes {', '.join(_BREAKDOWNS)}, not `{min(unknown)}`")
     from gw.learn.evaluation import evaluating
-    from gw.learn.models.config import PuzzleConfig
     from gw.learn.runs.folder import open_run
     from gw.learn.runs.scores import Evaluation
 
     opened, settings = open_run(run), _settings(sets, depth=depth, restarts=restarts)
-    if by and not isinstance(opened.config, PuzzleConfig):
+    if by and not opened.config.reads_dataset:
         raise bad_input(f"--by sorts puzzles, and the {opened.config.model} model solves none")
     if not opened.finished:
         note(f"{run} is unfinished, so this scores a checkpoint from part of its training.")

@@ -21,16 +21,42 @@ def require_device_name(name: str) -> None:
 
 
 def pick_device(name: str) -> torch.device:
-    """`auto` is the current CUDA device where there is one, and else the CPU."""
+    """`auto` is a GPU that this torch can run on, the current one if it may, and else the CPU."""
     require_device_name(name)
     if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
         return torch.device("cpu")
     if not torch.cuda.is_available():
         raise bad_input(f"the device {name} was asked for, but torch sees no GPU")
-    index = int(name.partition(":")[2] or torch.cuda.current_device())
-    if index >= torch.cuda.device_count():
-        raise bad_input(f"there is no {name}: torch sees {torch.cuda.device_count()} GPUs")
+    index, gpus = (
+        int(name.partition(":")[2] or torch.cuda.current_device()),
+        torch.cuda.device_count(),
+    )
+    if name == "auto":
+        usable = next(filter(_has_code_for, (index, *range(gpus))), None)
+        return torch.device("cpu") if usable is None else torch.device("cuda", usable)
+    if index >= gpus:
+        raise bad_input(f"there is no {name}: torch sees {gpus} GPUs")
+    if not _has_code_for(index):
+        major, minor = torch.cuda.get_device_capability(index)
+        raise bad_input(
+            f"this build of torch cannot run on {name}, which is sm_{major}{minor}",
+            hint=f"it has {', '.join(torch.cuda.get_arch_list())}; "
+            "install another build, or use --device cpu",
+        )
     return torch.device("cuda", index)
+
+
+def _has_code_for(gpu: int) -> bool:
+    """`sm_80` runs on 8.0 and any later 8.x, `compute_80` on all later, `sm_90a` on 9.0 alone."""
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)([af]?)", " ".join(torch.cuda.get_arch_list()))
+    capability = torch.cuda.get_device_capability(gpu)
+    for form, major, minor, only in builds:
+        built = int(major), int(minor)
+        portable = form == "compute" and not only
+        within_major = only != "a" and capability[0] == built[0]
+        if capability == built or (capability > built and (portable or within_major)):
+            return True
+    return not builds  # A build for AMD names its targets otherwise.
 
 
 def hardware_name(device: torch.device) -> str:
@@ -60,9 +86,10 @@ def _keep_freed_memory() -> None:
 
 
 @contextmanager
-def working_on(device: torch.device) -> Iterator[None]:
-    """Make `device` current, and leave the caller's random state as it was."""
-    gpus = [device] if device.type == "cuda" else []
+def working_on(device: torch.device, threads: int | None = None) -> Iterator[None]:
+    """Make `device` current, on `threads` at most. The caller's threads and random state return."""
+    gpus, allowed = [device] if device.type == "cuda" else [], torch.get_num_threads()
+    torch.set_num_threads(min(threads or allowed, allowed))
     _keep_freed_memory()
     try:
         with torch.random.fork_rng(gpus), torch.cuda.device(device.index if gpus else -1):
@@ -71,3 +98,5 @@ def working_on(device: torch.device) -> Iterator[None]:
         if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
             raise JobError("out of memory; set a smaller batch, eval_batch or model") from None
         raise
+    finally:
+        torch.set_num_threads(allowed)

@@ -36,8 +36,6 @@ def run_line(gw, line):
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, gw, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    # The examples' models have hardly trained, so they never halt and would use all their time.
-    monkeypatch.setattr("gw.learn.training.starting._closing_seconds", lambda *_: 2)
     names = {}
     for kind, text in examples(page):
         file = re.match(r"# (\S+\.(?:gw|rule|toml))\n", text)

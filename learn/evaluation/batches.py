@@ -1,6 +1,5 @@
 """Turning a dataset's rows into what a setup lets a model see."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gw.compiler.grid import Board
-from gw.compiler.world import NULL_TOKEN
+from gw.compiler.world import TOKENS_PER_RULE, Description, World, in_slot_order
 from gw.dsl.diagnostics import bad_input
 from gw.learn.models.config import PuzzleConfig
 from gw.learn.models.interface import Batch, Source
@@ -20,7 +19,7 @@ Array: TypeAlias = NDArray[Any]
 
 
 def source_of(dataset: Dataset) -> Source:
-    return Source(dataset.family, dataset.vocabulary, 4 * dataset.slots, dataset)
+    return Source(dataset.family, dataset.vocabulary, TOKENS_PER_RULE * dataset.slots, dataset)
 
 
 def require_board(config: PuzzleConfig, source: Source, board: Board, name: str) -> None:
@@ -37,18 +36,36 @@ def _shape(board: Board) -> str:
     return f"{board.height}x{board.width} with the symbols {' '.join(map(str, board.symbols))}"
 
 
-def token_ids(source: Source, tokens: Sequence[str], name: str) -> list[int]:
-    """A description in the run's own vocabulary, padded with nulls to the run's length."""
+def token_ids(source: Source, world: World, name: str) -> list[int]:
+    """A world's description in the run's own vocabulary, padded with nulls to the run's length."""
+    tokens = [token for description in _descriptions(source.family, world) for token in description]
     length = source.description_length
-    if any(token != NULL_TOKEN for token in tokens[length:]):
-        raise bad_input(f"{name} does not fit this run, which reads {length // 4} rules at most")
+    if len(tokens) > length:
+        most = length // TOKENS_PER_RULE
+        raise bad_input(f"{name} does not fit this run, which reads {most} rules at most")
     places = {token: place for place, token in enumerate(source.vocabulary)}
     if unknown := [token for token in tokens if token not in places]:
         raise bad_input(
             f"{name} does not fit this run, which has no description token `{unknown[0]}`",
             hint="the setups `examples` and `compiled` need no tokens",
         )
-    return [places[token] for token in tokens[:length]] + [0] * (length - len(tokens))
+    return [places[token] for token in tokens] + [0] * (length - len(tokens))
+
+
+def _descriptions(family: World, world: World) -> list[Description]:
+    """As training would have told them: a family's base goes unsaid, wherever it is written."""
+    if family.pool is None:
+        return [tokens for rule in in_slot_order(world.rules) for tokens in rule.descriptions]
+    base = {constraint for rule in family.base for constraint in rule.constraints}
+    pool = family.pool.instances
+    told = []
+    for rule in dict.fromkeys(world.added if world.base == family.base else world.rules):
+        if rule in pool:
+            told.append(rule)
+        elif not base.issuperset(rule.constraints):
+            same = (known for known in pool if set(known.constraints) == set(rule.constraints))
+            told.append(next(same, rule))
+    return [tokens for rule in in_slot_order(told) for tokens in rule.descriptions]
 
 
 def on_device(array: Array, device: torch.device) -> Tensor:
@@ -62,15 +79,16 @@ class Batches:
         require_board(config, source, dataset.board, str(dataset.path))
         self.config, self.dataset, self.device = config, dataset, device
         if config.setup == "description":
-            self._tokens = self._descriptions(source)
+            self._tokens = self._token_ids(source)
 
-    def _descriptions(self, source: Source) -> Array:
+    def _token_ids(self, source: Source) -> Array:
         dataset, name = self.dataset, str(self.dataset.path)
         if not source.description_length:
             hint = "give its rules a `describe` line, or use --setup examples"
             raise bad_input(f"{name} has no described rule", hint=hint)
-        texts = np.array(dataset.vocabulary, dtype=object)[dataset.description_ids()]
-        return np.array([token_ids(source, list(row), name) for row in texts])
+        dataset.description_ids()  # It refuses rules that their tokens do not tell apart.
+        worlds = map(dataset.world, range(len(dataset.worlds)))
+        return np.array([token_ids(source, world, name) for world in worlds])
 
     def draw(self, rng: np.random.Generator) -> tuple[Batch, Tensor]:
         """A training batch and its solutions."""

@@ -7,10 +7,11 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from gw.compiler.support.jobs import NEVER, Progress, no_progress
+from gw.compiler.support.jobs import Progress, no_progress
 from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import pick_device, reseed, working_on
 from gw.learn.evaluation.batches import Batches, source_of
+from gw.learn.evaluation.novelty import exam_for
 from gw.learn.evaluation.scoring import Scorer
 from gw.learn.evaluation.tasks import build_task
 from gw.learn.models.config import Config, PuzzleConfig, Settings, Setup
@@ -40,19 +41,36 @@ def evaluate(
 ) -> Scores:
     """Score a run on the dataset that it learned from, or on `data`.
 
-    `settings` changes what training left free, such as `depth`.
+    On other data, levels go by what is new to the run, and what it has met is left out. `settings`
+    changes what training left free, such as `depth`. With neither, the run stores these scores.
     """
     run, place = open_run(run), pick_device(device)
-    with working_on(place), torch.no_grad():
-        dataset = None if data is None else as_dataset(data)
-        task = restore(run, dataset, settings=settings, device=device)
-        if dataset is not None and dataset.content_hash != run.dataset_hash:
-            notify(
-                f"{run._name} learned from another dataset, so what is held out in "
-                f"{dataset.path} need not be new to it."
-            )
-        reseed(place, run.config.seed, "evaluation")
-        return task.evaluate(NEVER, progress)
+    config = config_in_use(run, settings)
+    refuse_needless_data(config, data)
+    dataset = own_dataset(run) if data is None else as_dataset(data)
+    exam = None
+    if dataset is not None and dataset.content_hash != run.dataset_hash:
+        notify(f"{run._name} learned from another dataset than {dataset.path}.")
+        exam = exam_for(run, dataset)
+    with working_on(place, config.useful_threads):
+        task = build_task(config, source_of_run(run, dataset), place, exam)
+        scores = final_scores(run, task, config, place, progress, sample=False)
+    if exam is None and run.chosen_on and config.checkpoint == "best":
+        scores = scores.model_copy(update={"chosen_on": run.chosen_on})
+    if exam is None and config == run.config:
+        run._keep_scores(scores)
+    return scores
+
+
+def final_scores(
+    run: Run, task: Task, config: Config, device: torch.device, progress: Progress, sample: bool
+) -> Scores:
+    """The task's scores, with the weights of the checkpoint that `config` names."""
+    load_weights(task.model, run.weights(config.checkpoint), run.path)
+    task.model.eval()
+    reseed(device, config.seed, "evaluation")
+    with torch.no_grad():
+        return task.evaluate(progress, sample)
 
 
 def score(
@@ -76,22 +94,13 @@ def score(
         return Answers(grids, torch.ones(len(grids)))
 
     with working_on(place), torch.no_grad():
-        return Scorer(in_one_step, batches).evaluate(NEVER, progress)
+        return Scorer(in_one_step, batches).evaluate(progress, sample=False)
 
 
-def restore(
-    run: Run,
-    data: DatasetLike | None = None,
-    *,
-    settings: Settings | None = None,
-    device: str = "cpu",
-) -> Task:
-    """The run's task, with its trained weights, ready to answer."""
-    config = config_in_use(run, settings)
-    refuse_needless_data(config, data)
-    dataset = own_dataset(run) if data is None else as_dataset(data)
-    task = build_task(config, source_of_run(run, dataset), pick_device(device))
-    load_weights(task.model, run.weights(config.checkpoint), run.path)
+def restore(run: Run) -> Task:
+    """The run's task on the CPU, with its trained weights, ready to answer."""
+    task = build_task(run.config, source_of_run(run, own_dataset(run)), torch.device("cpu"))
+    load_weights(task.model, run.weights(), run.path)
     task.model.eval()
     return task
 
@@ -109,14 +118,14 @@ def source_of_run(run: Run, dataset: Dataset | None) -> Source:
 
 
 def refuse_needless_data(config: Config, data: DatasetLike | None) -> None:
-    if data is not None and not isinstance(config, PuzzleConfig):
+    if data is not None and not config.reads_dataset:
         hint = "it draws its own problems from the family that --world names"
         raise bad_input(f"the {config.model} model reads no dataset", hint=hint)
 
 
 def own_dataset(run: Run, moved: DatasetLike | None = None) -> Dataset | None:
     """The very dataset that the run learned from, where it was or where it has `moved`."""
-    if not isinstance(run.config, PuzzleConfig):
+    if not run.config.reads_dataset:
         return None
     if (data := run.dataset_path if moved is None else moved) is None:
         record = run._manifest.dataset

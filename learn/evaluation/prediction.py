@@ -15,7 +15,7 @@ from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import pick_device, reseed, working_on
 from gw.learn.evaluation.batches import Array, on_device, require_board, token_ids
 from gw.learn.evaluation.evaluating import config_in_use, source_of_run
-from gw.learn.evaluation.scoring import accepted, with_restarts
+from gw.learn.evaluation.restarts import accepted, with_restarts
 from gw.learn.evaluation.tasks import build_solver
 from gw.learn.models.config import PuzzleConfig, Settings
 from gw.learn.models.interface import Batch, Source
@@ -57,19 +57,17 @@ def predict(
     or ones sampled here, and never one that completes the puzzle.
     """
     run, place = open_run(run), pick_device(device)
-    config = config_in_use(run, settings)
-    if not isinstance(config, PuzzleConfig):
-        raise bad_input(f"{run._name} holds the {config.model} model, which solves no puzzles")
+    asked, source = config_in_use(run, settings), source_of_run(run, None)
     world = world if isinstance(world, World) else load(str(world))
-    source = source_of_run(run, None)
-    require_board(config, source, world.board, world.name)
-    cells = _cells(world, [puzzles] if isinstance(puzzles, Grid | str) else puzzles)
-    if config.setup != "examples" and examples is not None:
-        raise bad_input(f"{run._name} has the setup `{config.setup}`, which reads no examples")
-    stock = _stock(config, world, examples) if config.setup == "examples" else None
     predictions = []
-    with working_on(place), torch.no_grad():
-        solver = build_solver(config, source, place).eval()
+    with working_on(place, asked.useful_threads), torch.no_grad():
+        solver = build_solver(asked, source, place).eval()
+        config = solver.config
+        require_board(config, source, world.board, world.name)
+        cells = _cells(world, [puzzles] if isinstance(puzzles, Grid | str) else puzzles)
+        if config.setup != "examples" and examples is not None:
+            raise bad_input(f"{run._name} has the setup `{config.setup}`, which reads no examples")
+        stock = _stock(config, world, examples) if config.setup == "examples" else None
         load_weights(solver, run.weights(config.checkpoint), run.path)
         reseed(place, config.seed, "prediction")
         for start in range(0, len(cells), config.eval_batch):
@@ -119,7 +117,7 @@ def _batch(
         shown = np.stack(list(_examples_for(puzzles, stock, config.examples)))
         return Batch(cells, examples=on_device(shown, device))
     if config.setup == "description":
-        ids = token_ids(source, [token for rule in world.tokens for token in rule], world.name)
+        ids = token_ids(source, world, world.name)
         return Batch(cells, tokens=on_device(np.tile(ids, (len(puzzles), 1)), device))
     return Batch(cells, worlds=(world,) * len(puzzles) if config.setup == "compiled" else None)
 

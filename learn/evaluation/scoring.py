@@ -2,160 +2,174 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from math import ceil, inf
 
 import numpy as np
 
-from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK
-from gw.compiler.support.jobs import Deadline, Progress, derive_seed
-from gw.compiler.world import Rule, World
+from gw.compiler.support.jobs import NEVER, Deadline, Progress, derive_seed
+from gw.compiler.world import Rule
 from gw.learn.devices import reseed
 from gw.learn.evaluation.batches import Array, Batches, on_device
+from gw.learn.evaluation.novelty import Exam, Rows
+from gw.learn.evaluation.restarts import Answerer, with_restarts
 from gw.learn.models.interface import Answers, Batch
-from gw.learn.runs.scores import Evaluation, LevelScores, Tally
-from gw.worlds.datasets import Part
+from gw.learn.runs.scores import Evaluation, LevelScores, Tally, title_of
+from gw.worlds.datasets import Baselines, Part
+from gw.worlds.datasets.audits.baselines import baselines_of
+from gw.worlds.datasets.builds.writing import sources_of
 
-Answerer: TypeAlias = Callable[[Batch, int], Answers]
-
-# Batches start small and double, so that a slow model meets its deadline too.
+# Batches start small and double, so that a slow model shows progress and meets a deadline.
 _FIRST_BATCH = 8
 # Each compiled world is a graph of its own, which takes several puzzles for the price of one.
 _ROWS_A_VISIT = 16
 _TRAINED_PER_VALIDATED = 50
-_BASELINES = ("guess", "singles", "inferred")
-
-
-def accepted(worlds: Sequence[World], puzzles: Array, grids: Array) -> Array:
-    """Which grids keep their puzzle's givens and obey their world."""
-    verdict: Array = ((puzzles == BLANK) | (puzzles == grids)).all(1) & (grids != BLANK).all(1)
-    identities = np.array([id(world) for world in worlds])
-    for identity, world in {id(world): world for world in worlds}.items():
-        rows = np.flatnonzero(verdict & (identities == identity))
-        verdict[rows] = obeyed(world.constraints, grids[rows], len(world.board.symbols))
-    return verdict
-
-
-def with_restarts(
-    answer: Answerer, batch: Batch, worlds: Sequence[World], first: Array, restarts: int
-) -> tuple[Array, Array]:
-    """The first answer to each puzzle that the evaluator accepts, and the attempts it took."""
-    puzzles, grids = batch.puzzles.cpu().numpy(), first.copy()
-    attempts = np.ones(len(grids), dtype=np.int64)
-    failed = np.flatnonzero(~accepted(worlds, puzzles, grids))
-    for attempt in range(1, restarts + 1):
-        if not failed.size:
-            break
-        again = answer(_rows_of(batch, failed), attempt).grids.cpu().numpy()
-        mended = accepted([worlds[row] for row in failed.tolist()], puzzles[failed], again)
-        grids[failed[mended]] = again[mended]
-        attempts[failed] += 1
-        failed = failed[~mended]
-    return grids, attempts
-
-
-def _rows_of(batch: Batch, rows: Array) -> Batch:
-    chosen = on_device(rows, batch.puzzles.device)
-    return replace(
-        batch,
-        puzzles=batch.puzzles[chosen],
-        tokens=None if batch.tokens is None else batch.tokens[chosen],
-        examples=None if batch.examples is None else batch.examples[chosen],
-        worlds=batch.worlds and tuple(batch.worlds[row] for row in rows),
-    )
+# What a closing sample may cost, in cells times steps of thought, for each step or minute trained.
+_THOUGHT_A_STEP, _THOUGHT_A_MINUTE = 2_000, 2_500_000
+_SMALLEST_SAMPLE = 16
+_BASELINES = {"guess", "singles", "inferred"}
 
 
 class Scorer:
-    def __init__(self, answer: Answerer, batches: Batches) -> None:
+    def __init__(self, answer: Answerer, batches: Batches, exam: Exam | None = None) -> None:
         self._answer, self._batches = answer, batches
         self._config, self._dataset = batches.config, batches.dataset
+        self._exam = exam or Exam.of(batches.dataset)
 
     def validate(self, deadline: Deadline) -> dict[str, float]:
+        """`puzzles` counts the held-out ones. Without any, training puzzles show the progress."""
         config = self._config
-        names = (config.validate_on, "L0", "train")
-        part = next(self._dataset[name] for name in names if name in self._dataset.parts)
-        limit, right = config.validation_puzzles, []
+        held_out = config.validate_on in self._dataset.parts
+        part = self._dataset[config.validate_on if held_out else "train"]
+        limit = config.validation_puzzles
         if config.steps is not None:
             share = config.steps * config.batch // (_TRAINED_PER_VALIDATED * config.validations)
             limit = min(limit, max(_FIRST_BATCH, share))
-        for rows in self._chunks(part, deadline, limit):
-            answers = self._ask(part, rows, part.worlds[rows])[1]
+        order = _in_turns(part, _ROWS_A_VISIT if config.setup == "compiled" else 1)[:limit]
+        part = _joined(part.name, [Rows(part, order)])
+        examples, right = self._examples(part, part.worlds), []
+        for rows in self._chunks(np.arange(len(part)), deadline):
+            answers = self._ask(part, rows, part.worlds, examples)[1]
             right.append(answers.grids.cpu().numpy() == part.solutions[rows])
         cells = np.concatenate(right)
-        return {"exact_match": float(cells.all(1).mean()), "cell_accuracy": float(cells.mean())}
+        return {
+            "exact_match": float(cells.all(1).mean()),
+            "cell_accuracy": float(cells.mean()),
+            "puzzles": len(cells) * held_out,
+        }
 
-    def evaluate(self, deadline: Deadline, progress: Progress) -> Evaluation:
-        names, allowed = self._dataset.levels, deadline.remaining
-        baselines = self._dataset.baselines(progress=progress) if names else {}
-        # The baselines are worked out once for a dataset, and not in the model's time.
-        deadline, levels = Deadline.after(allowed), {}
-        for place, name in enumerate(names):
-            share = max(allowed / len(names), deadline.remaining / (len(names) - place))
-            part, chunks, scored = self._dataset[name], [], 0
-            for rows in self._chunks(part, Deadline.after(share), len(part)):
-                chunks.append(self._outcomes(part, rows))
-                scored += len(rows)
-                progress(place + scored / len(part), len(names), f"scoring {name}")
+    def evaluate(self, progress: Progress, sample: bool) -> Evaluation:
+        exam, dataset = self._exam, self._dataset
+        asked = {
+            name: [self._sample(rows.part) if sample else rows for rows in pieces]
+            for name, pieces in exam.levels.items()
+        }
+        total = sum(len(rows.numbers) for pieces in asked.values() for rows in pieces)
+        levels, scored = {}, 0
+        for name, pieces in asked.items():
+            baselines, chunks = self._baselines(name, progress), []
+            for chunk in (chunk for rows in pieces for chunk in self._outcomes(rows)):
+                chunks.append(chunk)
+                scored += len(chunk["right"])
+                progress(scored, total, f"scoring {name}")
             outcomes = {key: np.concatenate([c[key] for c in chunks]) for key in chunks[0]}
-            unlearned = {key: getattr(baselines[name], key) for key in _BASELINES}
-            levels[name] = self._summary(part, outcomes, unlearned)
-        return Evaluation(model=self._config.model, setup=self._config.setup, levels=levels)
+            levels[name] = self._summary(name, outcomes, baselines)
+        return Evaluation(
+            model=self._config.model,
+            setup=self._config.setup,
+            levels=levels,
+            world=title_of(sources_of(dataset.family)),
+            whole=next(filter(self._is_whole_world, levels), None),
+            chosen_on=None if exam.novelty else self._config.chosen_on,
+            novelty=exam.novelty,
+        )
 
-    def _chunks(self, part: Part, deadline: Deadline, limit: int) -> Iterator[Array]:
-        """Rows in one fixed, shuffled order, so that stopping early leaves a fair sample."""
-        order = np.random.default_rng(derive_seed(part.name)).permutation(len(part))
-        if self._config.setup == "compiled":
-            order = order[_world_by_world(part.worlds[order])]
-        order = order[:limit]
+    def _sample(self, part: Part) -> Rows:
+        """As many puzzles of each world as of any other. The settings alone decide how many."""
+        config, worlds = self._config, len(np.unique(part.worlds))
+        by_steps = inf if config.steps is None else config.steps * _THOUGHT_A_STEP
+        thought = min(by_steps, (config.minutes or inf) * _THOUGHT_A_MINUTE)
+        size = thought / (len(self._exam.levels) * config.depth * self._dataset.board.size)
+        each = ceil(max(min(size, len(part)), _SMALLEST_SAMPLE) / worlds)
+        return Rows(part, np.sort(_in_turns(part, 1)[: each * worlds]))
+
+    def _baselines(self, level: str, progress: Progress) -> Baselines:
+        pieces = self._exam.levels[level]
+        part, numbers = pieces[0]
+        if len(pieces) == 1 and len(numbers) == len(part):
+            return self._dataset.baselines(progress=progress)[part.name]
+        return baselines_of(self._dataset, _joined(level, pieces))
+
+    def _is_whole_world(self, level: str) -> bool:
+        dataset, pieces = self._dataset, self._exam.levels[level]
+        worlds = {world for part, rows in pieces for world in np.unique(part.worlds[rows])}
+        rules = [set(dataset.worlds[world].rules) for world in worlds]
+        return bool(dataset.varied) and rules == [set(dataset.varied)]
+
+    def _chunks(self, rows: Array, deadline: Deadline = NEVER) -> Iterator[Array]:
         start, size, last_took = 0, min(_FIRST_BATCH, self._config.eval_batch), -1.0
-        while start < len(order) and deadline.remaining > last_took:
+        while start < len(rows) and deadline.remaining > last_took:
             began = time.monotonic()
-            yield np.sort(order[start : start + size])
+            yield rows[start : start + size]
             last_took = time.monotonic() - began
             start, size = start + size, min(2 * size, self._config.eval_batch)
 
-    def _ask(self, part: Part, rows: Array, told: Array) -> tuple[Batch, Answers]:
-        """Answer these rows, with what is told of the worlds `told`."""
-        batches, first_row = self._batches, int(rows[0])
-        # Every run sees the same examples, so that differences between runs are paired.
-        rng = np.random.default_rng(derive_seed("examples", part.name, first_row))
-        examples = batches.examples(told, part.solutions[rows], rng)
-        batch = batches.batch(on_device(part.puzzles[rows], batches.device), told, examples, 1)
-        reseed(batches.device, self._config.seed, part.name, first_row)
+    def _examples(self, part: Part, told: Array) -> Array | None:
+        """Drawn for the whole part, so a puzzle has the same in any batch, sample or run."""
+        rng = np.random.default_rng(derive_seed("examples", part.name))
+        return self._batches.examples(told, part.solutions, rng)
+
+    def _ask(
+        self, part: Part, rows: Array, told: Array, examples: Array | None
+    ) -> tuple[Batch, Answers]:
+        """Answer these rows. `told` has a world, and `examples` grids, for each row of the part."""
+        batches, shown = self._batches, None if examples is None else examples[rows]
+        batch = batches.batch(on_device(part.puzzles[rows], batches.device), told[rows], shown, 1)
+        reseed(batches.device, self._config.seed, part.name, int(rows[0]))
         return batch, self._answer(batch, 0)
 
-    def _outcomes(self, part: Part, rows: Array) -> dict[str, Array]:
-        worlds, solutions = part.worlds[rows], part.solutions[rows]
-        batch, answers = self._ask(part, rows, worlds)
-        grids = answers.grids.cpu().numpy()
-        right = (grids == solutions).all(1)
-        outcomes = {"rows": rows, "right": right, "depth": answers.depth.cpu().numpy()}
-        if restarts := self._config.restarts:
-            grounded = [self._dataset.world(world) for world in worlds.tolist()]
-            checked, _ = with_restarts(self._answer, batch, grounded, grids, restarts)
-            outcomes["checked"] = (checked == solutions).all(1)
-        if len(self._dataset.worlds) > 1:
-            if self._config.setup != "none":
-                answers = self._ask(part, rows, self._other_worlds(part)[worlds])[1]
-            outcomes["mismatched"] = (answers.grids.cpu().numpy() == solutions).all(1)
-        return outcomes
+    def _outcomes(self, asked: Rows) -> Iterator[dict[str, Array]]:
+        part, config = asked.part, self._config
+        others = self._other_worlds(part)[part.worlds]
+        has_others = len(self._dataset.worlds) > 1
+        examples = self._examples(part, part.worlds)
+        wrong_examples = self._examples(part, others) if has_others else None
+        for rows in self._chunks(asked.numbers):
+            worlds, solutions = part.worlds[rows], part.solutions[rows]
+            batch, answers = self._ask(part, rows, part.worlds, examples)
+            grids = answers.grids.cpu().numpy()
+            outcomes = {
+                "worlds": worlds,
+                "clues": (part.puzzles[rows] != BLANK).sum(1),
+                "right": (grids == solutions).all(1),
+                "depth": answers.depth.cpu().numpy(),
+            }
+            if config.restarts:
+                grounded = [self._dataset.world(world) for world in worlds.tolist()]
+                checked, _ = with_restarts(self._answer, batch, grounded, grids, config.restarts)
+                outcomes["checked"] = (checked == solutions).all(1)
+            if has_others:
+                if config.setup != "none":
+                    answers = self._ask(part, rows, others, wrong_examples)[1]
+                outcomes["mismatched"] = (answers.grids.cpu().numpy() == solutions).all(1)
+            yield outcomes
 
     def _other_worlds(self, part: Part) -> Array:
-        """For each world another: of the same level, where that level has more than one."""
-        count = len(self._dataset.worlds)
-        others = np.roll(np.arange(count), 1)
+        """For each world another of its level or, if it is alone there, the one least like it."""
+        worlds = self._dataset.worlds
+        others = np.arange(len(worlds))
         ring = np.random.default_rng(derive_seed(part.name)).permutation(np.unique(part.worlds))
-        if len(ring) > 1:
-            others[ring] = np.roll(ring, 1)
+        others[ring] = np.roll(ring, 1)
+        if len(ring) == 1 and len(worlds) > 1:
+            own = set(worlds[ring[0]].rules)
+            rivals = np.delete(np.arange(len(worlds)), ring[0]).tolist()
+            others[ring] = min(rivals, key=lambda other: len(own & set(worlds[other].rules)))
         return others
 
-    def _summary(
-        self, part: Part, outcomes: dict[str, Array], baselines: dict[str, float | None]
-    ) -> LevelScores:
-        dataset, rows, right = self._dataset, outcomes["rows"], outcomes["right"]
-        worlds, clues = part.worlds[rows], (part.puzzles[rows] != BLANK).sum(1)
+    def _summary(self, level: str, outcomes: dict[str, Array], baselines: Baselines) -> LevelScores:
+        dataset = self._dataset
+        worlds, clues, right = outcomes["worlds"], outcomes["clues"], outcomes["right"]
 
         def mean(key: str) -> float | None:
             return float(outcomes[key].mean()) if key in outcomes else None
@@ -167,31 +181,41 @@ class Scorer:
                     members[label].append(world)
             return {key: _tally(right[np.isin(worlds, members[key])]) for key in sorted(members)}
 
+        def name_of(world: int) -> list[str]:
+            bare = "the base" if dataset.varied else dataset.family.name
+            return [" + ".join(dataset.worlds[world].rules) or bare]
+
         def novel_types(world: int) -> Iterator[str]:
-            held_out = dataset.worlds[world].held_out
-            return (_type_of(rule) for rule in dataset.world(world).added if rule.name in held_out)
+            held_out = self._exam.held_out[world]
+            return (_type_of(rule) for rule in dataset.world(world).rules if rule.name in held_out)
 
         return LevelScores(
             exact_match=float(right.mean()),
             mismatched=mean("mismatched"),
             checked_match=mean("checked"),
             depth=float(outcomes["depth"].mean()),
-            puzzles=len(rows),
-            available=len(part),
-            baselines=baselines,
-            worlds=by_world(lambda w: [" + ".join(dataset.worlds[w].rules) or dataset.family.name]),
+            puzzles=len(right),
+            available=sum(len(rows.numbers) for rows in self._exam.levels[level]),
+            baselines=baselines.model_dump(include=_BASELINES),
+            worlds=by_world(name_of),
             rule_types=by_world(lambda world: map(_type_of, dataset.world(world).added)),
             novel_rule_types=by_world(novel_types),
             clues={count: _tally(right[clues == count]) for count in np.unique(clues).tolist()},
         )
 
 
-def _world_by_world(worlds: Array) -> Array:
-    """An order that visits the worlds in turn, as they first appear, for a few rows at a time."""
-    _, firsts, members, counts = np.unique(worlds, True, True, True)
-    ranks = np.empty(len(worlds), dtype=np.int64)
+def _in_turns(part: Part, visit: int) -> Array:
+    """A part's rows in one fixed, shuffled order, where the worlds take turns of `visit` rows."""
+    order = np.random.default_rng(derive_seed(part.name)).permutation(len(part))
+    _, firsts, members, counts = np.unique(part.worlds[order], True, True, True)
+    ranks = np.empty(len(order), dtype=np.int64)
     ranks[np.argsort(members, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
-    return np.lexsort((firsts[members], ranks // _ROWS_A_VISIT))
+    return order[np.lexsort((firsts[members], ranks // visit))]
+
+
+def _joined(name: str, pieces: list[Rows]) -> Part:
+    columns = ((p.puzzles[rows], p.solutions[rows], p.worlds[rows]) for p, rows in pieces)
+    return Part(name, *map(np.concatenate, zip(*columns, strict=True)))
 
 
 def _tally(right: Array) -> Tally:
@@ -199,4 +223,4 @@ def _tally(right: Array) -> Tally:
 
 
 def _type_of(rule: Rule) -> str:
-    return rule.descriptions[0][0] if rule.descriptions else rule.name.partition("(")[0]
+    return rule.descriptions[0][0] if rule.descriptions else rule.kind

@@ -1,27 +1,32 @@
 """Building the task that a config names. Every puzzle solver shares one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from gw.compiler.support.jobs import Deadline, Progress
+from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import reseed
 from gw.learn.evaluation.batches import Batches
+from gw.learn.evaluation.novelty import Exam
 from gw.learn.evaluation.scoring import Scorer
-from gw.learn.models.config import Config, PuzzleConfig
+from gw.learn.models.config import Config
 from gw.learn.models.interface import Solver, Source, Task
 from gw.learn.models.registry import model_kind
 from gw.learn.runs.scores import Evaluation
+
+# With fewer validation puzzles, the best score is mostly the luckiest.
+_FEWEST_TO_CHOOSE_BY = 200
 
 
 class PuzzleTask(Task):
     model: Solver
 
-    def __init__(self, model: Solver, batches: Batches) -> None:
+    def __init__(self, model: Solver, batches: Batches, exam: Exam | None) -> None:
         self.model, self._batches = model, batches
-        self._scorer = Scorer(model.answer, batches)
+        self._scorer = Scorer(model.answer, batches, exam)
 
     def losses(self, rng: np.random.Generator, done: float) -> Iterator[Tensor]:
         return self.model.losses(*self._batches.draw(rng), done)
@@ -29,26 +34,29 @@ class PuzzleTask(Task):
     def validate(self, deadline: Deadline) -> dict[str, float]:
         return self._scorer.validate(deadline)
 
-    def evaluate(self, deadline: Deadline, progress: Progress) -> Evaluation:
-        return self._scorer.evaluate(deadline, progress)
+    def is_decisive(self, figures: Mapping[str, float]) -> bool:
+        return figures["puzzles"] >= (1 if self.model.config.chosen_on else _FEWEST_TO_CHOOSE_BY)
+
+    def evaluate(self, progress: Progress, sample: bool) -> Evaluation:
+        return self._scorer.evaluate(progress, sample)
 
     def matrices(self) -> list[nn.Parameter]:
         return self.model.matrices()
 
 
-def build_solver(config: PuzzleConfig, source: Source, device: torch.device) -> Solver:
-    build = model_kind(config.model).solver
-    assert build is not None
+def build_solver(config: Config, source: Source, device: torch.device) -> Solver:
+    if (build := model_kind(config.model).solver) is None:
+        raise bad_input(f"the {config.model} model solves no puzzles")
     reseed(device, config.seed, "weights")
     return build(config, source).to(device).ready()
 
 
-def build_task(config: Config, source: Source, device: torch.device) -> Task:
-    if isinstance(config, PuzzleConfig):
-        assert source.dataset is not None
-        batches = Batches(config, source, source.dataset, device)
-        return PuzzleTask(build_solver(config, source, device), batches)
-    build = model_kind(config.model).task
-    assert build is not None
-    reseed(device, config.seed, "weights")
-    return build(config, source, device)
+def build_task(
+    config: Config, source: Source, device: torch.device, exam: Exam | None = None
+) -> Task:
+    if build := model_kind(config.model).task:
+        reseed(device, config.seed, "weights")
+        return build(config, source, device)
+    assert source.dataset is not None
+    solver = build_solver(config, source, device)
+    return PuzzleTask(solver, Batches(solver.config, source, source.dataset, device), exam)

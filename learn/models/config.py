@@ -5,21 +5,21 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from gw.dsl.diagnostics import Diagnostic, InputError, bad_input, did_you_mean
+from gw.compiler.support.validation import bad_key, invalid
 
 Setup: TypeAlias = Literal["none", "description", "examples", "compiled"]
 Settings: TypeAlias = Mapping[str, object]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
-_LENGTHS = frozenset({"steps", "minutes"})
+LENGTHS = frozenset({"steps", "minutes"})
 
 
 def layered(*layers: Settings) -> dict[str, Any]:
     """Later settings win, and a length in steps or in minutes replaces both."""
     merged: dict[str, Any] = {}
     for layer in layers:
-        if layer.keys() & _LENGTHS:
-            merged = {key: merged[key] for key in merged if key not in _LENGTHS}
+        if layer.keys() & LENGTHS:
+            merged = {key: merged[key] for key in merged if key not in LENGTHS}
         merged |= layer
     return merged
 
@@ -33,6 +33,8 @@ class Config(BaseModel):
 
     # The fields that may differ between training a model and using it.
     test_time: ClassVar[frozenset[str]] = frozenset({"checkpoint"})
+    # Whether the model learns from a dataset's puzzles, and not from problems of its own.
+    reads_dataset: ClassVar[bool] = False
 
     model: str
     preset: str = "default"
@@ -65,20 +67,30 @@ class Config(BaseModel):
         try:
             return cls.model_validate(settings)
         except ValidationError as error:
-            problems = []
-            for problem in error.errors():
-                key, reason = ".".join(map(str, problem["loc"])), problem["msg"]
-                if problem["type"] == "extra_forbidden":
-                    hint = did_you_mean(key, cls.model_fields)
-                    if key in PuzzleConfig.model_fields:
-                        hint = "only the models that solve puzzles have it"
-                    hint = hint or f"the settings are {', '.join(cls.model_fields)}"
-                    problems.append(Diagnostic(f"unknown setting `{key}`", hint=hint))
-                else:
-                    reason = reason.removeprefix("Value error, ")
-                    title = f"{key}={problem['input']}: {reason}" if key else reason
-                    problems.append(Diagnostic(title))
-            raise InputError(*problems) from None
+            refusal = invalid(error, model=cls, noun="setting")
+            for key in settings.keys() & PuzzleConfig.model_fields.keys() - cls.model_fields.keys():
+                hint = "only the models that solve puzzles have it"
+                refusal = bad_key((key,), f"unknown setting `{key}`", hint)
+            raise refusal from None
+
+    @property
+    def condition(self) -> dict[str, str]:
+        """The settings that name a run among those of its model, such as its setup."""
+        return {}
+
+    @property
+    def chosen_on(self) -> str | None:
+        """The test level that chooses the weights, under a protocol that lets one."""
+        return None
+
+    @property
+    def useful_threads(self) -> int:
+        """Threads wait for each other after every operation, so small ones only lose by them."""
+        return 1
+
+    def in_plain_operations(self) -> Self:
+        """The same model, computed so that torch's FLOP counter sees all of it."""
+        return self
 
     def at_test_time(self, settings: Settings) -> Self:
         """This config with settings changed that leave the trained weights meaningful."""
@@ -86,7 +98,7 @@ class Config(BaseModel):
         for key in settings.keys() - self.test_time:
             if getattr(changed, key) != getattr(self, key):
                 free = ", ".join(sorted(self.test_time))
-                raise bad_input(f"`{key}` was fixed in training", hint=f"these may change: {free}")
+                raise bad_key((key,), f"`{key}` was fixed in training", f"these may change: {free}")
         return changed
 
 
@@ -94,6 +106,7 @@ class PuzzleConfig(Config):
     """The settings that all models that solve puzzles share."""
 
     test_time: ClassVar[frozenset[str]] = Config.test_time | {"depth", "restarts", "eval_batch"}
+    reads_dataset: ClassVar[bool] = True
 
     setup: Setup = "examples"
     examples: int = Field(2, ge=1, le=64)
@@ -109,3 +122,11 @@ class PuzzleConfig(Config):
         if self.batch % self.group:
             raise ValueError(f"batch={self.batch} is not a multiple of group={self.group}")
         return self
+
+    @property
+    def condition(self) -> dict[str, str]:
+        return {"setup": self.setup}
+
+    @property
+    def chosen_on(self) -> str | None:
+        return "L0" if self.validate_on == "L0" and self.checkpoint == "best" else None

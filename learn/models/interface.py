@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from gw.compiler.support.jobs import Deadline, Progress
 from gw.compiler.world import World
-from gw.learn.models.config import Config, Settings
+from gw.learn.models.config import Config, PuzzleConfig, Settings
 
 if TYPE_CHECKING:
     from gw.worlds.datasets import Dataset
@@ -36,6 +36,11 @@ class Scores(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
+    @property
+    def complete(self) -> bool:
+        """False where they rest on a sample of the test."""
+        return True
+
 
 class Task(ABC):
     """A model with its data.
@@ -58,8 +63,12 @@ class Task(ABC):
         """A few quick figures. The first chooses the best checkpoint, and higher is better."""
 
     @abstractmethod
-    def evaluate(self, deadline: Deadline, progress: Progress) -> Scores:
-        """The final scores. Past the deadline they may rest on a sample, if they say so."""
+    def evaluate(self, progress: Progress, sample: bool) -> Scores:
+        """The final scores. With `sample` they may rest on a fixed one, if they say so."""
+
+    def is_decisive(self, figures: Mapping[str, float]) -> bool:
+        """Whether a validation may choose a checkpoint. If not, the later weights are kept."""
+        return True
 
     def matrices(self) -> list[nn.Parameter]:
         """The parameters that Muon trains, when it is the optimizer. AdamW has the rest."""
@@ -87,6 +96,10 @@ class Answers(NamedTuple):
 
 class Solver(nn.Module, ABC):
     """A network that solves puzzles. Sampling, scoring and `predict` are provided around it."""
+
+    def __init__(self, config: PuzzleConfig) -> None:
+        super().__init__()
+        self.config = config
 
     @abstractmethod
     def losses(self, batch: Batch, solutions: Tensor, done: float) -> Iterator[Tensor]:

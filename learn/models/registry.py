@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import get_args
 
+from gw.compiler.support.validation import bad_key
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input, did_you_mean
-from gw.learn.models.config import Config, Settings
+from gw.dsl.diagnostics import did_you_mean
+from gw.learn.models.config import LENGTHS, Config, Settings
 from gw.learn.models.interface import ModelKind
 
 _MODULES = {
@@ -14,13 +15,12 @@ _MODULES = {
     "initializer": "gw.learn.models.slots.kind",
 }
 _DEFAULT_MODEL = "graph"
-_LENGTHS = {"steps", "minutes"}
 
 
 def model_kind(name: str) -> ModelKind:
     if name not in _MODULES:
         hint = did_you_mean(name, _MODULES) or f"the models are {', '.join(_MODULES)}"
-        raise bad_input(f"unknown model `{name}`", hint=hint)
+        raise bad_key(("model",), f"unknown model `{name}`", hint)
     kind: ModelKind = import_module(_MODULES[name]).KIND
     return kind
 
@@ -43,11 +43,11 @@ def configure(settings: Settings, family: World | None = None) -> Config:
     kind = model_kind(model)
     if preset not in kind.presets:
         hint = did_you_mean(preset, kind.presets) or f"it has {', '.join(kind.presets)}"
-        raise bad_input(f"the {model} model has no preset `{preset}`", hint=hint)
+        raise bad_key(("preset",), f"the {model} model has no preset `{preset}`", hint)
     settings = with_nulls(kind.config, settings)
     recipe = dict(kind.presets[preset](settings, family))
-    if any(settings.get(length) is not None for length in _LENGTHS):
-        recipe |= dict.fromkeys(_LENGTHS)
+    if any(settings.get(length) is not None for length in LENGTHS):
+        recipe |= dict.fromkeys(LENGTHS)
     return kind.config.checked({**recipe, **settings, "model": model, "preset": preset})
 
 

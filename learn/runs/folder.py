@@ -1,5 +1,6 @@
 """The run folder: a manifest, metrics as JSON lines, and the best and last checkpoints."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,23 +11,30 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from torch import Tensor
 
-from gw.compiler.support.files import read_text, refuse_newer, write_atomically
+from gw.compiler.support.files import keep_permissions, read_text, refuse_newer, write_atomically
+from gw.compiler.support.validation import damaged
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.sources import Sources
-from gw.learn.models.config import Config, PuzzleConfig
+from gw.learn.models.config import Config
 from gw.learn.models.interface import Scores
 from gw.learn.models.registry import model_kind
 from gw.learn.runs.checkpoints import Checkpoint
-from gw.learn.runs.scores import Evaluation
+from gw.learn.runs.scores import Evaluation, title_of
+from gw.learn.runs.seen import Seen
 from gw.worlds.datasets.store.manifest import read_manifest as read_dataset_manifest
+from gw.worlds.datasets.store.parts import part_files
+from gw.worlds.datasets.store.varying import varying
 from gw.worlds.loading import restore
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "run.json"
 METRICS = "metrics.jsonl"
 BEST = "best.safetensors"
 LAST = "last.safetensors"
+SEEN = "seen.npz"
+SCORES = "scores.json"
+FILES = (MANIFEST, METRICS, BEST, LAST, SEEN, SCORES)
 OWN_DATASET = "dataset"
 
 _SHIPPED = {"pretrained": Path(__file__).parents[1] / "models" / "graph" / "pretrained"}
@@ -41,6 +49,10 @@ class DatasetRecord(BaseModel):
 class Outcome(BaseModel):
     steps: int
     seconds: float
+    scores: dict[str, Any]
+
+
+class _Stored(BaseModel):
     scores: dict[str, Any]
 
 
@@ -62,6 +74,8 @@ class Manifest(BaseModel):
     vocabulary: tuple[str, ...]
     description_length: NonNegativeInt
     family: Sources
+    varied: tuple[str, ...] = ()  # The rules of a single world that served as its pool.
+    trained_worlds: list[tuple[str, ...]] | None = None
     outcome: Outcome | None = None
 
     def write(self, folder: Path) -> None:
@@ -83,7 +97,7 @@ class Run:
 
     @cached_property
     def family(self) -> World:
-        return restore(self._manifest.family)
+        return varying(restore(self._manifest.family), self._manifest.varied)
 
     @property
     def finished(self) -> bool:
@@ -91,14 +105,48 @@ class Run:
 
     @cached_property
     def scores(self) -> Scores | None:
-        """The evaluation that ended the run."""
-        if self._manifest.outcome is None:
+        """Those of a full `gw eval`, if one is stored, and else those that ended the run."""
+        if (outcome := self._manifest.outcome) is None:
             return None
-        scores = model_kind(self.config.model).scores or Evaluation
+        path = self.path / (SCORES if (self.path / SCORES).exists() else MANIFEST)
         try:
-            return scores.model_validate(self._manifest.outcome.scores)
+            stored = (
+                _Stored.model_validate_json(read_text(path)) if path.name == SCORES else outcome
+            )
+            return self.read_scores(stored.scores)
         except ValidationError as error:
-            raise _damaged(self.path / MANIFEST, error) from None
+            raise damaged(error, path) from None
+
+    def read_scores(self, fields: Mapping[str, object]) -> Scores:
+        """Scores of this run, from their JSON fields. Version 1 lacks the two supplied here."""
+        scores = model_kind(self.config.model).scores or Evaluation
+        known = {"world": title_of(self._manifest.family), "chosen_on": self.chosen_on}
+        return scores.model_validate({**known, **fields})
+
+    def _keep_scores(self, scores: Scores) -> None:
+        """Store full scores in place of a sample's. A folder that is read-only keeps its own."""
+        if self.scores and not self.scores.complete and self.path not in _SHIPPED.values():
+            with suppress(OSError):
+                stored = _Stored(scores=scores.model_dump(mode="json"))
+                write_atomically(self.path / SCORES, stored.model_dump_json() + "\n")
+                guard(self.path / SCORES)
+                del self.__dict__["scores"]
+
+    @cached_property
+    def chosen_on(self) -> str | None:
+        """The test level that chose the weights, if one did. Its score then flatters the run."""
+        config = self.config
+        if self._manifest.version > 1 or config.checkpoint != "best" or not config.reads_dataset:
+            return config.chosen_on
+        # Version 1 fell back on L0 in a dataset with no validation part, as all of one world were.
+        if path := self.dataset_path:
+            validated = part_files("validation")[0] in read_dataset_manifest(path).files
+        else:
+            validated = self.family.pool is not None
+        return config.chosen_on if validated else "L0"
+
+    def _seen(self) -> Seen | None:
+        return Seen.read(self.path / SEEN) if (self.path / SEEN).exists() else None
 
     @cached_property
     def metrics(self) -> list[dict[str, Any]]:
@@ -112,7 +160,7 @@ class Run:
                 if line.strip():
                     rows.append(_MetricsRow.model_validate_json(line))
             except ValidationError as error:
-                raise _damaged(f"{path}:{number}", error) from None
+                raise damaged(error, f"{path}:{number}") from None
         return [row.model_dump(exclude_unset=True) for row in rows]
 
     @property
@@ -165,11 +213,12 @@ class Run:
 
     @property
     def heading(self) -> str:
-        """One line that names the model, and says how long and where it was trained."""
+        """One line: the model, its world, and how long and where it was trained."""
         config = self.config
-        setup = f", setup {config.setup}" if isinstance(config, PuzzleConfig) else ""
+        condition = "".join(f", {key} {value}" for key, value in config.condition.items())
         return (
-            f"{self._name}: {config.model} model{setup}, {self.parameters:,} parameters, "
+            f"{self._name}: {config.model} model{condition}, "
+            f"trained on {title_of(self._manifest.family)}, {self.parameters:,} parameters, "
             f"{self.steps:,} steps in {self.seconds:.0f} s on {self.hardware}"
         )
 
@@ -179,6 +228,11 @@ class Run:
     def __repr__(self) -> str:
         state = "finished" if self.finished else "unfinished"
         return f"<Run {self._name}: {self.config.model} model, {state}>"
+
+
+def guard(path: Path) -> None:
+    """Make a file of a run no more public than its manifest."""
+    keep_permissions(path.with_name(MANIFEST), path)
 
 
 RunLike = Run | str | PathLike[str]
@@ -194,7 +248,7 @@ def open_run(path: RunLike) -> Run:
     if not (folder / MANIFEST).is_file():
         cause = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
         raise bad_input(f"{path} is not a run: {cause}", hint="`gw train -o RUN` makes one")
-    for name in (MANIFEST, METRICS, BEST, LAST):
+    for name in FILES:
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise bad_input(f"{folder / name} is a link that leads out of the run folder")
     manifest = _read_manifest(folder / MANIFEST)
@@ -217,10 +271,4 @@ def _read_manifest(path: Path) -> Manifest:
         refuse_newer(path, _Header.model_validate_json(text).version, VERSION)
         return Manifest.model_validate_json(text)
     except ValidationError as error:
-        raise _damaged(path, error) from None
-
-
-def _damaged(path: Path | str, error: ValidationError) -> Exception:
-    first = error.errors()[0]
-    where = ".".join(map(str, first["loc"]))
-    return bad_input(f"{path} is damaged: {where + ': ' if where else ''}{first['msg']}")
+        raise damaged(error, path) from None

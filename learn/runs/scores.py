@@ -1,10 +1,13 @@
 """What the evaluation of a puzzle solver reports, and how it prints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
+from gw.compiler.support.tables import text_table
+from gw.dsl.sources import Sources
 from gw.learn.models.config import Setup
 from gw.learn.models.interface import Scores
 
@@ -19,7 +22,7 @@ class Tally(BaseModel):
 
 
 class LevelScores(BaseModel):
-    """Shares of the `puzzles` scored, which a time limit may keep below those `available`."""
+    """Shares of the `puzzles` scored, which in a sample are fewer than those `available`."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -36,23 +39,70 @@ class LevelScores(BaseModel):
     clues: dict[int, Tally]
 
 
+class Novelty(BaseModel):
+    """How a dataset that is not the run's own stands to what the run learned from."""
+
+    model_config = ConfigDict(frozen=True)
+
+    seen_puzzles: int | None  # Left out. None if the run has no record of its puzzles.
+    seen_grids: int | None  # Left out too: new puzzles whose solution it learned from.
+    moved: int  # Puzzles whose level for this run is not the one in their dataset.
+    worlds_known: bool
+
+    def remarks(self) -> Iterator[str]:
+        yield f"Levels go by what this run trained on, which moved {self.moved:,} puzzles."
+        if not self.worlds_known:
+            yield "It has no record of its worlds, so any made of its family's rules counts as L0."
+        if self.seen_puzzles is None:
+            yield "It has no record of its puzzles, so it may have met some of these."
+        elif self.seen_puzzles or self.seen_grids:
+            yield (
+                f"Left out: {self.seen_puzzles:,} puzzles that it learned from, "
+                f"and {self.seen_grids:,} more whose solution it learned from."
+            )
+
+
 class Evaluation(Scores):
     model: str
     setup: Setup
     levels: dict[str, LevelScores]
+    world: str = ""  # The family or single world of the test puzzles.
+    whole: str | None = None  # The level that is all of a single world whose rules were varied.
+    chosen_on: str | None = None  # A level that also chose the weights.
+    novelty: Novelty | None = None  # None on the run's own dataset.
+
+    @property
+    def complete(self) -> bool:
+        return all(level.puzzles == level.available for level in self.levels.values())
+
+    def label(self, level: str) -> str:
+        """A level's name in a table."""
+        whole = f" (all of {self.world})" if level == self.whole else ""
+        return level + whole + "*" * (level == self.chosen_on)
 
     def __str__(self) -> str:
+        remarks = list(self.novelty.remarks()) if self.novelty else []
         if not self.levels:
-            return "The dataset has no test level to score."
+            return "\n".join([f"There is no test puzzle of {self.world} to score.", *remarks])
         shares = {name: _shares(level) for name, level in self.levels.items()}
         columns = [c for c in _COLUMNS if any(row.get(c) is not None for row in shares.values())]
         rows = [
-            [name, *(_percent(shares[name].get(c)) for c in columns), f"{s.depth:.1f}", _sample(s)]
-            for name, s in self.levels.items()
+            [self.label(name), *(_percent(shares[name].get(c)) for c in columns)]
+            + [f"{level.depth:.1f}", _sample(level)]
+            for name, level in self.levels.items()
         ]
-        table = _table(["level", *(_COLUMNS[c][0] for c in columns), "depth", "puzzles"], rows)
+        header = ["level", *(_COLUMNS[c][0] for c in columns)]
         legend = [f"  {title}: {meaning}" for title, meaning in map(_COLUMNS.__getitem__, columns)]
-        return "\n".join([table, *legend[1:]])
+        if self.world and self.whole is None:
+            remarks.insert(0, f"The test puzzles are of {self.world}.")
+        if self.chosen_on in self.levels:
+            legend.append(
+                f"  *: {self.chosen_on} also chose the weights, so its score flatters them"
+            )
+        if not self.complete:
+            remarks.append("These are even samples of each level. `gw eval` scores every puzzle.")
+        table = text_table([*header, "depth", "puzzles"], rows, right=range(1, len(rows[0])))
+        return "\n".join([table, *legend[1:], *remarks])
 
     __repr__ = __str__
 
@@ -67,8 +117,10 @@ class Evaluation(Scores):
                 "clues": {str(clues): tally for clues, tally in level.clues.items()},
             }
             for key, tally in groups[by].items():
-                rows.append([name, key, _percent(tally.exact_match), f"{tally.puzzles:,}"])
-        return _table(["level", by, "exact match", "puzzles"], rows, words=2)
+                rows.append(
+                    [self.label(name), key, _percent(tally.exact_match), f"{tally.puzzles:,}"]
+                )
+        return text_table(["level", by, "exact match", "puzzles"], rows, right=(2, 3))
 
 
 _COLUMNS = {
@@ -94,13 +146,6 @@ def _sample(level: LevelScores) -> str:
     return f"{level.puzzles:,}" if whole else f"{level.puzzles:,} of {level.available:,}"
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], words: int = 1) -> str:
-    """The first `words` columns stand to the left, and the numbers after them to the right."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            text.ljust(width) if place < words else text.rjust(width)
-            for place, (text, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in (header, *rows)
-    )
+def title_of(sources: Sources) -> str:
+    """What a family or a world is called, with the rules that were added to it."""
+    return " + ".join([PurePath(sources.entry).stem, *sources.rules])

@@ -15,7 +15,7 @@ from gw.learn.devices import reseed
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Task
 from gw.learn.runs.checkpoints import Checkpoint, Position, load_weights
-from gw.learn.runs.folder import BEST, LAST, METRICS
+from gw.learn.runs.folder import BEST, LAST, METRICS, guard
 from gw.learn.training.optimizers import Optimizer, rate_factor
 
 _LOSS_ROWS = 200
@@ -49,6 +49,7 @@ class Loop:
         with (folder / METRICS).open("ab") as metrics:
             # Rows after the checkpoint are about to be lived again.
             metrics.truncate(min(metrics.tell(), self._at.metrics_bytes))
+        guard(folder / METRICS)
         self._started = time.monotonic() - self._at.seconds
         self._next_save = Deadline.after(0)
 
@@ -131,17 +132,23 @@ class Loop:
         self._log({"validation": figures})
         at.validations, at.score = number, next(iter(figures.values()))
         at.seconds = self._seconds()
-        if not at.score < self._best:
-            self._best = at.score
-            Checkpoint(at, weights).write(self._folder / BEST)
+        decisive = self._task.is_decisive(figures)
+        if not decisive or not at.score < self._best:
+            self._best = at.score if decisive else -math.inf
+            position = at if decisive else at.model_copy(update={"score": None})
+            self._write(Checkpoint(position, weights), BEST)
         self._save()
 
     def _save(self) -> None:
         weights = self._sound_weights()
         began = self._at.seconds = self._seconds()
-        Checkpoint(self._at, weights, self._optimizer.tensors()).write(self._folder / LAST)
+        self._write(Checkpoint(self._at, weights, self._optimizer.tensors()), LAST)
         cost = self._seconds() - began
         self._next_save = Deadline.after(max(_SECONDS_BETWEEN_SAVES, cost / _SAVING_SHARE))
+
+    def _write(self, checkpoint: Checkpoint, name: str) -> None:
+        checkpoint.write(self._folder / name)
+        guard(self._folder / name)
 
     def _sound_weights(self) -> dict[str, Tensor]:
         if not all(weight.isfinite().all() for weight in self._task.model.parameters()):

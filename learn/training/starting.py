@@ -10,39 +10,50 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from gw.compiler.support.files import sole_writer
-from gw.compiler.support.jobs import Deadline, Progress, no_progress
+from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
-from gw.learn.devices import hardware_name, pick_device, reseed, working_on
+from gw.learn.devices import hardware_name, pick_device, working_on
 from gw.learn.evaluation.batches import source_of
 from gw.learn.evaluation.evaluating import (
     DatasetLike,
     Notify,
     as_dataset,
+    evaluate,
+    final_scores,
     own_dataset,
     refuse_needless_data,
     silent,
     source_of_run,
 )
 from gw.learn.evaluation.tasks import build_task
-from gw.learn.models.config import Config, PuzzleConfig, Settings
+from gw.learn.models.config import Config, Settings
 from gw.learn.models.interface import Source, Task
 from gw.learn.models.registry import chosen_model, configure, model_kind, with_nulls
-from gw.learn.runs import folder as runs
-from gw.learn.runs.checkpoints import load_weights
-from gw.learn.runs.folder import DatasetRecord, Manifest, Outcome, Run, open_run
+from gw.learn.runs.folder import (
+    FILES,
+    MANIFEST,
+    OWN_DATASET,
+    SEEN,
+    VERSION,
+    DatasetRecord,
+    Manifest,
+    Outcome,
+    Run,
+    guard,
+    open_run,
+)
+from gw.learn.runs.seen import Seen, trained_worlds
 from gw.learn.training.loop import Loop
-from gw.worlds.datasets import Dataset, build_dataset
-from gw.worlds.loading import load
+from gw.learn.training.small_dataset import small_dataset
+from gw.worlds.datasets import Dataset
+from gw.worlds.loading import load, restore
 
 _RUNS = Path("runs")
-_TRIAL_STEPS = 100
-_SMALL: dict[str, Any] = {"worlds": 300, "puzzles": 400, "test_puzzles": 40}
 
 
 def train(
@@ -53,6 +64,7 @@ def train(
     output: str | PathLike[str] | None = None,
     resume: bool = False,
     force: bool = False,
+    sample: bool = True,
     device: str = "auto",
     progress: Progress = no_progress,
     notify: Notify = silent,
@@ -61,8 +73,9 @@ def train(
     """Train a model, score it, and return its run.
 
     Settings are the fields of the model's config, as a mapping or as keywords. Without `data`, a
-    small dataset is built from the family `world`, by default the bundled one. Without `output`,
-    the run gets a new folder under `runs/`. `resume` continues the run in `output`, or starts it.
+    small dataset is built from `world`, a family or a single world, by default `paper`. Without
+    `output`, the run gets a new folder under `runs/`. `resume` continues the run in `output`, or
+    starts it. The scores may rest on an even sample of the test puzzles, unless `sample` is false.
     """
     given = {**(settings or {}), **more_settings}
     place = pick_device(device)
@@ -70,37 +83,34 @@ def train(
     if resume and force:
         raise bad_input("--resume keeps a run and --force replaces it: choose one")
     if data is not None and family is not None:
-        raise bad_input("a dataset brings its own family: give --data or --world, not both")
+        raise bad_input("a dataset brings its own worlds: give --data or --world, not both")
     folder = Path(output) if output is not None else _latest_unfinished() if resume else None
-    if folder is not None and resume and (folder / runs.MANIFEST).exists():
-        with sole_writer(folder), working_on(place):
-            return _resume(open_run(folder), given, data, family, place, progress, notify)
+    if folder is not None and resume and (folder / MANIFEST).exists():
+        with sole_writer(folder):
+            run = open_run(folder)
+            _refuse_changes(run, given, family, data)
+            with working_on(place, run.config.useful_threads):
+                return _resume(run, data, place, sample, progress, notify)
 
     dataset = None if data is None else as_dataset(data)
     default_family = model_kind(chosen_model(given)).default_family
     family = dataset.family if dataset is not None else family or load(default_family)
     config = configure(given, family)
     refuse_needless_data(config, data)
-    with _claimed(folder, config, force) as folder, working_on(place):
-        if dataset is None and isinstance(config, PuzzleConfig):
-            dataset = _small_dataset(family, folder, force, progress, notify)
-        source = Source(family) if dataset is None else _trainable(dataset)
+    with _claimed(folder, config, force) as folder, working_on(place, config.useful_threads):
+        if dataset is None and config.reads_dataset:
+            dataset = small_dataset(family, folder / OWN_DATASET, force, progress, notify)
+        source = Source(family) if dataset is None else _trainable(dataset, config, notify)
         task = build_task(config, source, place)
-        for name in (runs.MANIFEST, runs.METRICS, runs.BEST, runs.LAST):
+        for name in set(FILES) - {MANIFEST}:  # Replacing that one keeps its permissions.
             (folder / name).unlink(missing_ok=True)
-        _manifest(config, source, task, folder, place).write(folder)
-        return _finish(open_run(folder), task, place, progress, notify)
+        _record(_manifest(config, source, task, place), dataset, config, folder)
+        return _finish(open_run(folder), task, place, sample, progress, notify)
 
 
-def _resume(
-    run: Run,
-    given: Settings,
-    data: DatasetLike | None,
-    family: World | None,
-    device: torch.device,
-    progress: Progress,
-    notify: Notify,
-) -> Run:
+def _refuse_changes(
+    run: Run, given: Settings, family: World | None, data: DatasetLike | None
+) -> None:
     config, hint = run.config, "leave it out to continue, or start a new run with another -o"
     if (model := given.get("model", config.model)) != config.model:
         raise bad_input(f"{run.path} was started with model={config.model}, not {model}", hint=hint)
@@ -108,34 +118,42 @@ def _resume(
     for key in given:
         if (was := getattr(config, key)) != (now := getattr(asked, key)):
             raise bad_input(f"{run.path} was started with {key}={was}, not {now}", hint=hint)
-    if family is not None and family != run.family:
-        raise bad_input(f"{run.path} was started on another family", hint=hint)
+    if family is not None and family != restore(run._manifest.family):
+        raise bad_input(f"{run.path} was started on another world", hint=hint)
     refuse_needless_data(config, data)
+
+
+def _resume(
+    run: Run,
+    data: DatasetLike | None,
+    device: torch.device,
+    sample: bool,
+    progress: Progress,
+    notify: Notify,
+) -> Run:
     dataset = None if run.finished and data is None else own_dataset(run, data)
-    if run.finished:
+    if run.scores is not None:
         notify(f"{run.path} has already finished.")
+        if not sample and not run.scores.complete:
+            evaluate(run, dataset, device=str(device), progress=progress)
         return run
     for leftover in run.path.glob(".*.partial"):
         leftover.unlink()
-    if dataset is not None:
-        run._manifest.dataset = _dataset_record(dataset, run.path)
-    task = build_task(config, source_of_run(run, dataset), device)
-    return _finish(run, task, device, progress, notify)
+    task = build_task(run.config, source_of_run(run, dataset), device)
+    _record(run._manifest, dataset, run.config, run.path)
+    return _finish(open_run(run.path), task, device, sample, progress, notify)
 
 
-def _finish(run: Run, task: Task, device: torch.device, progress: Progress, notify: Notify) -> Run:
+def _finish(
+    run: Run, task: Task, device: torch.device, sample: bool, progress: Progress, notify: Notify
+) -> Run:
     config = run.config
     loop = Loop(task, config, run.path, device)
     verb = f"Resuming from step {loop.steps:,}" if loop.steps else "Training"
     notify(f"{verb}: the {config.model} model, {run.parameters:,} parameters, in {run.path}")
     try:
         end = loop.run(progress)
-        load_weights(task.model, run.weights(), run.path)
-        reseed(device, config.seed, "evaluation")
-        task.model.eval()
-        with torch.no_grad():
-            deadline = Deadline.after(_closing_seconds(config, end.seconds))
-            scores = task.evaluate(deadline, progress)
+        scores = final_scores(run, task, config, device, progress, sample)
         figures = scores.model_dump(mode="json")
         outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=figures)
         run._manifest.model_copy(update={"outcome": outcome}).write(run.path)
@@ -145,18 +163,8 @@ def _finish(run: Run, task: Task, device: torch.device, progress: Progress, noti
     return open_run(run.path)
 
 
-def _closing_seconds(config: Config, seconds: float) -> float:
-    """Scoring a large model in full can take hours, which the shortest trial must not."""
-    if config.steps is None or config.minutes is not None:
-        return max(15.0, seconds / 10)
-    # A solver that has hardly trained never halts, so it is the slowest to score and the least
-    # worth it. An initializer may be complete with no steps at all.
-    is_trial = isinstance(config, PuzzleConfig) and config.steps < _TRIAL_STEPS
-    return max(10.0 if is_trial else 60.0, seconds)
-
-
 def _latest_unfinished() -> Path:
-    for manifest in sorted(_RUNS.glob(f"*/{runs.MANIFEST}"), key=os.path.getmtime, reverse=True):
+    for manifest in sorted(_RUNS.glob(f"*/{MANIFEST}"), key=os.path.getmtime, reverse=True):
         with suppress(InputError):
             if not open_run(manifest.parent).finished:
                 return manifest.parent
@@ -176,7 +184,7 @@ def _claimed(folder: Path | None, config: Config, force: bool) -> Iterator[Path]
         try:
             yield folder
         except BaseException:
-            if is_new and not (folder / runs.MANIFEST).exists():
+            if is_new and not (folder / MANIFEST).exists():
                 shutil.rmtree(folder, ignore_errors=True)
             raise
 
@@ -184,15 +192,15 @@ def _claimed(folder: Path | None, config: Config, force: bool) -> Iterator[Path]
 def _refuse_occupied(folder: Path, force: bool) -> None:
     if force:
         return
-    if (folder / runs.MANIFEST).exists():
+    if (folder / MANIFEST).exists():
         hint = "continue it with --resume, replace it with --force, or choose another name"
         raise bad_input(f"{folder} already holds a run", hint=hint)
-    if any(path.name != runs.OWN_DATASET for path in folder.glob("[!.]*")):
+    if any(path.name != OWN_DATASET for path in folder.glob("[!.]*")):
         raise bad_input(f"{folder} is not empty", hint="choose another name, or add --force")
 
 
 def _new_folder(config: Config) -> Path:
-    stem = config.model + (f"-{config.setup}" if isinstance(config, PuzzleConfig) else "")
+    stem = "-".join([config.model, *config.condition.values()])
     _RUNS.mkdir(exist_ok=True)
     for number in count(1):
         folder = _RUNS / (stem if number == 1 else f"{stem}-{number}")
@@ -202,32 +210,18 @@ def _new_folder(config: Config) -> Path:
     return folder
 
 
-def _small_dataset(
-    family: World, folder: Path, force: bool, progress: Progress, notify: Notify
-) -> Dataset:
-    path = folder / runs.OWN_DATASET
-    notify(
-        f"No --data was given, so a small dataset is built from the family {family.name}: "
-        f"{_SMALL['worlds']} worlds of {_SMALL['puzzles']} puzzles, in {path}"
-    )
-    return build_dataset(
-        family,
-        path,
-        **_SMALL,
-        force=force,
-        progress=lambda done, total, note: progress(done, total, f"(dataset) {note}"),
-    )
-
-
-def _trainable(dataset: Dataset) -> Source:
+def _trainable(dataset: Dataset, config: Config, notify: Notify) -> Source:
     if "train" not in dataset.parts or not len(dataset["train"]):
         raise bad_input(f"{dataset.path} has no training puzzles")
+    setup = config.condition.get("setup")
+    if len(dataset.worlds) == 1 and setup in ("description", "examples"):
+        notify(f"{dataset.path} has one world, so the setup `{setup}` can tell the model nothing.")
+    if config.checkpoint == "best" and (config.chosen_on or "validation") not in dataset.parts:
+        notify(f"{dataset.path} has no part to choose a checkpoint by, so the last one is scored.")
     return source_of(dataset)
 
 
-def _manifest(
-    config: Config, source: Source, task: Task, folder: Path, device: torch.device
-) -> Manifest:
+def _manifest(config: Config, source: Source, task: Task, device: torch.device) -> Manifest:
     if source.family._sources is None:
         raise bad_input(f"{source.family.name} has no source text to keep in the run")
     versions = {"python": platform.python_version()}
@@ -239,11 +233,23 @@ def _manifest(
         parameters=sum(parameter.numel() for parameter in task.model.parameters()),
         hardware=hardware_name(device),
         versions=versions,
-        dataset=None if source.dataset is None else _dataset_record(source.dataset, folder),
+        dataset=None,
         vocabulary=source.vocabulary,
         description_length=source.description_length,
         family=source.family._sources,
     )
+
+
+def _record(manifest: Manifest, dataset: Dataset | None, config: Config, folder: Path) -> None:
+    """Write the manifest, with where the dataset is and what the run meets in it."""
+    facts: dict[str, object] = {"version": VERSION}
+    if dataset is not None:
+        facts["dataset"] = _dataset_record(dataset, folder)
+        facts |= {"varied": dataset.varied, "trained_worlds": trained_worlds(dataset)}
+    manifest.model_copy(update=facts).write(folder)
+    if dataset is not None:
+        Seen.of(dataset, config.chosen_on).write(folder / SEEN)
+        guard(folder / SEEN)
 
 
 def _dataset_record(dataset: Dataset, folder: Path) -> DatasetRecord:

@@ -9,8 +9,7 @@ FIGURES = [
 ]
 
 
-def test_a_users_family_goes_from_rules_to_a_trained_model(gw, monkeypatch):
-    monkeypatch.setattr("gw.learn.training.starting._closing_seconds", lambda *_: 2)
+def test_a_users_family_goes_from_rules_to_a_trained_model(gw):
     split, sizes = (
         EXAMPLE / "unseen-steps.toml",
         ["--worlds", "15", "--puzzles", "10", "--test-worlds", "2"],

@@ -9,7 +9,7 @@ import torch
 from tiny_runs import TINY, flags
 
 from gw.compiler.evaluator import obeyed
-from gw.compiler.support.jobs import NEVER, Deadline, no_progress
+from gw.compiler.support.jobs import no_progress
 from gw.learn import predict, score, train
 from gw.learn.evaluation.batches import Batches, source_of
 from gw.learn.evaluation.scoring import Scorer
@@ -95,16 +95,8 @@ def test_restarts_are_scored_apart_from_exact_match(data, oracle):
         scorer = Scorer(
             right_the_third_time, batches_of(data, setup="description", restarts=restarts)
         )
-        level = scorer.evaluate(NEVER, no_progress).levels["L1"]
+        level = scorer.evaluate(no_progress, False).levels["L1"]
         assert (level.exact_match, level.checked_match) == (0, checked)
-
-
-def test_a_score_cut_short_says_so(data, oracle):
-    scorer = Scorer(
-        lambda batch, _: Answers(oracle(batch), torch.ones(len(batch.puzzles))),
-        batches_of(data, setup="description"),
-    )
-    assert f"8 of {len(data['L1'])}" in str(scorer.evaluate(Deadline.after(0), no_progress))
 
 
 @pytest.mark.parametrize("group", [1, 8])

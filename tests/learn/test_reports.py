@@ -85,14 +85,6 @@ def test_a_repeated_seed_is_remarked_on(rungs, tmp_path):
     assert "share a seed" in report(rungs.runs[0].path, twin).remarks[0]
 
 
-def test_an_initializer_scored_on_fewer_programs_is_named(rungs, tmp_path, monkeypatch):
-    monkeypatch.setattr("gw.learn.training.starting._closing_seconds", lambda *_: 0)
-    world = load("registers", let={"p": "3"})
-    run = train(initializer="oracle", eval_examples=17, world=world, output=tmp_path)
-    assert "fewer programs: oracle." in report(run).tables[0].note
-    assert "fewer" not in report(rungs.path).tables[0].note
-
-
 def test_an_unknown_ending_needs_a_format(gw, rungs, tmp_path):
     assert "cannot be a .pdf" in gw("report", rungs.path, "-o", "r.pdf", status=2).stderr
     gw("report", rungs.path, "-o", "r.txt", "--format", "csv")
@@ -164,6 +156,6 @@ def test_a_row_with_nothing_to_show_is_left_out(data, tmp_path):
 
 
 def test_the_smallest_sample_is_named(data, tmp_path, monkeypatch):
-    monkeypatch.setattr("gw.learn.training.starting._closing_seconds", lambda *_: 0)
+    monkeypatch.setattr("gw.learn.evaluation.scoring._SMALLEST_SAMPLE", 1)
     run = train(setup="none", steps=0, depth=1, eval_batch=3, data=data, output=tmp_path)
     assert "as few as 3 puzzles" in report(run).tables[0].note

@@ -17,8 +17,7 @@ from gw.compiler.support.jobs import JobError
 from gw.dsl import InputError
 from gw.learn import evaluate, open_run, predict, train
 from gw.learn.models.registry import configure
-from gw.learn.training import loop
-from gw.learn.training import starting as training
+from gw.learn.training import loop, small_dataset
 from gw.learn.training.optimizers import rate_factor
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run-v1"
@@ -167,7 +166,8 @@ def test_training_learns_and_keeps_the_best_checkpoint(data, tmp_path):
 def test_the_best_checkpoint_is_the_best_validated(data, tmp_path, monkeypatch):
     scores = iter([0.2, 0.9, 0.5])
     monkeypatch.setattr(
-        "gw.learn.evaluation.scoring.Scorer.validate", lambda *_: {"score": next(scores)}
+        "gw.learn.evaluation.scoring.Scorer.validate",
+        lambda *_: {"score": next(scores), "puzzles": 200},
     )
     train(TINY, validations=3, data=data, output=tmp_path)
     assert loop.Checkpoint.read(tmp_path / "best.safetensors").position.steps == 4
@@ -207,7 +207,8 @@ def test_resuming_refuses_other_settings_and_other_data(data, gw):
 
 
 def test_without_data_a_small_dataset_is_built_inside_the_run(gw, monkeypatch):
-    monkeypatch.setattr(training, "_SMALL", {"worlds": 4, "puzzles": 8, "test_worlds": 2})
+    for name, size in {"_WORLDS": 4, "_PUZZLES": 8, "_TEST_PUZZLES": 2}.items():
+        monkeypatch.setattr(small_dataset, name, size)
     result = gw("train", *flags(setup="examples"), "-o", "first")
     assert "small dataset" in result.stderr
     assert all(word in result.stdout for word in ("recurrent", "mismatched", "guess", "L1"))
@@ -257,7 +258,7 @@ def test_a_version_1_run_opens_whole():
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("run.json", lambda text: text.replace(b'"version": 1', b'"version": 2'), "upgrade gw"),
+        ("run.json", lambda text: text.replace(b'"version": 1', b'"version": 3'), "upgrade gw"),
         ("run.json", lambda text: text[:100], "run.json is damaged"),
         ("run.json", lambda text: text.replace(b'"width": 4', b'"width": 5'), "do not fit"),
         ("run.json", lambda text: text.replace(b'"recurrent"', b'"os"'), "unknown model"),
@@ -271,19 +272,3 @@ def test_a_damaged_or_newer_run_is_refused(tmp_path, name, change, message):
     (folder / name).write_bytes(change((folder / name).read_bytes()))
     with pytest.raises(InputError, match=message):
         predict(folder, "sudoku4", "1" + "." * 15)
-
-
-@pytest.mark.parametrize(
-    ("settings", "took", "allowed"),
-    [
-        ({"steps": 2}, 1, 10),
-        ({"steps": 2}, 30, 30),
-        ({"steps": 100}, 1, 60),
-        ({"steps": 6000}, 540, 540),
-        ({"minutes": 1}, 60, 15),
-        ({"minutes": 3}, 180, 18),
-        ({"model": "initializer", "initializer": "oracle"}, 0, 60),
-    ],
-)
-def test_only_a_trial_has_its_closing_evaluation_cut_short(settings, took, allowed):
-    assert training._closing_seconds(configure(settings), took) == allowed

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from gw.learn.models.config import PuzzleConfig
 
+_UNITS_A_THREAD = 4096  # Hidden units over all lanes. The default has 256 at most.
+
 
 class GraphConfig(PuzzleConfig):
     """A batch is a queue of puzzles, of which `lanes` are being solved at a time."""
@@ -25,3 +27,7 @@ class GraphConfig(PuzzleConfig):
     halting: bool = True
     noise: float = Field(0.25, ge=0, le=100)
     restlessness: float = Field(0.45, ge=0, le=100)
+
+    @property
+    def useful_threads(self) -> int:
+        return max(1, self.lanes * self.hidden // _UNITS_A_THREAD)

@@ -1,6 +1,8 @@
 """One step of thought: the same small network at every (cell, symbol) of any world.
 
-Tensors end in (cells, symbols, lanes), with a puzzle in each lane.
+Tensors end in (cells, symbols, lanes), with a puzzle in each lane. The *excess* says how far a
+cell's groups hold a symbol more than once, the *rivalry* how likely their other cells are to take
+it, and the *strain* how unlikely the other constraints find it.
 """
 
 from dataclasses import dataclass, replace
@@ -84,41 +86,70 @@ class Network(nn.Module):
             self.read.weight[:, -_STRAIN_FEATURES:] = self.vote.weight[:, -_STRAIN_FEATURES:] = 0
 
     def forward(self, problems: Problems, state: State) -> tuple[State, Thought]:
-        graph = problems.graph
+        """With b the beliefs, x their features and m the memory, at each (cell, symbol):
+
+        b       = softmax(vote - price - fatigue), over the cell's possible symbols
+        m       = lerp(m, 4 sigmoid(write(relu(read([m, x])))) - 2, forgetting)
+        vote    = 3 vote([m, x]) - strain_weight * firm
+        price   = price + price_rate * excess
+        fatigue = (1 - recovery) * fatigue + fatigue_rate * b * strain
+        """
         logits = state.vote - state.price - state.fatigue + problems.mask
-        beliefs = logits.softmax(1)
-        excess = rivalry = firm = torch.zeros_like(beliefs)
-        heard = state.heard
-        if graph.full:
-            excess, rivalry = graph.full.excess(beliefs), graph.full.rivalry(beliefs)
-        if len(heard):
-            # What a constraint has told a cell is taken out of what the cell tells it.
-            told = self.sharpness.exp() * graph.ports.spread(logits) + self.echo * heard
-            heard = graph.strain(told.softmax(1)).lerp(heard, self.damping.sigmoid())
-            firm = graph.ports.collect(heard)
+        beliefs = logits.softmax(1)  # (cells, symbols, lanes), as is all below but the memory.
+        excess, rivalry = _from_full_groups(problems.graph, beliefs)
+        heard, firm = self._from_other_constraints(problems.graph, logits, state.heard)
         strain = firm + problems.soft.strain(beliefs) if problems.soft else firm
         borne = beliefs * strain
-        # The factors bring each feature near unit size.
-        features = [
-            torch.ones_like(beliefs),
-            2 * beliefs,
-            0.2 * torch.log(beliefs + FLOOR),
-            excess,
-            0.15 * rivalry,
-            0.5 * torch.log(strain + 1),
-            0.25 * (strain - borne.sum(1, keepdim=True)).clamp(-12, 12),
-        ]
-        memory, inputs = state.memory.flatten(1), torch.stack(features).flatten(1)
-        hidden = (self.read.weight @ torch.cat([memory, inputs])).relu_()
+        features = _features(beliefs, excess, rivalry, strain, borne)
+        memory, vote, alarm = self._update(state.memory.flatten(1), features)
+        following = State(
+            memory=memory.view_as(state.memory),
+            price=state.price + self.price_rate * excess,
+            fatigue=state.fatigue * (-self.recovery).sigmoid() + self.fatigue_rate * borne,
+            vote=vote.view_as(beliefs) - self.strain_weight * firm,
+            heard=heard,
+        )
+        alarms = (alarm.view_as(beliefs) * beliefs.detach()).sum(1)  # (cells, lanes)
+        return following, Thought(beliefs, doubt=3 * alarms.amax(0))
+
+    def _from_other_constraints(
+        self, graph: FactorGraph, logits: Tensor, heard: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """A round of damped belief propagation: the strain at each port, and at each cell."""
+        if not len(heard):
+            return heard, torch.zeros_like(logits)
+        # What a constraint has told a cell is taken out of what the cell tells it.
+        told = self.sharpness.exp() * graph.ports.spread(logits) + self.echo * heard
+        heard = graph.strain(told.softmax(1)).lerp(heard, self.damping.sigmoid())
+        return heard, graph.ports.collect(heard)
+
+    def _update(self, memory: Tensor, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The new memory (width, nodes), and a vote and an alarm (1, nodes)."""
+        hidden = (self.read.weight @ torch.cat([memory, features])).relu_()
         written, alarm = (self.write.weight @ hidden).tensor_split([-1])
         memory = memory.lerp(4 * written.sigmoid() - 2, self.forgetting.sigmoid())
-        vote = 3 * self.vote.weight @ torch.cat([memory, inputs])
-        following = State(
-            memory.view_as(state.memory),
-            state.price + self.price_rate * excess,
-            state.fatigue * (-self.recovery).sigmoid() + self.fatigue_rate * borne,
-            vote.view_as(beliefs) - self.strain_weight * firm,
-            heard,
-        )
-        alarms = (alarm.view_as(beliefs) * beliefs.detach()).sum(1)
-        return following, Thought(beliefs, 3 * alarms.amax(0))
+        return memory, 3 * self.vote.weight @ torch.cat([memory, features]), alarm
+
+
+def _from_full_groups(graph: FactorGraph, beliefs: Tensor) -> tuple[Tensor, Tensor]:
+    """The excess and the rivalry in the `distinct` groups that must hold every symbol once."""
+    if not graph.full:
+        return torch.zeros_like(beliefs), torch.zeros_like(beliefs)
+    return graph.full.excess(beliefs), graph.full.rivalry(beliefs)
+
+
+def _features(
+    beliefs: Tensor, excess: Tensor, rivalry: Tensor, strain: Tensor, borne: Tensor
+) -> Tensor:
+    """(features, nodes), with a node for each (cell, symbol, lane). Each is near unit size."""
+    above_expected = strain - borne.sum(1, keepdim=True)
+    features = [
+        torch.ones_like(beliefs),
+        2 * beliefs,
+        0.2 * torch.log(beliefs + FLOOR),
+        excess,
+        0.15 * rivalry,
+        0.5 * torch.log(strain + 1),
+        0.25 * above_expected.clamp(-12, 12),
+    ]
+    return torch.stack(features).flatten(1)

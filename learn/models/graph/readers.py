@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from gw.compiler.world import TOKENS_PER_RULE
 from gw.learn.models.graph.incidence import Incidence
 from gw.learn.models.graph.soft import Links
 from gw.learn.models.interface import Batch
 
 _UNLIKELY = -6.0  # Where the logit of each penalty starts.
-_TOKENS_PER_RULE = 4
 _RULE_WIDTH = 32
 _RUN_WIDTH = 12
 _SHAPES = 128
@@ -77,7 +77,7 @@ class DescriptionReader(Reader):
         self.rule = nn.Sequential(
             nn.Embedding(vocabulary, _RULE_WIDTH),
             nn.Flatten(-2),
-            nn.Linear(_TOKENS_PER_RULE * _RULE_WIDTH, 4 * _RULE_WIDTH),
+            nn.Linear(TOKENS_PER_RULE * _RULE_WIDTH, 4 * _RULE_WIDTH),
             nn.ReLU(),
             nn.Linear(4 * _RULE_WIDTH, 2 * _RULE_WIDTH),
             nn.RMSNorm(2 * _RULE_WIDTH),
@@ -86,7 +86,7 @@ class DescriptionReader(Reader):
 
     def forward(self, batch: Batch) -> Tensor:
         assert batch.tokens is not None
-        described = batch.tokens.reshape(-1, _TOKENS_PER_RULE)
+        described = batch.tokens.reshape(-1, TOKENS_PER_RULE)
         rules, slots = torch.unique(described, dim=0, return_inverse=True)
         penalties = softplus(self.logits(self.rule(rules)) + _UNLIKELY)
         in_force = nn.functional.one_hot(slots.view(len(batch.tokens), -1)).sum(1).float()

@@ -31,9 +31,10 @@ _READER_TURNS = 3  # For each of the network's: the reader has more to learn, an
 
 
 class GraphSolver(Solver):
+    config: GraphConfig
+
     def __init__(self, config: GraphConfig, source: Source) -> None:
-        super().__init__()
-        self._config = config
+        super().__init__(config)
         # A dug dataset's family has the rules that `--rule` added, which the readers must learn.
         self._base = replace(source.family, added=())
         self._graphs: dict[int, tuple[World, FactorGraph]] = {}
@@ -44,7 +45,7 @@ class GraphSolver(Solver):
         queues = [
             practise(
                 self.network,
-                self._config,
+                self.config,
                 partial(self._pose, graph, rows_of(batch, rows)),
                 solutions[rows],
             )
@@ -52,17 +53,17 @@ class GraphSolver(Solver):
         ]
         if self.reader:
             queues += [reading_losses(self.reader, batch, solutions)] * _READER_TURNS
-        for _ in range(self._config.rounds):
+        for _ in range(self.config.rounds):
             yield from map(next, queues)
 
     def answer(self, batch: Batch, attempt: int) -> Answers:
         answers = Answers(torch.empty_like(batch.puzzles), torch.empty_like(batch.puzzles[:, 0]))
-        seed = derive_seed(self._config.seed, attempt)
+        seed = derive_seed(self.config.seed, attempt)
         for graph, all_rows in self._by_graph(batch):
             for rows in torch.split(all_rows, max(1, _EDGES_AT_ONCE // graph.edges)):
                 problems = self._pose(graph, batch, rows)
                 answers.grids[rows], answers.depth[rows] = think(
-                    self.network, self._config, problems, seed
+                    self.network, self.config, problems, seed
                 )
         return answers
 

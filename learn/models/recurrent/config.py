@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from gw.learn.models.config import PuzzleConfig, Share
 
+_CHANNELS_A_THREAD = 4096  # Over a batch. The default preset has 2,048, and the paper's 131,072.
+
 
 class RecurrentConfig(PuzzleConfig):
     test_time: ClassVar[frozenset[str]] = PuzzleConfig.test_time | {
@@ -49,3 +51,10 @@ class RecurrentConfig(PuzzleConfig):
         if self.setup == "none" and (self.description_dropout or self.masked):
             raise ValueError("the setup `none` has no prefix to drop or mask")
         return self
+
+    @property
+    def useful_threads(self) -> int:
+        return max(1, self.batch * self.width // _CHANNELS_A_THREAD)
+
+    def in_plain_operations(self) -> Self:
+        return self.model_copy(update={"kernels": "plain"})

@@ -10,9 +10,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gw.compiler.world import TOKENS_PER_RULE
 from gw.learn.models.recurrent.layers import matrix, truncated_normal
 
-_TOKENS_A_RULE = 4
 _PATTERNS = 32
 
 
@@ -48,11 +48,11 @@ class _RuleEncoder(nn.Module):
 
     def __init__(self, width: int, outputs: int) -> None:
         super().__init__()
-        self.first = matrix(2 * width, _TOKENS_A_RULE * width)
+        self.first = matrix(2 * width, TOKENS_PER_RULE * width)
         self.last = nn.Parameter(torch.zeros(outputs, 2 * width))
 
     def forward(self, told: Tensor) -> Tensor:
-        rules = told.view(-1, _TOKENS_A_RULE, *told.shape[1:]).transpose(1, 2).flatten(2)
+        rules = told.view(-1, TOKENS_PER_RULE, *told.shape[1:]).transpose(1, 2).flatten(2)
         return F.linear(F.gelu(F.linear(rules.float(), self.first)), self.last)
 
 

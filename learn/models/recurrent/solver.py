@@ -20,10 +20,12 @@ _MOST_PARAMETERS = 500_000_000
 class RecurrentSolver(Solver):
     """Token ids are the description vocabulary, null first, then the blank, then the symbols."""
 
+    config: RecurrentConfig
+
     def __init__(self, config: RecurrentConfig, source: Source) -> None:
-        super().__init__()
+        super().__init__(config)
         board = source.family.board
-        self.config, self._first_symbol = config, max(1, len(source.vocabulary)) + 1
+        self._first_symbol = max(1, len(source.vocabulary)) + 1
         prefixes = {
             "description": source.description_length,
             "examples": config.examples * board.size,

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gw.compiler.support.jobs import Deadline, Progress, derive_seed
+from gw.compiler.support.jobs import NEVER, Deadline, Progress, derive_seed
 from gw.compiler.world import World
 from gw.learn.models.interface import Task
 from gw.learn.models.slots.config import SlotConfig
@@ -50,17 +50,17 @@ class SlotTask(Task):
         masses = self._masses(self.model, "validation", length, _CHUNK, deadline, self._done)
         return {"belief_mass": masses.belief_mass, "query_mass": masses.query_mass}
 
-    def evaluate(self, deadline: Deadline, progress: Progress) -> SlotScores:
+    def evaluate(self, progress: Progress, sample: bool) -> SlotScores:
         config, by_length = self.config, {}
         lengths = sorted(set(config.eval_lengths), reverse=True)
         for place, length in enumerate(lengths):
             progress(place, len(lengths) + 1, f"scoring length {length}")
             by_length[length] = self._masses(
-                self.model, "test", length, config.eval_examples, deadline
+                self.model, "test", length, config.eval_examples, NEVER
             )
         longest = lengths[0]
         progress(len(lengths), len(lengths) + 1, "scoring the untrained weights")
-        untrained = self._masses(self._untrained, "test", longest, config.eval_examples, deadline)
+        untrained = self._masses(self._untrained, "test", longest, config.eval_examples, NEVER)
         return SlotScores(
             initializer=config.initializer,
             supervision=config.supervision,

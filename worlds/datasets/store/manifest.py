@@ -53,6 +53,7 @@ class Recipe(Record):
 
     kind: Literal["benchmark", "dug", "imported"]
     split: Split | None = None
+    varied: tuple[str, ...] = ()  # The rules of a single world that serve as its pool.
     seed: NonNegativeInt = 0
     draw: NonNegativeInt = 0
     worlds: PositiveInt = 1

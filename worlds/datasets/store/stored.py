@@ -18,6 +18,7 @@ from gw.worlds.datasets.store.manifest import MANIFEST, FileRecord, damaged, own
 from gw.worlds.datasets.store.notes import read_note, write_note
 from gw.worlds.datasets.store.parts import PARTS, STOCK, STOCK_WORLDS, Part, layout_of, part_files
 from gw.worlds.datasets.store.token_ids import description_ids, slots, vocabulary
+from gw.worlds.datasets.store.varying import varying
 from gw.worlds.loading import restore
 
 _Figures = TypeVar("_Figures")
@@ -40,7 +41,8 @@ class StoredDataset:
         self.is_benchmark = manifest.recipe.kind == "benchmark"
         # In version 1, `strict` let the validation and the test parts share grids.
         self.strict = manifest.recipe.strict and manifest.version > 1
-        self.family = restore(manifest.sources)
+        self.varied = manifest.recipe.varied
+        self.family = varying(restore(manifest.sources), self.varied)
         self.board = self.family.board
         self.parts: dict[str, Part] = {
             name: Part(name, *self._arrays(*part_files(name)))

@@ -1,0 +1,114 @@
+"""Sorting a dataset's test puzzles into levels by what is new in them to one run."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from gw.compiler.world import Rule, World
+from gw.learn.evaluation.batches import Array
+from gw.learn.runs.folder import Run
+from gw.learn.runs.scores import Novelty
+from gw.learn.runs.seen import Seen, trained_worlds
+from gw.worlds.datasets import Dataset, Part, open_dataset
+from gw.worlds.datasets.store.fingerprints import fingerprints
+
+
+class Rows(NamedTuple):
+    part: Part
+    numbers: Array
+
+
+@dataclass(frozen=True, slots=True)
+class Exam:
+    """The puzzles to score at each level, and each world's rules that training never held."""
+
+    levels: dict[str, list[Rows]]
+    held_out: list[tuple[str, ...]]
+    novelty: Novelty | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Exam":
+        """For a model that learned from this very dataset."""
+        parts = [dataset[name] for name in dataset.levels]
+        levels = {part.name: [Rows(part, np.arange(len(part)))] for part in parts}
+        return cls(levels, [world.held_out for world in dataset.worlds])
+
+
+def exam_for(run: Run, dataset: Dataset) -> Exam:
+    """For a run that learned from another dataset. Puzzles and grids that it met are left out."""
+    worlds, seen = _history(run)
+    judge = _Judge(run.family, worlds, dataset)
+    verdicts = [judge.verdict(dataset.world(index)) for index in range(len(dataset.worlds))]
+    level_of = np.array([level for level, _ in verdicts])
+    levels, seen_puzzles, seen_grids, moved = defaultdict(list), 0, 0, 0
+    for part in map(dataset.__getitem__, dataset.levels):
+        fresh = np.ones(len(part), dtype=np.bool_)
+        if seen is not None and dataset.board == run.family.board:
+            puzzles = np.isin(fingerprints(part.puzzles), seen.puzzles)
+            grids = np.isin(fingerprints(part.solutions), seen.grids) & ~puzzles
+            seen_puzzles += int(puzzles.sum())
+            seen_grids += int(grids.sum())
+            fresh = ~(puzzles | grids)
+        for level in np.unique(level_of[part.worlds[fresh]]).tolist():
+            numbers = np.flatnonzero(fresh & (level_of[part.worlds] == level))
+            levels[level].append(Rows(part, numbers))
+            moved += len(numbers) * (level != part.name)
+    novelty = Novelty(
+        seen_puzzles=None if seen is None else seen_puzzles,
+        seen_grids=None if seen is None else seen_grids,
+        moved=moved,
+        worlds_known=worlds is not None,
+    )
+    return Exam(dict(sorted(levels.items())), [held_out for _, held_out in verdicts], novelty)
+
+
+def _history(run: Run) -> tuple[list[tuple[str, ...]] | None, Seen | None]:
+    """A run of version 1 kept no record, so its dataset must speak for it."""
+    worlds, seen = run._manifest.trained_worlds, run._seen()
+    if (worlds is None or seen is None) and (path := run.dataset_path):
+        own = open_dataset(path)
+        return trained_worlds(own), Seen.of(own, run.chosen_on)
+    return worlds, seen
+
+
+class _Judge:
+    """Knows a rule by its constraints, whatever its name, or by its name on another board."""
+
+    def __init__(
+        self, family: World, worlds: list[tuple[str, ...]] | None, dataset: Dataset
+    ) -> None:
+        self._by_name = family.board != dataset.board
+        if family.added or family.pool is None:
+            trained = [family.rules]
+        elif worlds is None:  # Any of its worlds may have been trained on, so none is called new.
+            trained = [family.rules + family.pool.instances]
+        else:
+            trained = [family.with_rules(names).rules for names in worlds]
+        self._unrecorded = worlds is None and not self._by_name
+        self._trained = [self._content(*rules) for rules in trained]
+        self._holders: dict[str, set[int]] = {}
+
+    def verdict(self, world: World) -> tuple[str, tuple[str, ...]]:
+        """The world's level, and those of its rules that no training world held."""
+        holders = {rule.name: self._holders_of(rule) for rule in world.rules}
+        if untrained := tuple(name for name, held in holders.items() if not held):
+            return "L3", untrained
+        if any(first.isdisjoint(second) for first, second in combinations(holders.values(), 2)):
+            return "L2", ()
+        is_trained = not self._by_name and self._content(*world.rules) in self._trained
+        return "L0" if is_trained or self._unrecorded else "L1", ()
+
+    def _holders_of(self, rule: Rule) -> set[int]:
+        if rule.name not in self._holders:
+            content = self._content(rule)
+            held = {place for place, world in enumerate(self._trained) if content <= world}
+            self._holders[rule.name] = held
+        return self._holders[rule.name]
+
+    def _content(self, *rules: Rule) -> frozenset[object]:
+        if self._by_name:
+            return frozenset(rule.name for rule in rules)
+        return frozenset(constraint for rule in rules for constraint in rule.constraints)

@@ -1,0 +1,43 @@
+"""Hashes of the puzzles and grids that a run learned from, which outlive its dataset."""
+
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.lib.npyio import NpzFile
+
+from gw.compiler.support.files import replacing
+from gw.dsl.diagnostics import bad_input
+from gw.worlds.datasets import Dataset
+from gw.worlds.datasets.store.fingerprints import Fingerprints, fingerprints
+
+
+class Seen(NamedTuple):
+    puzzles: Fingerprints  # Those trained on, and those that may have chosen the checkpoint.
+    grids: Fingerprints  # Training solutions, and the examples of training worlds.
+
+    @classmethod
+    def of(cls, dataset: Dataset, chosen_on: str | None) -> "Seen":
+        train, met = dataset["train"], ("train", chosen_on or "validation")
+        puzzles = [part.puzzles for name, part in dataset.parts.items() if name in met]
+        grids = [train.solutions, *map(dataset.stock, np.unique(train.worlds))]
+        return cls(*(np.unique(np.concatenate([*map(fingerprints, a)])) for a in (puzzles, grids)))
+
+    def write(self, path: Path) -> None:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            np.savez(file, puzzles=self.puzzles, grids=self.grids)
+
+    @classmethod
+    def read(cls, path: Path) -> "Seen":
+        """The archive's own checksums find damage."""
+        try:
+            with NpzFile(path) as arrays:
+                return cls(arrays["puzzles"], arrays["grids"])
+        except (BadZipFile, KeyError, ValueError) as error:
+            raise bad_input(f"{path} is damaged: {error}") from None
+
+
+def trained_worlds(dataset: Dataset) -> list[tuple[str, ...]]:
+    """The rules that each world with training puzzles adds to the base."""
+    return [dataset.worlds[index].rules for index in np.unique(dataset["train"].worlds)]
