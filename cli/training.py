@@ -170,6 +170,7 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
+    from gw.compiler.queries.checking import clashes
     from gw.compiler.text.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
@@ -191,12 +192,17 @@ def predict(
             device=device,
             progress=progress,
         )
-    model = opened.config.model
+    model, hopeful = opened.config.model, False
+    for number, (grid, answer) in enumerate(zip(grids, answers, strict=True), 1):
+        broken = () if answer.valid else clashes(loaded, grid)
+        hopeful |= not (answer.valid or broken)
+        for clash in broken:
+            note(f"puzzle {number}: the givens break {clash}")
     if as_json:
         for answer in answers:
             print_json(asdict(answer) | {"solution": answer.solution.rows(), "model": model})
     else:
         note(opened.heading)
         print(*answers, sep="\n\n", flush=True)
-        if not all(answer.valid for answer in answers):
+        if hopeful:
             note("More --depth or --restarts may help. `gw solve` says whether there is an answer.")

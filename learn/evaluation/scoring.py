@@ -27,7 +27,7 @@ _ROWS_A_VISIT = 16
 _TRAINED_PER_VALIDATED = 50
 # What a closing sample may cost, in cells times steps of thought, for each step or minute trained.
 _THOUGHT_A_STEP, _THOUGHT_A_MINUTE = 2_000, 2_500_000
-_SMALLEST_SAMPLE = 16
+_LEAST_THOUGHT, _SMALLEST_SAMPLE = 100_000, 16
 _BASELINES = {"guess", "singles", "inferred"}
 
 
@@ -89,7 +89,7 @@ class Scorer:
         """As many puzzles of each world as of any other. The settings alone decide how many."""
         config, worlds = self._config, len(np.unique(part.worlds))
         by_steps = inf if config.steps is None else config.steps * _THOUGHT_A_STEP
-        thought = min(by_steps, (config.minutes or inf) * _THOUGHT_A_MINUTE)
+        thought = max(_LEAST_THOUGHT, min(by_steps, (config.minutes or inf) * _THOUGHT_A_MINUTE))
         size = thought / (len(self._exam.levels) * config.depth * self._dataset.board.size)
         each = ceil(max(min(size, len(part)), _SMALLEST_SAMPLE) / worlds)
         return Rows(part, np.sort(_in_turns(part, 1)[: each * worlds]))

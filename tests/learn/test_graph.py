@@ -100,9 +100,9 @@ def test_the_shipped_checkpoint_is_small_and_never_met_a_cage_or_a_thermometer()
 def test_the_shipped_checkpoint_follows_a_new_rule(name):
     world = loads(NEW_WORLDS[name])
     # With the two or three clues of a minimal puzzle, these sums often defeat it.
-    dug = list(dig(world, 10, blanks=19 if name == "sums" else None, seed=0))
+    dug = list(dig(world, 16, blanks=19 if name == "sums" else None, seed=0))
     answers = predict("pretrained", world, [one.puzzle for one in dug])
-    assert sum(a.solution == one.solution for a, one in zip(answers, dug, strict=True)) >= 9
+    assert sum(a.solution == one.solution for a, one in zip(answers, dug, strict=True)) >= 12
 
 
 def test_more_depth_loses_no_puzzle_and_wins_some(sudokus):
@@ -139,5 +139,7 @@ def test_the_shipped_run_is_called_by_its_name_and_takes_a_negative_first_symbol
     assert result.stdout.split()[:2] == ["-1", "1"]
     assert result.stderr.startswith("pretrained: graph model")
     assert "--restarts" not in result.stderr
-    assert "--restarts" in gw("predict", "pretrained", "signs.gw", "1 1", "--depth", "8").stderr
+    assert "--restarts" in gw("predict", "pretrained", "sudoku9", "." * 81, "--depth", "1").stderr
+    clashing = gw("predict", "pretrained", "sudoku4", "11" + "." * 14, "--depth", "1").stderr
+    assert "the givens break Latin" in clashing and "--restarts" not in clashing
     assert "the dataset of pretrained" in gw("eval", "pretrained", status=2).stderr

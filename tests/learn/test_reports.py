@@ -157,5 +157,6 @@ def test_a_row_with_nothing_to_show_is_left_out(data, tmp_path):
 
 def test_the_smallest_sample_is_named(data, tmp_path, monkeypatch):
     monkeypatch.setattr("gw.learn.evaluation.scoring._SMALLEST_SAMPLE", 1)
+    monkeypatch.setattr("gw.learn.evaluation.scoring._LEAST_THOUGHT", 0)
     run = train(setup="none", steps=0, depth=1, eval_batch=3, data=data, output=tmp_path)
     assert "as few as 3 puzzles" in report(run).tables[0].note
