@@ -30,6 +30,7 @@ def refuse_newer(path: Path, version: int, newest: int) -> None:
 
 def refuse_existing(path: Path, force: bool) -> None:
     """Only a plain file is ever replaced: not a folder, a link, a pipe or a device."""
+    _refuse_file(path.parent)
     if path.is_symlink() or (path.exists() and not path.is_file()):
         kind = "a folder" if path.is_dir() else "a link, a pipe or a device"
         raise bad_input(f"{path} is {kind}, and a file is needed", hint="choose another name")
@@ -78,7 +79,6 @@ def replacing_files(folder: Path, names: Sequence[str], force: bool) -> Iterator
 
     def refuse_taken() -> None:
         for name in names:
-            _refuse_file((folder / name).parent)
             refuse_existing(folder / name, force)
 
     with sole_writer(folder):

@@ -15,7 +15,7 @@ from gw.dsl.diagnostics import bad_input, did_you_mean
 from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
-from gw.worlds.datasets.formats.prompts import prompt_records
+from gw.worlds.datasets.formats.prompts import check_setup, prompt_records
 from gw.worlds.datasets.store.parts import PARTS, Part
 from gw.worlds.datasets.store.rows import Rows, Setup, in_blocks
 
@@ -47,8 +47,7 @@ def export_dataset(
     if format not in get_args(DatasetFormat):
         hint = did_you_mean(format, get_args(DatasetFormat))
         raise bad_input(f"a dataset has no format `{format}`", hint=hint)
-    if setup not in (None, *get_args(Setup)) or examples < 1:
-        raise bad_input(f"--setup is one of {', '.join(get_args(Setup))}, and --examples from 1")
+    check_setup(setup, examples)
     if setup and format not in ("hrm", "prompts"):
         raise bad_input("--setup belongs to the formats hrm and prompts")
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)

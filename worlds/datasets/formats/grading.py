@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ class Responses:
 def grade(
     dataset: Dataset | str | Path, responses: str | Path, *, subset: bool = False
 ) -> dict[str, Grade]:
-    """Check a file of JSON lines, each with a prompt's `id` and a model's `response`.
+    """Check a file of JSON lines, each with a prompt's `id` and a `response`, or Inspect's log.
 
     Each part that has a response is graded. Its other prompts are wrong, or with `subset` left out.
     """
@@ -91,7 +92,14 @@ def read_responses(dataset: Dataset, name: str | Path) -> Responses:
     return Responses(dict(answers), told)
 
 
-def _records(name: str | Path) -> Iterator[tuple[dict[str, Any], Span]]:
+def _records(name: str | Path) -> Iterator[tuple[dict[str, Any], Span | None]]:
+    if str(name).endswith(".eval"):
+        if not find_spec("inspect_ai"):
+            raise bad_input(f"{name} is a log of Inspect", hint="install inspect-ai to read it")
+        from gw.worlds.datasets.formats.inspect_task import logged_responses
+
+        yield from ((record, None) for record in logged_responses(Path(name)))
+        return
     source = open_source(name)
     for number, line in enumerate(source.text.split("\n"), 1):
         # Joining files that each start with a byte order mark leaves some in the middle.
@@ -107,7 +115,7 @@ def _records(name: str | Path) -> Iterator[tuple[dict[str, Any], Span]]:
         yield record, source.line_span(number)
 
 
-def _prompt_of(dataset: Dataset, record: Mapping[str, Any], span: Span) -> PromptId:
+def _prompt_of(dataset: Dataset, record: Mapping[str, Any], span: Span | None) -> PromptId:
     prompt = PromptId.parse(str(record["id"]))
     other = f"this response was made for another dataset than {dataset.path}"
     hint = "grade it against the dataset that its prompt was exported from"
@@ -127,7 +135,7 @@ def _prompt_of(dataset: Dataset, record: Mapping[str, Any], span: Span) -> Promp
     return prompt
 
 
-def _answers(board: Board, response: object, span: Span) -> list[Cells | None]:
+def _answers(board: Board, response: object, span: Span | None) -> list[Cells | None]:
     """A list holds several responses, unless it is itself a grid, as structured output gives."""
     while isinstance(response, list) and len(response) == 1:
         response = response[0]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from gw.compiler.grid import Grid
+from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.formats.grid_text import lines
 from gw.worlds.datasets.store.arrays import Integers
@@ -34,6 +35,11 @@ class PromptId(NamedTuple):
 
 def dataset_mark(dataset: Dataset) -> str:
     return dataset.content_hash[:8]
+
+
+def check_setup(setup: Setup | None, examples: int) -> None:
+    if setup not in (None, *get_args(Setup)) or examples < 1:
+        raise bad_input(f"--setup is one of {', '.join(get_args(Setup))}, and --examples from 1")
 
 
 def prompt_records(

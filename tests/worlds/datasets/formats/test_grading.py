@@ -1,4 +1,5 @@
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from families import small_dataset
 from gw.compiler.grid import Grid
 from gw.dsl import InputError
 from gw.worlds.datasets import export_dataset, grade
+from gw.worlds.datasets.formats.graded import read_graded
 
 CASES = [*map(json.loads, Path(__file__).with_name("responses.jsonl").read_text().splitlines())]
 
@@ -105,3 +107,29 @@ def test_the_command_says_what_it_counted(gw, small, prompts):
     result = gw("grade", small.path, "-", stdin=line)
     assert f"{1 / len(prompts):.1%}" in result.stdout and "--subset" in result.stderr
     assert f"1 of {len(prompts)}" in gw("grade", small.path, "-", "--subset", stdin=line).stdout
+
+
+def test_grades_are_kept_with_the_floors_of_the_same_puzzles(gw, small, prompts):
+    lines = "\n".join(json.dumps(right(prompt)) for prompt in prompts[:3])
+    command = ("grade", small.path, "-", "--subset", "-o", "runs/scripted")
+    gw(*command, stdin=lines)
+    kept = read_graded(Path("runs/scripted"))
+    assert (kept.model, kept.told, kept.dataset_hash) == (
+        "scripted",
+        "description",
+        small.content_hash,
+    )
+    assert (kept.parts["L1"].exact_match, kept.baselines["L1"].puzzles) == (1, 3)
+    assert "already exists" in gw(*command, stdin=lines, status=2).stderr
+    Path("runs/scripted/graded.json").write_text('{"version": 2}')
+    with pytest.raises(InputError, match="format version 2"):
+        read_graded(Path("runs/scripted"))
+
+
+def test_the_grpo_example_rewards_a_scripted_model(small):
+    example = runpy.run_path(Path(__file__).parents[4] / "examples" / "grpo.py")
+    rows = list(example["training_rows"](small, 2))
+    solution = Grid(small.board, tuple(small["train"].solutions[0])).line()
+    completions = [[{"content": text}] for text in (solution, rows[1]["prompt"][0]["content"])]
+    columns = {name: [row[name] for row in rows] for name in ("world", "puzzle")}
+    assert example["reward_function"](small, True)(completions=completions, **columns) == [1, 0]
