@@ -8,7 +8,7 @@ from itertools import permutations, product
 import numpy as np
 
 from gw.compiler.evaluator import obeyed
-from gw.worlds.datasets import build_dataset
+from gw.worlds.datasets import audit, build_dataset
 from gw.worlds.datasets.store.manifest import Manifest
 from gw.worlds.loading import loads
 
@@ -33,6 +33,7 @@ pool 1..3 {
   More(2, 1), More(16, 15)
 }
 """
+TINY_FAMILY = SMALL_FAMILY.partition("pool")[0] + "pool 1..2 { Odd(1), Less(1, 2), More(1, 2) }"
 SMALL_SIZES = {"worlds": 20, "puzzles": 30, "test_worlds": 4, "test_puzzles": 10}
 
 
@@ -75,3 +76,8 @@ def forge(folder, change):
         np.save(folder / name, array)
         fields["files"][name]["sha256"] = sha256((folder / name).read_bytes()).hexdigest()
     (folder / "manifest.json").write_text(Manifest(**fields).sealed().model_dump_json())
+
+
+def problems_after(folder, change):
+    forge(folder, change)
+    return "\n".join(audit(folder, sample=None).problems)

@@ -118,14 +118,6 @@ class Screen:
         """The pool rules that no sampled grid breaks. Any other is certainly not implied."""
         return self._witness(names).unbroken
 
-    def may_imply_any(self, names: Combination, rules: frozenset[str]) -> bool:
-        """Whether `may_imply` has one of these rules, with a closer look at the weak ones."""
-        suspects = self.may_imply(names) & rules
-        if suspects and suspects <= self._weak_rules:
-            grids = self._sample(names, CLOSER_LOOK_GRIDS)
-            return not suspects.isdisjoint(consistent_rules(self._family, grids))
-        return bool(suspects)
-
     def failures(self) -> str:
         """Why the combinations tried so far were turned down, and which flags would admit them."""
         measures = list(self._measures.values())
@@ -164,21 +156,31 @@ class Screen:
         if names not in self._witnessed:
             grids = self._sample(names, _WITNESS_GRIDS)
             sides = sides_of(grids[first_occurrences(fingerprints(grids))]).tolist()
-            pool = pool_of(self._family)
-            others = replace(
-                pool, instances=tuple(r for r in pool.instances if r.name not in names)
-            )
-            obeyed = consistent_rules(replace(self._family, pool=others), grids)
-            unbroken = frozenset((*names, *obeyed))
+            unbroken = self._obeyed(grids, lambda rule: rule not in names)
+            if not unbroken.isdisjoint(self._weak_rules):
+                unbroken = self._obeyed(
+                    self._sample(names, CLOSER_LOOK_GRIDS), unbroken.__contains__
+                )
             # Training needs a solution, and another grid to show as an example.
-            self._witnessed[names] = _Witness(unbroken, sides.count(TRAIN) > 1, TEST in sides)
+            self._witnessed[names] = _Witness(
+                unbroken.union(names), sides.count(TRAIN) > 1, TEST in sides
+            )
         return self._witnessed[names]
+
+    def _obeyed(self, grids: Integers, is_asked: Callable[[str], bool]) -> frozenset[str]:
+        pool = pool_of(self._family)
+        asked = replace(pool, instances=tuple(r for r in pool.instances if is_asked(r.name)))
+        return frozenset(consistent_rules(replace(self._family, pool=asked), grids))
 
     @cached_property
     def _weak_rules(self) -> frozenset[str]:
-        shares = obedience(self._family, self._sample((), _WITNESS_GRIDS)).mean(axis=0)
+        """The pool rules that most grids of the base obey, but not all."""
+        for size in (_WITNESS_GRIDS, CLOSER_LOOK_GRIDS):
+            shares = obedience(self._family, self._sample((), size)).mean(axis=0)
+            if shares.max() < 1:
+                break
         rules = zip(pool_of(self._family).instances, shares, strict=True)
-        return frozenset(rule.name for rule, share in rules if share >= _WEAK_SHARE)
+        return frozenset(rule.name for rule, share in rules if _WEAK_SHARE <= share < 1)
 
     def _sample(self, names: Combination, size: int) -> Integers:
         return self._diggers(names).sample(derive_seed("witness", *names), range(size))

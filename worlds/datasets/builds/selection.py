@@ -80,7 +80,7 @@ class Selection:
 
     def _is_idle(self, rule: str) -> bool:
         """Whether a strict benchmark would show this rule in every world, through the base."""
-        return self._recipe.strict and self._screen.may_imply_any((), frozenset({rule}))
+        return self._recipe.strict and rule in self._screen.may_imply(())
 
     def _refuse_idle_rules(self) -> None:
         for rule in filter(self._is_idle, sorted(self._groups.held_out | self._groups.rationed)):
@@ -159,7 +159,7 @@ class Selection:
         candidates = self._candidates(stream, rules, lambda w: self._groups.exposes(w) == exposed)
         unseen = self._held_out if exposed else self._held_out | self._groups.rationed
         for names in self._screened(candidates, _TRAINING_PATIENCE):
-            if not (self._recipe.strict and self._screen.may_imply_any(names, unseen)):
+            if not self._recipe.strict or unseen.isdisjoint(self._screen.may_imply(names)):
                 yield names
 
     def _new_combinations(self) -> list[Combination]:
@@ -207,7 +207,7 @@ class Selection:
         worlds = self._unseen("L3", lambda w: not self._groups.exposes(w), (rule,))
         for names in worlds:
             others = tuple(name for name in names if name != rule)
-            if not (self._recipe.strict and self._screen.may_imply_any(others, frozenset({rule}))):
+            if not self._recipe.strict or rule not in self._screen.may_imply(others):
                 yield names
 
     def _test_worlds(self, role: Role, wanted: Callable[[Combination], bool]) -> list[Combination]:

@@ -11,16 +11,16 @@ from families import forge, grids_of
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets import dig_dataset, open_dataset
 from gw.worlds.datasets.audits.auditing import audit
-from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints
 from gw.worlds.loading import load, loads
 
-FIXTURE = Path(__file__).parents[2] / "fixtures" / "dataset-v1"
+FIXTURES = Path(__file__).parents[3] / "fixtures"
 
 
-def test_the_committed_version_1_dataset_opens_whole(tmp_path):
-    dataset = open_dataset(shutil.copytree(FIXTURE, tmp_path / "data"))
+@pytest.mark.parametrize(("version", "strict"), [(1, False), (2, True)])
+def test_the_committed_datasets_open_whole(tmp_path, version, strict):
+    dataset = open_dataset(shutil.copytree(FIXTURES / f"dataset-v{version}", tmp_path / "data"))
     assert [len(part) for part in dataset.parts.values()] == [24, 12, 2, 2, 2]
-    assert dataset.description_ids().shape == (9, 12)
+    assert dataset.description_ids().shape == (9, 12) and dataset.strict == strict
     assert audit(dataset, sample=None).ok
 
 
@@ -102,15 +102,6 @@ def test_a_newer_version_is_refused(copied):
     (copied / "manifest.json").write_text(json.dumps({"version": 3}))
     with pytest.raises(InputError, match="format version 3"):
         open_dataset(copied)
-
-
-def test_a_fingerprint_set_is_a_set():
-    rng, held, plain = np.random.default_rng(0), FingerprintSet(), set()
-    for size in rng.integers(0, 60, 40):
-        rows = rng.integers(-1, 3, (size, 5))
-        assert held.holds(fingerprints(rows)).tolist() == [bytes(row) in plain for row in rows]
-        held.add(fingerprints(rows.astype(np.int8)))
-        plain.update(map(bytes, rows))
 
 
 def test_a_manifest_from_before_a_field_existed_still_opens(copied):

@@ -42,7 +42,7 @@ def test_the_papers_splits_are_bundled():
 @pytest.mark.parametrize("split", PAPER_SPLITS)
 def test_a_bundled_split_passes_its_audit(built, split):
     report = audit(built(split), sample=2)
-    assert report.problems == []
+    assert report.problems == [] and report.dataset["strict"]
     assert {"L0", "L1", "L3"} <= set(report.baselines)
 
 
@@ -98,6 +98,11 @@ def test_a_users_split_selects_by_name_or_slot(tmp_path, text, names):
     [
         ('# note\nholdout = "Odd"', r"(?s)mine.toml:2.*did you mean `hold_out`"),
         ('hold_out = [{ type = ["odd", "les"] }]', "did you mean `less`"),
+        ('extend = "axis"', "did you mean `extends`"),
+        ('skip = "Odd"', r"the keys are name, hold_out, [\w, ]*out_of, extends"),
+        ('hold_out = { rule = "Odd" }', "the keys are name, type, axis, position, parameter"),
+        ("", "is an empty split"),
+        ('# soon\nname = "mine"', "is an empty split"),
         ("hold_out = [{}]", "a selector needs"),
         ("hold_out = [", "is not TOML"),
         ('extends = "axes"', "did you mean `axis`"),
