@@ -5,12 +5,13 @@ the last block of rows is the grid. Every pattern is bounded, so the time is lin
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from gw.compiler.grid import Board, Cells
 
+# Full-width characters, and the minus sign.
+_PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _THOUGHT = r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad|analysis|reflection)"
 _THOUGHT_MARK = re.compile(
     rf"(?P<opens>[<◁]{_THOUGHT}[>▷]|\[think\]|<\|(?:begin|start)_(?:of_)?{_THOUGHT}\|>"
@@ -46,8 +47,7 @@ class _Line(NamedTuple):
 def read_answer(board: Board, response: str) -> Cells | None:
     """The grid that a response settles on, or None if that is not a whole grid of this board."""
     reader = _Reader(board)
-    text = _without_thoughts(unicodedata.normalize("NFKC", response))
-    text = text.replace("−", "-").replace("\\_", "_")
+    text = _without_thoughts(response.translate(_PLAIN).replace("\\_", "_"))
     for inside, closed in reversed(list(_tagged(text))):
         if reader.blocks(inside) or (closed and not _QUOTED.fullmatch(inside)):
             return reader.last_grid(inside, alone=True)
@@ -78,7 +78,7 @@ def _tagged(text: str) -> Iterator[tuple[str, bool]]:
 
 class _Reader:
     def __init__(self, board: Board) -> None:
-        names = [unicodedata.normalize("NFKC", str(symbol)) for symbol in board.symbols]
+        names = [str(symbol).translate(_PLAIN) for symbol in board.symbols]
         self._board = board
         self._fold = str.lower if len(set(map(str.lower, names))) == len(names) else str
         self._places = {self._fold(name): place for place, name in enumerate(names)}
