@@ -41,6 +41,30 @@ WORLDS = {
 }
 
 
+# 9,349 single loops on 5x5 points, 1,072 Hamiltonian cycles, 11,506 connected sets and 192 trees.
+_LINES = """symbols none, right, down, both
+    let across(c) = c == right or c == both
+    let downward(c) = c == down or c == both
+    require not any([across(c) for c in col(width)] + [downward(c) for c in row(height)])
+    let lines = ([[a, b] for a, b in moves(0, 1) if across(a)]
+        + [[a, b] for a, b in moves(1, 0) if downward(a)])
+    let degree(c) = len([1 for line in lines if c in line])
+    """
+GRAPHS = {
+    "Single loops on 5x5 points": f"""grid 5x5\n{_LINES}
+        for c in cells {{ require degree(c) in [0, 2] }}
+        require len(lines) > 0 and connected(lines)""",
+    "Hamiltonian cycles on 6x6 cells": f"""grid 6x6\n{_LINES}
+        for c in cells {{ require degree(c) == 2 }}
+        require connected(lines)""",
+    "Connected sets in 4x4": """grid 4x4
+        symbols 0..1
+        require 1 in cells and connected([c for c in cells if c == 1])""",
+    "Spanning trees of 3x3": f"""grid 3x3\n{_LINES}
+        require len(lines) == 8 and connected(graph(cells, lines))""",
+}
+
+
 def grids_a_second_by_sat(world: World) -> float:
     started, listed = time.process_time(), 0
     for listed in SatEngine(world).tally(domains_of(world.board)):
@@ -58,6 +82,13 @@ def main() -> None:
         seconds = time.process_time() - started
         ratio = result.count / grids_a_second_by_sat(world) / seconds
         print(f"| {name} | {result} | {seconds:.2f} | {ratio:.2g} |", flush=True)
+    print("\n| World | Engine | Grids | CPU seconds |\n|---|---|---|---|")
+    for name, source in GRAPHS.items():
+        for engine in ("sat", "cpsat"):
+            started = time.process_time()
+            result = count(loads(source), engine=engine, timeout=300)
+            seconds = time.process_time() - started
+            print(f"| {name} | {engine} | {result} | {seconds:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

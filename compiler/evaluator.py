@@ -12,6 +12,7 @@ from gw.compiler import ir
 
 # The symbols that each cell holds, as arrays that broadcast together.
 Held: TypeAlias = NDArray[Any] | Mapping[ir.Cell, NDArray[Any]]
+_ABSENT = -1
 
 
 def obeyed(
@@ -62,7 +63,32 @@ def _meaning(node: ir.Node, held: Held, symbols: int, known: dict[ir.Node, Any])
             return of(dividend) // divisor
         case ir.Remainder(dividend, divisor):
             return of(dividend) % divisor
+        case ir.Graph(_, vertices, links):
+            return _groups(list(map(of, vertices)), [(a, b, of(link)) for a, b, link in links])
+        case ir.Connected(graph):
+            last = of(graph).max(axis=0, initial=_ABSENT)
+            return ((of(graph) == last) | (of(graph) == _ABSENT)).all(axis=0)
+        case ir.Joined(graph, first, second):
+            return (of(graph)[first] == of(graph)[second]) & (of(graph)[first] != _ABSENT)
+        case ir.Area(graph, vertex):
+            return ((of(graph) == of(graph)[vertex]) & (of(graph) != _ABSENT)).sum(axis=0)
     assert_never(node)
+
+
+def _groups(present: list[Any], links: list[tuple[ir.Vertex, ir.Vertex, Any]]) -> NDArray[Any]:
+    """For each vertex, in each grid: a number that its group shares, or `_ABSENT`."""
+    from scipy.sparse import coo_array, csgraph
+
+    truths = np.array(np.broadcast_arrays(*present, *(link for _, _, link in links)), np.bool_)
+    there, holding = truths[: len(present)], truths[len(present) :]
+    # All the grids' graphs are laid side by side, as one.
+    places = np.arange(there.size).reshape(there.shape)
+    firsts, seconds = np.array([link[:2] for link in links], np.intp).reshape(-1, 2).T
+    is_open = holding & there[firsts] & there[seconds]
+    ends = places[firsts][is_open], places[seconds][is_open]
+    matrix = coo_array((np.ones(len(ends[0])), ends), shape=(there.size, there.size))
+    labels = csgraph.connected_components(matrix, directed=False)[1]
+    return np.where(there, labels.reshape(there.shape), _ABSENT)
 
 
 def mask_table(masks: tuple[ir.Mask, ...], symbols: int) -> NDArray[np.bool_]:

@@ -10,7 +10,7 @@ formula on two cells is a `Pair`; a top-level constraint is never an `AllOf`; ev
 sums included, stays within `limits.MAGNITUDE`. A rule that can never hold is `FALSE`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar, assert_never
 
@@ -18,6 +18,7 @@ from gw.compiler.support.interning import Interned, remembered
 
 Cell: TypeAlias = int
 Mask: TypeAlias = int
+Vertex: TypeAlias = int  # A place in `Graph.vertices`.
 
 
 class Domain(Interned):
@@ -94,10 +95,42 @@ class Remainder(Interned):
     divisor: int
 
 
-Formula: TypeAlias = Domain | Pair | Linear | AllOf | AnyOf
-Term: TypeAlias = Formula | Product | Maximum | Quotient | Remainder
+class Graph(Interned):
+    """A vertex is there while its formula holds. So is a link, if both its ends are there too.
+
+    A *group* is all the vertices that such links join to one. `names` serve only to show it.
+    """
+
+    names: tuple[str, ...]
+    vertices: tuple["Formula", ...]
+    links: tuple[tuple[Vertex, Vertex, "Formula"], ...]
+
+
+class Connected(Interned):
+    """The graph has one group at most."""
+
+    graph: Graph
+
+
+class Joined(Interned):
+    """Both vertices are there, and in one group."""
+
+    graph: Graph
+    first: Vertex
+    second: Vertex
+
+
+class Area(Interned):
+    """The number of vertices in the group of this one, or 0 if it is not there."""
+
+    graph: Graph
+    vertex: Vertex
+
+
+Formula: TypeAlias = Domain | Pair | Linear | AllOf | AnyOf | Connected | Joined
+Term: TypeAlias = Formula | Product | Maximum | Quotient | Remainder | Area
 Constraint: TypeAlias = Formula | Distinct
-Node: TypeAlias = Term | Distinct | Sum
+Node: TypeAlias = Term | Distinct | Sum | Graph
 
 TRUE = AllOf(())
 FALSE = AnyOf(())
@@ -135,6 +168,10 @@ def _contents(node: Node) -> tuple[Iterable[Cell], tuple[Node, ...]]:
             return (), node.options
         case Quotient() | Remainder():
             return (), (node.dividend,)
+        case Connected() | Joined() | Area():
+            return (), (node.graph,)
+        case Graph():
+            return (), (*node.vertices, *[formula for _, _, formula in node.links])
     assert_never(node)
 
 
@@ -155,7 +192,7 @@ def rebuilt(node: _Node, change: Callable[[Any], Node]) -> _Node:
     return result
 
 
-def walk(*roots: Node) -> list[Node]:
+def walk(*roots: Node, skipping: Container[Node] = ()) -> list[Node]:
     """The roots and everything below them, once each, with children before their parents."""
     done: dict[Node, None] = {}
     pending = [(root, False) for root in reversed(roots)]
@@ -163,7 +200,7 @@ def walk(*roots: Node) -> list[Node]:
         node, expanded = pending.pop()
         if expanded:
             done[node] = None
-        elif node not in done:
+        elif node not in done and node not in skipping:
             pending.append((node, True))
             pending += [(child, False) for child in reversed(children(node))]
     return list(done)
@@ -175,7 +212,7 @@ def cells_of(node: Node) -> tuple[Cell, ...]:
     own, below = _contents(node)
     if not below:
         return tuple(own)
-    read = set(map(cells_of, below))
+    read = list({id(cells): cells for cells in map(cells_of, below)}.values())
     if (own := tuple(own)) or len(read) > 1:
         return tuple(sorted(set(own).union(*read)))
     return read.pop()
@@ -186,6 +223,11 @@ def depth(node: Node) -> int:
     """The most nodes on a way down from this one."""
     below = children(node)
     return 1 + max(map(depth, below)) if below else 1
+
+
+@remembered
+def reads_a_graph(node: Node) -> bool:
+    return isinstance(node, Graph) or any(map(reads_a_graph, children(node)))
 
 
 @lru_cache(maxsize=1024)
@@ -218,6 +260,8 @@ def bounds(node: Sum | Term) -> tuple[int, int]:
             return low // divisor, high // divisor
         case Remainder(_, divisor):
             return 0, divisor - 1
-        case Domain() | Pair() | Linear() | AllOf() | AnyOf():
+        case Area(graph):
+            return 0, len(graph.vertices)
+        case Domain() | Pair() | Linear() | AllOf() | AnyOf() | Connected() | Joined():
             return 0, 1
     assert_never(node)

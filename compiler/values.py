@@ -38,6 +38,10 @@ class Filtered:
     def __init__(self, entries: Sequence["Entry"]) -> None:
         self.entries = entries
 
+    def contents(self) -> "Value":
+        """All that tells it from another."""
+        return tuple(self.entries)
+
 
 Value: TypeAlias = int | str | Place | range | tuple["Value", ...] | Filtered | ir.Sum | ir.Formula
 Entry: TypeAlias = tuple[Value, bool | ir.Formula]

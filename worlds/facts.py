@@ -43,7 +43,7 @@ class Facts:
                 yield from ((pair, equal) for pair in combinations(cells, 2))
             case ir.Linear() if found := equation(constraint, self._board.values):
                 yield (tuple(found[0].items()), found[1]), 1
-            case ir.Linear() | ir.AllOf() | ir.AnyOf():
+            case ir.Linear() | ir.AllOf() | ir.AnyOf() | ir.Connected() | ir.Joined():
                 yield constraint, 1
             case _:
                 assert_never(constraint)

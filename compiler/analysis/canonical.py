@@ -20,6 +20,7 @@ class Forms:
     def __init__(self, symbols: int) -> None:
         self._unchanged = tuple(range(symbols))
         self._numbers: dict[Hashable, int] = {}
+        self._known: dict[Hashable, dict[ir.Node, int]] = {}
 
     def of(
         self,
@@ -28,9 +29,10 @@ class Forms:
         renamed: Mapping[ir.Cell, ir.Cell] | None = None,
     ) -> int:
         """The number of the node, after moving its symbols and its cells."""
-        known: dict[ir.Node, int] = {}
-        for part in ir.walk(node):
-            form = _form(part, known, relabelling or self._unchanged, renamed or {})
+        relabelling, renamed = relabelling or self._unchanged, renamed or {}
+        known = self._known.setdefault((relabelling, *renamed.items()), {})
+        for part in ir.walk(node, skipping=known):
+            form = _form(part, known, relabelling, renamed)
             known[part] = self._numbers.setdefault((type(part), form), len(self._numbers))
         return known[node]
 
@@ -72,6 +74,14 @@ def _form(
             return tuple(sorted(known[child] for child in ir.children(node)))
         case ir.Quotient(dividend, divisor) | ir.Remainder(dividend, divisor):
             return known[dividend], divisor
+        case ir.Graph(_, vertices, links):
+            return tuple(known[v] for v in vertices), tuple((a, b, known[x]) for a, b, x in links)
+        case ir.Connected(graph):
+            return known[graph]
+        case ir.Joined(graph, first, second):
+            return known[graph], frozenset((first, second))
+        case ir.Area(graph, vertex):
+            return known[graph], vertex
     assert_never(node)
 
 

@@ -1,7 +1,7 @@
 """The built-in names. The name of each parameter says what kind of value it takes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from inspect import signature
 from itertools import pairwise
 from typing import Any
@@ -12,6 +12,7 @@ from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
+from gw.compiler.grounding.graphs import Graph, as_graph
 from gw.compiler.grounding.values import (
     LISTS,
     Condition,
@@ -26,7 +27,7 @@ from gw.compiler.grounding.values import (
 )
 from gw.compiler.values import Entry, Filtered, NamedSymbol
 
-_AS_THEY_ARE = ("cell", "drawing", "symbol", "default", "line", "items")
+_AS_THEY_ARE = ("vertex", "target", "cell", "drawing", "symbol", "default", "line", "items")
 
 
 @dataclass
@@ -37,6 +38,8 @@ class Context:
     maths: Arithmetic
     alphabet: tuple[int, ...] | None = None
     geometry: Geometry | None = None
+    # By the identity of a list, which is kept so that no other can take it.
+    _graphs: dict[int, tuple[Value, Graph]] = field(default_factory=dict)
 
     @property
     def grid(self) -> Geometry:
@@ -59,10 +62,17 @@ class Context:
     def entries(self, value: Value) -> Sequence[Entry]:
         return entries_of(value, self.budget)
 
+    def graph(self, value: Value) -> Graph:
+        if id(value) not in self._graphs:
+            self._graphs[id(value)] = value, as_graph(self.maths, self.grid.adjacent, value)
+        return self._graphs[id(value)][1]
+
     def argument(self, parameter: str, value: Value) -> Any:
+        if parameter == "graph":
+            return self.graph(value)
         if parameter in ("list", "region", "other"):
             return self.items(value)
-        if parameter == "entries":
+        if parameter in ("entries", "vertices", "links"):
             return self.entries(value)
         if parameter == "cell" and not isinstance(value, Place):
             raise wrong("a cell", value)
@@ -196,6 +206,11 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "first": lambda x, entries, default: lists.first(x.maths, entries, default),
     "leading": lambda x, line, symbol: lists.leading(x.maths, _holding(x, line, symbol)),
     "runs": lambda x, line, symbol: _runs(x, line, symbol),
+    "graph": lambda x, vertices, links: Graph(x.maths, vertices, links),
+    "connected": lambda x, graph: graph.connected(),
+    "joined": lambda x, graph, vertex, target: graph.joined(vertex, target),
+    "group": lambda x, graph, vertex: graph.group(vertex),
+    "area": lambda x, graph, vertex: graph.area(vertex),
 }
 
 KINDS = {name: tuple(signature(call).parameters)[1:] for name, call in FUNCTIONS.items()}

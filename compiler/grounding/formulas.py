@@ -75,6 +75,13 @@ class Logic:
             self._tables[key] = tuple(int.from_bytes(row.tobytes(), "little") for row in rows)
         return self.pair(first, second, self._tables[key])
 
+    def settled(self, formula: ir.Formula) -> ir.Formula:
+        """A new formula, as a table if it reads two cells or fewer."""
+        self.budget.admit(formula)
+        if len(cells := ir.cells_of(formula) or (0,)) > 2:
+            return formula
+        return self._tabulate(ir.Sum(0, (), ((1, formula),)), 1, 1, cells[0], cells[-1])
+
     def negate(self, formula: ir.Formula) -> ir.Formula:
         if formula not in self._negations:
             self._negations[formula] = self._opposite(formula)
@@ -94,6 +101,8 @@ class Logic:
                 return self.any_of([self.negate(part) for part in parts])
             case ir.AnyOf(parts):
                 return self.all_of([self.negate(part) for part in parts])
+            case ir.Connected() | ir.Joined():
+                return ir.unless(formula)
         assert_never(formula)
 
     def all_of(self, formulas: Iterable[ir.Formula]) -> ir.Formula:

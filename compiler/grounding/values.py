@@ -16,7 +16,7 @@ Condition: TypeAlias = bool | ir.Formula
 Scope: TypeAlias = dict[str, Value]
 
 LISTS = (tuple, range)
-FORMULAS = (ir.Domain, ir.Pair, ir.Linear, ir.AllOf, ir.AnyOf)
+FORMULAS = (ir.Domain, ir.Pair, ir.Linear, ir.AllOf, ir.AnyOf, ir.Connected, ir.Joined)
 _UNKNOWN = (ir.Sum, *FORMULAS)
 _SMALL_GRAPH = 12
 _HOW_A_CELL_LOOKS = "a cell is written like `r1c2`"
@@ -134,7 +134,7 @@ def sort_key(value: Value, budget: Budget) -> tuple[Any, ...]:
         budget.spend(len(value))
         return (3, *[(1, v.cell) if type(v) is Place else sort_key(v, budget) for v in value])
     if isinstance(value, Filtered):
-        return (5, sort_key(tuple(value.entries), budget))
+        return (5, sort_key(value.contents(), budget))
     places = {node: place for place, node in enumerate(ir.walk(value))}
     budget.spend(len(places))
     if len(places) <= _SMALL_GRAPH:

@@ -116,3 +116,18 @@ def test_spreading_and_collecting_have_true_gradients():
     nodes = torch.arange(10.0, dtype=torch.float64).view(5, 2).requires_grad_()
     assert incidence.collect(incidence.spread(nodes))[:, 1].tolist() == [1, 0, 10, 7, 0]
     assert torch.autograd.gradcheck(lambda x: incidence.collect(incidence.spread(x) ** 2), nodes)
+
+
+def test_a_chain_of_shared_values_costs_what_its_lines_do():
+    lets = "".join(f"let a{i + 1} = (a{i} * r1c2 + abs(a{i} - r1c3)) % 7\n" for i in range(28))
+    world = loads(f"grid 1x4\nsymbols 0..2\nlet a0 = r1c1 + r1c4\n{lets}require a28 > 3")
+    graph = FactorGraph(world.board, world.constraints, CPU)
+    assert graph.edges < 20_000
+    strain = graph.strain(graph.ports.spread(torch.full((4, 3, 1), 1 / 3)))
+    assert strain.min() >= -1e-4 and strain.max() > 0  # So each chance lies between 0 and 1.
+
+
+def test_reachability_is_refused_by_name():
+    world = loads("grid 2x2\nsymbols 0..1\nrequire connected([c for c in cells if c == 1])")
+    with pytest.raises(InputError, match="cannot take `connected`"):
+        FactorGraph(world.board, world.constraints, CPU)

@@ -1,6 +1,7 @@
 """Seeded small worlds straight in the IR, and their solutions by the plain evaluator."""
 
 from functools import cache
+from itertools import combinations
 from random import Random
 
 import numpy as np
@@ -24,12 +25,12 @@ def all_solutions(world):
 
 
 @cache
-def random_world(seed, empty=False):
+def random_world(seed, empty=False, graphs=False):
     """Each rule removes some grids and leaves some. An `empty` world ends in one that does not."""
     random = Random(seed)
     height, width, symbols = random.choice(SHAPES)
     board = Board(height, width, tuple(range(symbols)))
-    maker, grids, rules = _Maker(random, board.size, symbols), _grids(board), []
+    maker, grids, rules = _Maker(random, board.size, symbols, graphs), _grids(board), []
     for last in [False] * random.randint(1, 4) + [True] * empty:
         for _ in range(1000 if last else 20):
             constraint = maker.constraint()
@@ -43,8 +44,35 @@ def random_world(seed, empty=False):
 
 
 class _Maker:
-    def __init__(self, random, cells, symbols):
-        self.random, self.size, self.symbols = random, cells, symbols
+    def __init__(self, random, cells, symbols, graphs):
+        self.random, self.size, self.symbols, self.graphs = random, cells, symbols, []
+        for _ in range(2 * graphs):  # The second may have conditions on the first.
+            self.graphs.append(self.graph())
+
+    def graph(self):
+        random, size = self.random, self.random.randint(2, 8)
+        pairs = list(combinations(range(size), 2))
+        pairs = random.sample(pairs, min(len(pairs), random.randint(size - 1, size + 3)))
+        held = [ir.TRUE if random.random() < 0.3 else self.formula(0) for _ in range(size)]
+        links = [(a, b, ir.TRUE if random.random() < 0.5 else self.formula(0)) for a, b in pairs]
+        return ir.Graph(tuple(map(str, range(size))), tuple(held), tuple(links))
+
+    def area(self):
+        graph = self.random.choice(self.graphs)
+        return ir.Area(graph, self.random.randrange(len(graph.vertices)))
+
+    def reachability(self):
+        random, area = self.random, self.area()
+        size, kind = len(area.graph.vertices), random.randrange(4)
+        if kind == 0:
+            formula = ir.Connected(area.graph)
+        elif kind == 1:
+            formula = ir.Joined(area.graph, area.vertex, random.randrange(size))
+        else:
+            lookups = self.sum(0).lookups[:1] if kind == 2 else ()
+            terms = [(random.choice([1, 1, -1, 2, -3]), a) for a in (area, self.area())]
+            formula = self.bounded(ir.Sum(0, lookups, tuple(terms[: random.choice([1, 1, 2])])))
+        return ir.unless(formula) if random.random() < 0.35 else formula
 
     def cells(self, least, most):
         count = self.random.randint(least, min(most, self.size))
@@ -60,6 +88,8 @@ class _Maker:
         return ir.AnyOf((formula,)) if isinstance(formula, ir.AllOf) else formula
 
     def formula(self, depth):
+        if self.graphs and self.random.random() < (0.6 if len(self.graphs) > 1 else 0.1):
+            return self.reachability()
         kind = self.random.randrange(7 if depth else 3)
         if kind == 0:
             return ir.Domain(self.random.randrange(self.size), self.mask())
@@ -68,7 +98,9 @@ class _Maker:
         if kind in (3, 4):
             parts = tuple(self.formula(depth - 1) for _ in range(self.random.randint(1, 3)))
             return (ir.AllOf if kind == 3 else ir.AnyOf)(parts)
-        total = self.sum(depth)
+        return self.bounded(self.sum(depth))
+
+    def bounded(self, total):
         least, most = ir.bounds(total)
         low, high = sorted(self.random.randint(least, most) for _ in range(2))
         return ir.Linear(
@@ -91,6 +123,8 @@ class _Maker:
         return ir.Sum(self.random.randint(-3, 3), lookups, terms)
 
     def term(self, depth):
+        if self.graphs and self.random.random() < 0.3:
+            return self.area()
         kind = self.random.randrange(5)
         if kind == 0:
             return ir.Product(self.sum(depth), self.sum(0))

@@ -41,7 +41,7 @@ class _Writer:
         self._texts: dict[ir.Node, str] = {}
         self._numeric = isinstance(board.symbols[0], int)
 
-    def text(self, node: ir.Term | ir.Sum) -> str:
+    def text(self, node: ir.Term | ir.Sum | ir.Graph) -> str:
         if node not in self._texts:
             text = self._text(node)
             if self._uses[node] > 1 and len(text) > _LONGEST_REPEATED:
@@ -50,7 +50,7 @@ class _Writer:
             self._texts[node] = text
         return self._texts[node]
 
-    def _text(self, node: ir.Term | ir.Sum) -> str:
+    def _text(self, node: ir.Term | ir.Sum | ir.Graph) -> str:
         match node:
             case ir.Domain(cell, allowed):
                 places = range(len(self._board.symbols))
@@ -83,7 +83,26 @@ class _Writer:
                 constant, text = self._sum(node)
                 sign = "-" if constant < 0 else "+"
                 return f"{text} {sign} {abs(constant)}" if constant else text
+            case ir.Connected(graph):
+                return f"all vertices of {self.text(graph)} are joined by paths"
+            case ir.Joined(graph, first, second):
+                ends = f"{graph.names[first]} to {graph.names[second]}"
+                return f"a path joins {ends} in {self.text(graph)}"
+            case ir.Area(graph, vertex):
+                group = f"paths join to {graph.names[vertex]}, with itself, in {self.text(graph)}"
+                return f"the number of vertices that {group}"
+            case ir.Graph():
+                return self._graph(node)
         assert_never(node)
+
+    def _graph(self, graph: ir.Graph) -> str:
+        def when(name: str, condition: ir.Formula) -> str:
+            return name if condition is ir.TRUE else f"{name} if ({self.text(condition)})"
+
+        names = graph.names
+        vertices = ", ".join(map(when, names, graph.vertices))
+        links = ", ".join(when(f"{names[a]}-{names[b]}", held) for a, b, held in graph.links)
+        return f"the graph with vertices [{vertices}] and, between those, links [{links}]"
 
     def _name(self, cell: ir.Cell) -> str:
         return self._board.cell_name(self._move(cell))

@@ -10,6 +10,8 @@ from typing import assert_never
 from gw.compiler import ir, limits
 from gw.compiler.analysis.domains import domains_of, full_mask, narrow, transposed
 from gw.compiler.engines.boolean.clauses import Clause, Formula, Lit, TooManyClauses
+from gw.compiler.engines.boolean.elimination import Elimination
+from gw.compiler.engines.boolean.reachability import Reachability
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import InputError, bad_input
@@ -18,14 +20,22 @@ from gw.dsl.diagnostics import InputError, bad_input
 class LogicEncoder(ABC):
     """Variable `cell * symbols + symbol + 1` says that the cell holds the symbol.
 
-    Every other variable is defined in both directions, so each grid has exactly one model.
+    Every other variable is defined in both directions, so each grid has exactly one model, unless
+    `reachability` is lazy.
     `given` are required from the start; `literal` then names any other constraint.
     """
 
-    def __init__(self, world: World, given: Sequence[ir.Constraint], deadline: Deadline) -> None:
+    def __init__(
+        self,
+        world: World,
+        given: Sequence[ir.Constraint],
+        deadline: Deadline,
+        reachability: type[Reachability] = Elimination,
+    ) -> None:
         self.world = world
         self.symbols = len(world.board.symbols)
         self.formula = Formula(world.board.size * self.symbols, deadline)
+        self.reachability = reachability(self.formula, self.literal)
         self._full = full_mask(world.board)
         self._masks: dict[tuple[ir.Cell, ir.Mask], Lit] = {}
         self._literals: dict[ir.Constraint, Lit] = {}
@@ -38,7 +48,7 @@ class LogicEncoder(ABC):
         if narrowed is None:
             self.formula.add()
         else:
-            self.require(given)
+            self._require_all(given)
 
     @abstractmethod
     def _linear(self, constraint: ir.Linear) -> Lit:
@@ -88,7 +98,10 @@ class LogicEncoder(ABC):
             for symbol in _symbols(self._full & ~domain):
                 self.formula.add(-self.variable(cell, symbol))
 
-    def require(self, constraints: Iterable[ir.Constraint]) -> None:
+    def _require_all(self, constraints: Sequence[ir.Constraint]) -> None:
+        for constraint in constraints:
+            if isinstance(constraint, ir.Linear):
+                self.reachability.promise(constraint)
         # Groups go first, since pairs and sums are encoded more tightly within them.
         for constraint in sorted(constraints, key=lambda c: not isinstance(c, ir.Distinct)):
             try:
@@ -103,7 +116,10 @@ class LogicEncoder(ABC):
             case ir.Pair():
                 self._require_pair(constraint)
             case ir.Linear():
-                self._require_linear(constraint)
+                self._require_linear(self.reachability.without_areas(constraint))
+                self.reachability.confine(constraint, self.formula.true)
+            case ir.Connected(graph):
+                self.formula.add(self.reachability.connected(graph, required=True))
             case ir.AnyOf(parts):
                 self.formula.add(*map(self.literal, parts))
             case _:
@@ -185,7 +201,13 @@ class LogicEncoder(ABC):
             case ir.Distinct(cells):
                 return self._distinct(cells)
             case ir.Linear():
-                return self._linear(constraint)
+                gate = self._linear(self.reachability.without_areas(constraint))
+                self.reachability.confine(constraint, gate)
+                return gate
+            case ir.Connected(graph):
+                return self.reachability.connected(graph)
+            case ir.Joined():
+                return self.reachability.joined(constraint)
             case ir.AllOf(parts):
                 return self.formula.all_of(map(self.literal, parts))
             case ir.AnyOf(parts):

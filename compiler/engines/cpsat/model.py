@@ -128,6 +128,8 @@ class _ModelEncoder(LogicEncoder):
                 difference = {**total.factors, quotient: -divisor, remainder: -1}
                 self._post(_Affine(total.offset, difference), [0, 0])
                 return _Affine(0, {quotient if isinstance(term, ir.Quotient) else remainder: 1})
+            case ir.Area():
+                return self._sum(self.reachability.spelt_out(term))
         holds = self.literal(term)
         return _Affine(0, {holds: 1}) if holds > 0 else _Affine(1, {-holds: -1})
 

@@ -32,6 +32,9 @@ def _obstacle(world: World) -> str | None:
     if board.size > MOST_CELLS:
         return f"more than {MOST_CELLS:,} cells"
     wider = [c for c in world.constraints if not isinstance(c, _NARROW)]
+    if any(map(ir.reads_a_graph, wider)):
+        rule = next(rule for rule in world.rules if any(map(ir.reads_a_graph, rule.constraints)))
+        return f"`{rule.name}`: it asks what is connected"
     symbols = len(board.symbols)
     if len(wider) <= MOST_WIDER_CONSTRAINTS and all(general_form(c, symbols) for c in wider):
         return None

@@ -9,9 +9,11 @@ from typing import TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.engines.boolean.clauses import Formula, Lit
+from gw.compiler.engines.boolean.elimination import Elimination
 from gw.compiler.engines.boolean.encoder import LogicEncoder
 from gw.compiler.engines.sat import binary, symbol_sets, unary
 from gw.compiler.engines.sat.binary import Binary
+from gw.compiler.engines.sat.cuts import Cuts
 from gw.compiler.engines.sat.unary import Unary, Window
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import World
@@ -29,10 +31,12 @@ def encode(world: World, deadline: Deadline = NEVER) -> Formula:
 
 
 class CnfEncoder(LogicEncoder):
-    def __init__(self, world: World, given: Sequence[ir.Constraint], deadline: Deadline) -> None:
+    def __init__(
+        self, world: World, given: Sequence[ir.Constraint], deadline: Deadline, lazy: bool = False
+    ) -> None:
         self._terms: dict[ir.Term, Number] = {}
         self._lookups: dict[tuple[tuple[ir.Cell, ...], Weights], Unary] = {}
-        super().__init__(world, given, deadline)
+        super().__init__(world, given, deadline, Cuts if lazy else Elimination)
 
     @property
     def _most_cases(self) -> int:
@@ -179,6 +183,8 @@ class CnfEncoder(LogicEncoder):
                 return binary.divide(formula, number, divisor, *ir.bounds(dividend))[0]
             case ir.Remainder(dividend, divisor):
                 return self._remainder(dividend, divisor)
+            case ir.Area():
+                return self._sum(self.reachability.spelt_out(term))
         holds = self.literal(term)  # What is left is a formula, as the type checker sees to.
         return unary.from_steps(formula, (0, 1), lambda _: holds)
 

@@ -1,6 +1,7 @@
 """The SAT engine: one incremental solver for a world, and each question as assumptions."""
 
 from collections.abc import Generator, Iterator, Sequence
+from itertools import count
 from math import inf
 from random import Random
 
@@ -13,6 +14,8 @@ from gw.compiler.engines.sat.encoder import CnfEncoder
 from gw.compiler.grid import Cells
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import Rule, World
+
+_CUTS_A_PAUSE = 16
 
 
 class SatEngine(Engine):
@@ -89,7 +92,7 @@ class SatEngine(Engine):
     def _prepared(self, deadline: Deadline) -> tuple[CnfEncoder, Cadical]:
         if self._ready is None:
             constraints = (*self._world.constraints, *implied(self._world))
-            encoder = CnfEncoder(self._world, constraints, deadline)
+            encoder = CnfEncoder(self._world, constraints, deadline, lazy=True)
             solver = Cadical(encoder.formula.size)
             solver.load(encoder.formula.clauses())
             if self._seed is not None:
@@ -103,10 +106,17 @@ class SatEngine(Engine):
 def _solve(
     encoder: CnfEncoder, solver: Cadical, assumptions: Sequence[Lit]
 ) -> Generator[None, None, Cells | None]:
-    if not (yield from solver.decide(assumptions)):
-        return None
-    chosen = solver.model()[: encoder.formula.true - 1]
-    return tuple([(x - 1) % encoder.symbols for x in chosen if x > 0])
+    rounds = count(1)
+    while (yield from solver.decide(assumptions)):
+        model = solver.model()
+        if not (cuts := encoder.reachability.against(model)):
+            return tuple(
+                [(x - 1) % encoder.symbols for x in model[: encoder.formula.true - 1] if x > 0]
+            )
+        solver.load(cuts)
+        if next(rounds) % _CUTS_A_PAUSE == 0:
+            yield
+    return None
 
 
 def _random_grid(encoder: CnfEncoder, random: Random) -> list[Lit]:

@@ -146,15 +146,21 @@ class _Trees:
         # A wire that several gates read hears the mean of what they say.
         shared = readers.max() > 1
         self.shares = torch.tensor(1 / readers.clip(min=1), device=device) if shared else None
+        outputs = ([gate.output.values.tolist() for gate in gates] for gates in forest.gates[1:])
+        self.wires = [_owners(wires, device) for wires in outputs] if shared else []
 
     def chances(self, beliefs: Tensor) -> Tensor:
         chances = self.leaves.collect(beliefs.flatten(0, 1))
         inputs = []
-        for level in self.levels:
+        for place, level in enumerate(self.levels):
             left, right = level.left.spread(chances), level.right.spread(chances)
             inputs.append((left, right))
             if level is not self.levels[-1]:
-                chances = torch.cat([chances, level.output.collect(left * right)])
+                output = level.output.collect(left * right)
+                if self.wires:  # Where wires meet again, rounding errors would double each time.
+                    wires = self.wires[place]
+                    output = output / wires.spread(wires.collect(output)).clamp(min=FLOOR)
+                chances = torch.cat([chances, output])
         # For each slot: the chance that the formula holds, if the wire carries that value.
         holds = self.holds.expand(-1, beliefs.shape[-1])
         for level, (left, right) in zip(reversed(self.levels), reversed(inputs), strict=True):

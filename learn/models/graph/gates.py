@@ -41,6 +41,7 @@ class Gate:
     left_slots: Indexes
     right_slots: Indexes
     slots: Indexes
+    output: Wire
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -114,6 +115,11 @@ class Forest:
                 return self._join(np.floor_divide, self._lower(dividend), divisor)
             case ir.Remainder(dividend, divisor):
                 return self._join(np.remainder, self._lower(dividend), divisor)
+            case ir.Connected() | ir.Joined() | ir.Area():
+                raise bad_input(
+                    "the compiled graph cannot take `connected`, `joined`, `group` or `area`",
+                    hint="train this world with another --setup",
+                )
         assert_never(node)
 
     def _pair(self, first: ir.Cell, second: ir.Cell, allowed: NDArray[np.bool_]) -> _Table:
@@ -155,7 +161,9 @@ class Forest:
         kept = np.flatnonzero(table.values) if only_true else np.arange(len(slots))
         wire = self._reserve(max(left.level, right.level) + 1, values, len(kept))
         rows, columns = np.divmod(kept, len(right.values))
-        gate = Gate(left, right, left.first + rows, right.first + columns, wire.first + slots[kept])
+        gate = Gate(
+            left, right, left.first + rows, right.first + columns, wire.first + slots[kept], wire
+        )
         self.gates[wire.level].append(gate)
         return wire
 
