@@ -19,10 +19,13 @@ nav:
       - puzzles.md
       - solving.md
       - digging.md
+      - sharing.md
   - Experiments:
       - datasets.md
       - training.md
       - experiments.md
+      - exporting.md
+      - language-models.md
   - Results:
       - speed.md
       - results-recurrent.md
