@@ -14,4 +14,4 @@ gw explain thermo.gw
 gw dig thermo.gw --symmetry rotate180 --seed 1 > puzzle.txt
 gw solve thermo.gw puzzle.txt
 gw show thermo.gw --puzzle puzzle.txt -o thermo.svg
-gw export thermo.gw --puzzle puzzle.txt --format fpuzzles
+gw export thermo.gw --puzzle puzzle.txt --format fpuzzles --title "Thermo and king"

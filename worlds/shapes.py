@@ -1,6 +1,7 @@
 """Familiar shapes among ground constraints, for pictures and for other tools."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from math import hypot, isqrt
 from typing import TypeAlias
 
@@ -36,15 +37,35 @@ def rows_and_columns(board: Board) -> set[Area]:
     return {*map(tuple, rows), *map(tuple, columns)}
 
 
+def pieces(board: Board, area: Area) -> list[Area]:
+    """The parts of the area that hang together by their sides."""
+    unseen, found = set(area), []
+    while unseen:
+        piece = [min(unseen)]
+        unseen.remove(piece[0])
+        for cell in piece:
+            near = {cell - 1, cell + 1, cell - board.width, cell + board.width} & unseen
+            reached = sorted(other for other in near if share_side(board, cell, other))
+            unseen.difference_update(reached)
+            piece += reached
+        found.append(tuple(piece))
+    return found
+
+
 def is_connected(board: Board, area: Area) -> bool:
-    unseen, pending = set(area[1:]), list(area[:1])
-    while pending:
-        cell = pending.pop()
-        near = {cell - 1, cell + 1, cell - board.width, cell + board.width} & unseen
-        reached = [other for other in near if share_side(board, cell, other)]
-        unseen.difference_update(reached)
-        pending += reached
-    return not unseen
+    return len(pieces(board, area)) <= 1
+
+
+def crossing(board: Board, line: Area) -> tuple[int, int] | None:
+    """The step from cell to cell, if the line runs straight from one edge to another."""
+    steps = {offset(board, a, b) for a, b in pairwise(line)}
+    (row, col), (last_row, last_col) = (divmod(line[end], board.width) for end in (0, -1))
+    for down, right in ((1, 1), (1, -1), (-1, 1), (-1, -1), (0, 1), (1, 0), (0, -1), (-1, 0)):
+        ends = (row - down, col - right), (last_row + down, last_col + right)
+        inside = (0 <= r < board.height and 0 <= c < board.width for r, c in ends)
+        if steps <= {(down, right)} and not any(inside):
+            return down, right
+    return None
 
 
 def regions_among(board: Board, constraints: Iterable[ir.Constraint]) -> list[Area]:

@@ -3,11 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, pairwise
+from math import prod
 from operator import eq, ge, gt, le, lt, ne
 from string import ascii_lowercase, ascii_uppercase
+from typing import assert_never
+
+import numpy as np
 
 from gw.compiler import ir
-from gw.compiler.grid import Board
+from gw.compiler.evaluator import value
+from gw.compiler.world import World
 from gw.worlds import shapes
 from gw.worlds.drawing.marks import Mark, Sample
 from gw.worlds.shapes import Area
@@ -15,14 +20,26 @@ from gw.worlds.shapes import Area
 _RELATIONS = {"=": eq, "≠": ne, "<": lt, ">": gt, "≤": le, "≥": ge}
 _LONGEST_TAG = 12
 _MOST_MARKS = 300
+_MOST_FILLINGS = 600_000
+_LETTERS = {"Σ5": "V", "Σ10": "X"}
 
 
 class Inference:
     """Reads one world. Its regions are walls, and its cages need no mark for being distinct."""
 
-    def __init__(self, board: Board, constraints: Sequence[ir.Constraint]) -> None:
+    def __init__(self, world: World) -> None:
+        board, constraints = world.board, world.constraints
         self._board = board
-        self.regions = tuple(shapes.regions_among(board, constraints))
+        # From 1 to 5, a product of 20 is just a sum of 9. Only the source tells which was meant.
+        self._multiplied = {
+            constraint
+            for rule in world.rules
+            for constraint, origin in zip(rule.constraints, rule.origins, strict=False)
+            if "*" in origin.text or "product" in origin.text
+        }
+        regions = tuple(shapes.regions_among(board, constraints))
+        # Walls round only some regions would make one more of the cells that are left.
+        self.regions = regions if sum(map(len, regions)) == board.size else ()
         self._distinct = {c.cells for c in constraints if isinstance(c, ir.Distinct)}
         self._totals: dict[ir.Constraint, int] = {
             c: total
@@ -33,23 +50,30 @@ class Inference:
         self._lines = shapes.rows_and_columns(board)
         self._drawn = {*self.regions, *map(ir.cells_of, self._totals)}
         self._letters = (ascii_lowercase[n % 26] + "′" * (n // 26) for n in count())
+        self._capitals = (ascii_uppercase[n % 26] + "′" * (n // 26) for n in count())
 
     def _is_group(self, pair: ir.Pair) -> bool:
         return (pair.first, pair.second) in self._distinct
 
     def marks(self, constraints: Sequence[ir.Constraint]) -> tuple[list[Mark], Sample | None]:
         """Marks for what is local, and one sample of what holds all over the grid."""
-        domains, groups, wide = [], [], []
+        domains, groups = [], []
+        wide: list[ir.Constraint] = []
         tables: defaultdict[tuple[ir.Mask, ...], list[ir.Pair]] = defaultdict(list)
         for constraint in constraints:
-            if isinstance(constraint, ir.Domain):
-                domains.append(constraint)
-            elif isinstance(constraint, ir.Distinct):
-                groups.append(constraint.cells)
-            elif isinstance(constraint, ir.Pair) and constraint not in self._totals:
-                tables[constraint.allowed].append(constraint)
-            elif ir.cells_of(constraint):
-                wide.append(constraint)
+            match constraint:
+                case ir.Domain():
+                    domains.append(constraint)
+                case ir.Distinct():
+                    groups.append(constraint.cells)
+                case ir.Pair() if constraint not in self._totals:
+                    tables[constraint.allowed].append(constraint)
+                case (
+                    ir.Pair() | ir.Linear() | ir.AllOf() | ir.AnyOf() | ir.Connected() | ir.Joined()
+                ):
+                    wide += [constraint] if ir.cells_of(constraint) else []
+                case _:
+                    assert_never(constraint)
 
         local, general = self._sort_groups(groups)
         marks = [*self._domains(domains), *self._groups(local)]
@@ -57,8 +81,8 @@ class Inference:
         too_many = sum(map(len, tables.values())) > _MOST_MARKS
         for pairs in tables.values():
             ends = [(pair.first, pair.second) for pair in pairs]
-            if too_many or self._everywhere(ends):
-                relation = self._relation(pairs[0])
+            relation = self._relation(pairs[0])
+            if too_many or relation not in "<>≤≥" and self._everywhere(ends):
                 ties |= dict.fromkeys(ends, relation if relation in "=≠" else "")
             else:
                 marks += self._pairs(pairs)
@@ -115,7 +139,7 @@ class Inference:
         masks: dict[ir.Cell, ir.Mask] = {}
         for domain in domains:
             masks[domain.cell] = masks.get(domain.cell, domain.allowed) & domain.allowed
-        odd = sum(1 << place for place, value in enumerate(board.values) if value % 2)
+        odd = sum(1 << place for place, number in enumerate(board.values) if number % 2)
         every = (1 << len(board.symbols)) - 1
         has_parity = len(board.symbols) > 3 and isinstance(board.symbols[0], int)
         for cell, mask in masks.items():
@@ -133,21 +157,21 @@ class Inference:
     def _groups(self, groups: Sequence[Area]) -> Iterator[Mark]:
         board = self._board
         cover = sum(map(len, groups))
-        for number, group in enumerate(groups):
+        # Shaded groups that touch would pass for one.
+        apart = sorted(map(sorted, shapes.pieces(board, sum(groups, ())))) == sorted(
+            map(list, groups)
+        )
+        for group in groups:
             steps = {shapes.offset(board, a, b) for a, b in pairwise(group)}
             if len(group) > 2 and steps in ({(1, 1)}, {(1, -1)}):
                 yield Mark("thread", group)
-            elif cover <= board.size / 2 and (
-                len(groups) == 1 or shapes.is_connected(board, group)
-            ):
+            elif cover <= board.size / 2 and (len(groups) == 1 or apart):
                 yield Mark("shade", group)
             elif shapes.is_connected(board, group):
                 yield Mark("outline", group)
             else:
                 yield Mark(
-                    "tag" if cover <= board.size / 2 else "note",
-                    group,
-                    ascii_uppercase[number % 26],
+                    "tag" if cover <= board.size / 2 else "note", group, next(self._capitals)
                 )
 
     def _relation(self, pair: ir.Pair) -> str:
@@ -166,11 +190,7 @@ class Inference:
     def _pairs(self, pairs: Sequence[ir.Pair]) -> Iterator[Mark]:
         """Pairs with one table."""
         relation, step = self._relation(pairs[0]), self._shift(pairs[0])
-        allowed = shapes.allowed_values(self._board, pairs[0])
-        gaps = {abs(a - b) for a, b in allowed}
-        label = relation.strip("?") or (f"±{min(gaps)}" if len(gaps) == 1 else "")
-        if (total := shapes.plain_total(self._board, pairs[0])) is not None:
-            label = f"Σ{total}"
+        label = relation.strip("?") or self._arithmetic(pairs[0])
         for pair in pairs:
             cells = (pair.first, pair.second)
             ordered = cells[::-1] if relation in ">≥" else cells
@@ -181,15 +201,38 @@ class Inference:
                 yield Mark("order", ordered, "<" if relation in "<>" else "≤")
             elif not shapes.share_side(self._board, *cells):
                 yield Mark("link", cells, label)
+            elif label.startswith("×"):  # On a side, it would read as a ratio.
+                yield Mark("outline", cells, label)
             else:
-                yield Mark("sign", cells, label or "◆")
+                yield Mark("sign", cells, _LETTERS.get(label, label) or "◆")
+
+    def _arithmetic(self, constraint: ir.Constraint) -> str:
+        """A label such as `×20`, if the constraint allows exactly the fillings that it names."""
+        cells, symbols = ir.cells_of(constraint), self._board.symbols
+        if not isinstance(symbols[0], int) or len(symbols) ** len(cells) > _MOST_FILLINGS:
+            return ""
+        if not 2 <= len(cells) <= 8:
+            return ""
+        places = np.indices((len(symbols),) * len(cells), sparse=True)
+        numbers = [np.array(symbols, dtype=float)[place] for place in places]
+        allowed = value(constraint, dict(zip(cells, places, strict=True)), len(symbols))
+        results = {"Σ": sum(numbers), "×": prod(numbers)}
+        if constraint in self._multiplied:
+            results = dict(reversed(results.items()))
+        if len(cells) == 2:
+            results["±"] = abs(numbers[0] - numbers[1])
+        for sign, result in results.items():
+            found = np.asarray(result)[np.broadcast_to(allowed, np.shape(result))]
+            if found.size and np.all(allowed == (result == found[0])):
+                return f"{sign}{found[0]:.0f}"
+        return ""
 
     def _wide(self, constraint: ir.Constraint) -> Mark:
         cells = ir.cells_of(constraint)
         if arrow := shapes.as_arrow(self._board, constraint):
             return Mark("arrow", arrow)
         if (total := self._totals.get(constraint)) is None:
-            return Mark("outline", cells)
+            return Mark("outline", cells, self._arithmetic(constraint))
         if cells in self._distinct:
             return Mark("cage", cells, str(total))
         return Mark("outline", cells, f"Σ{total}")

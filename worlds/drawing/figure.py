@@ -8,8 +8,8 @@ from typing import get_args
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from gw.compiler.grid import BLANK
 from gw.worlds.drawing.canvas import INK, POINTS_PER_CELL, Canvas, tint
+from gw.worlds.drawing.fonts import make_legible
 from gw.worlds.drawing.marks import Layer, PathShape, PointShape, Sample, Scene
 from gw.worlds.drawing.painter import GRID, SHADES, SIGNS, WALLS, Painter
 
@@ -43,31 +43,36 @@ def as_image(scene: Scene, format: str, legend: bool) -> bytes:
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, board.width), ylim=(board.height, 0))
         axes.set_axis_off()
         canvas = Canvas(axes, board)
-        _draw_board(canvas, scene)
+        right = _draw_board(canvas, scene)
         if legend:
-            _draw_legend(canvas, scene)
+            _draw_legend(canvas, scene, max(right, board.width))
+        elif scene.puzzle is None and not any(layer.marks for layer in scene.layers):
+            _draw_example(canvas, scene)
+        if format != "svg" and (key := make_legible(axes.texts)):
+            below = min(text.get_window_extent().y0 for text in axes.texts) / figure.bbox.height
+            at = 1j * (board.height * (1 - min(0, below)) + 0.5)
+            canvas.text(at, "\n".join(key), 0.2, ha="left", va="top")
         figure.savefig(
             image, format=format, dpi=resolution, bbox_inches="tight", metadata=_METADATA[format]
         )
     return image.getvalue()
 
 
-def _draw_board(canvas: Canvas, scene: Scene) -> None:
-    board, painter = scene.board, Painter(canvas)
+def _draw_board(canvas: Canvas, scene: Scene) -> float:
+    """Returns how far right its labels reach."""
+    painter = Painter(canvas, scene)
     _draw_grid(canvas, scene, thin=0.015, thick=0.06)
-    for layer in scene.layers:
-        for mark in layer.marks:
-            painter.paint(mark, layer.colour)
-    if scene.puzzle is not None:
-        size = min(0.58, 1.3 / max(len(str(symbol)) for symbol in board.symbols))
-        for cell, place in enumerate(scene.puzzle.cells):
-            if place != BLANK:
-                canvas.text(canvas.centre(cell), str(board.symbols[place]), size)
-    elif not any(layer.marks for layer in scene.layers):
-        # An empty grid has room to show the last rule at full size.
-        sampled = [layer for layer in scene.layers if layer.sample]
-        if sampled and (sample := sampled[-1].sample) and (len(sampled) > 1 or not scene.regions):
-            _draw_sample(canvas, sample, sampled[-1].colour, labelled=True)
+    painter.paint()
+    return painter.room.right
+
+
+def _draw_example(canvas: Canvas, scene: Scene) -> None:
+    """With no legend to do so, an empty grid shows one instance of its last rule."""
+    sampled = [layer for layer in scene.layers if layer.sample]
+    if sampled and (sample := sampled[-1].sample) and (len(sampled) > 1 or not scene.regions):
+        _draw_sample(canvas, sample, sampled[-1].colour, labelled=True)
+        below = complex(scene.board.width / 2, scene.board.height + 0.3)
+        canvas.text(below, "one of many places", 0.28, sampled[-1].colour)
 
 
 def _draw_grid(canvas: Canvas, scene: Scene, thin: float, thick: float) -> None:
@@ -89,13 +94,12 @@ def _draw_sample(canvas: Canvas, sample: Sample, colour: str, labelled: bool) ->
         canvas.text(canvas.centre(cell), sample.label, 0.45, colour)
 
 
-def _draw_legend(canvas: Canvas, scene: Scene) -> None:
+def _draw_legend(canvas: Canvas, scene: Scene, right: float) -> None:
     """Entries run down beside the grid, in as many columns as they need."""
     board = scene.board
     longer = max(board.height, board.width)
     zoom = max(1.0, longer / 10)
-    has_clues = any(mark.shape == "outside" for layer in scene.layers for mark in layer.marks)
-    left = board.width + (1.4 if has_clues else 0.6 * zoom)
+    left = right + 0.6 * zoom
     shown = scene.layers[:_MOST_ENTRIES]
     per_column = max(5, int((board.height / zoom + 0.2) / _ENTRY_PITCH))
     for start in range(0, len(shown), per_column):

@@ -8,7 +8,10 @@ from gw.compiler.ir import Cell
 from gw.worlds.shapes import Area
 
 AreaShape: TypeAlias = Literal["shade", "cage", "outline"]
-PathShape: TypeAlias = Literal["line", "thread", "thermometer", "dumbbell", "arrow", "link"]
+# A trail is a plain line through its cells, which has no customary meaning.
+PathShape: TypeAlias = Literal[
+    "line", "trail", "thread", "thermometer", "dumbbell", "arrow", "link"
+]
 # These stand at the centre of their cells: for two neighbours, on the side that they share.
 PointShape: TypeAlias = Literal["sign", "order", "ring", "dot", "badge"]
 # These stand in each of their cells. A tag is a note in a tinted cell, and a copy labelled

@@ -10,7 +10,7 @@ from gw.worlds import shapes
 from gw.worlds.drawing.marks import Layer, Mark, Scene
 
 _JUNCTIONS = " ╵╶└╷│┌├╴┘─┴┐┤┬┼"  # By the walls that meet there: up 1, right 2, down 4, left 8.
-_PATHS = {"line", "thermometer", "dumbbell", "arrow"}
+_PATHS = {"line", "trail", "thermometer", "dumbbell", "arrow"}
 _STROKES = {(0, 1): "-", (1, 0): "¦", (1, 1): "\\", (1, -1): "/"}
 _ORDERS = {(0, 1): "<", (0, -1): ">", (1, 0): "^", (-1, 0): "v"}
 _POINTS = {"ring": "○", "dot": "●"}
@@ -21,10 +21,12 @@ def as_text(scene: Scene) -> str:
     page = _Page(scene)
     letters = cycle(ascii_lowercase + ascii_uppercase)
     legend = []
+    # A bare number outside the grid cannot say which of several rules it belongs to.
+    outside = sum(any(mark.shape == "outside" for mark in layer.marks) for layer in scene.layers)
     for layer in scene.layers:
         legend.append(f"{layer.title}{_sample_note(scene.board, layer)}")
         for mark, text in _listed(scene.board, layer):
-            if not page.place_alone(mark):
+            if mark.shape == "outside" and outside > 1 or not page.place_alone(mark):
                 page.place(mark, letter := next(letters))
                 legend.append(f"  {letter} {text}")
     return "\n".join([*page.lines(), *([""] if legend else []), *legend])
@@ -71,6 +73,7 @@ class _Page:
         self._symbol_width = max(len(str(symbol)) for symbol in board.symbols)
         self._pitch = self._symbol_width + 3
         self._characters: dict[tuple[int, int], str] = {}
+        self._signs: set[tuple[int, int]] = set()
         self._draw_walls(scene.walls())
         for cell in range(board.size):
             place = scene.puzzle.cells[cell] if scene.puzzle else BLANK
@@ -103,10 +106,15 @@ class _Page:
                     2 * row, self._pitch * col, _JUNCTIONS[up + 2 * right + 4 * down + 8 * left]
                 )
 
-    def _between(self, first: Cell, second: Cell, sign: str) -> None:
+    def _between(self, first: Cell, second: Cell, sign: str) -> bool:
+        """Write the sign, unless another mark's is there."""
         (y1, x1), (y2, x2) = self._corner(first), self._corner(second)
         x = max(x1, x2) if x1 != x2 else x1 + self._symbol_width + 1
-        self._write((y1 + y2) // 2 + 1, x, sign)
+        y = (y1 + y2) // 2 + 1
+        if is_free := (y, x) not in self._signs:
+            self._signs.add((y, x))
+            self._write(y, x, sign)
+        return is_free
 
     def place_alone(self, mark: Mark) -> bool:
         """Draw the mark if it speaks for itself, and say whether it did."""
@@ -115,12 +123,12 @@ class _Page:
         if len(cells) == 2 and step in _ORDERS:
             sign = _ORDERS[step] if mark.shape == "order" else _POINTS.get(mark.shape)
             if sign and mark.label in ("", "<"):
-                self._between(*cells, sign)
-                return True
-        (row, col), (y, x) = divmod(cells[0], board.width), self._corner(cells[0])
-        on_grid = 0 <= row - step[0] < board.height and 0 <= col - step[1] < board.width
-        if mark.shape != "outside" or step not in _ORDERS or on_grid:
+                return self._between(*cells, sign)
+            if mark.shape == "sign" and mark.label in ("X", "V"):
+                return self._between(*cells, mark.label)
+        if mark.shape != "outside" or step not in _ORDERS:
             return False
+        y, x = self._corner(cells[0])
         y, x = y + 1 - 2 * step[0], x + 2 - self._pitch * step[1]
         if (y, x) in self._characters or len(mark.label) > 2:
             return False

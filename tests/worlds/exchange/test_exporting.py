@@ -66,6 +66,11 @@ def test_plain_statements_become_marks(statements, key):
             "apply Thermo([r1c1, r1c2, r1c3])",
             "cannot say the rule Thermo",
         ),
+        (
+            LATIN + "rule Ring(line) {\ndescribe thermo, _, line, _\nrequire sum(line) > 9\n}\n"
+            "apply Ring([r1c1, r1c2, r2c2, r1c1])",
+            "cannot say the rule Ring",
+        ),
         ("grid 4x4\nsymbols 1..4\ndistinct rows", "would add the rule Latin"),
         ("grid 4x4\nsymbols 0..3", "n x n grid"),
     ],
@@ -105,7 +110,8 @@ def exported(text, **options):
 
 
 def test_a_published_puzzle_of_each_kind_comes_back_whole(cases):
-    of_kind = {c["kind"]: r for r in published.records(cases) for c in r["constraints"]}
+    longest_first = sorted(published.records(cases), key=lambda r: -len(str(r["constraints"])))
+    of_kind = {c["kind"]: record for record in longest_first for c in record["constraints"]}
     for record in {record["id"]: record for record in of_kind.values()}.values():
         world = loads(published.with_library(record))
         again = import_puzzle(export_puzzle(world, timeout=0))
@@ -240,3 +246,11 @@ def test_an_own_rule_may_bear_a_librarys_name_and_live_in_another_file(tmp_path)
     link = export_puzzle(world)
     assert "mine.rule" not in links.unpack(link)
     assert set(import_puzzle(link).world.constraints) == set(world.constraints)
+
+
+def test_a_loop_stays_closed():
+    world = loads(f"{SUDOKU}apply RegionSum([r1c2, r1c3, r2c3, r2c2, r1c2], boxes(2, 2))")
+    fields = json.loads(export_puzzle(world, format="fpuzzles-json"))
+    ring = [["R1C2", "R1C3", "R2C3", "R2C2", "R1C2"]]
+    assert fields["regionsumline"][0]["lines"] == fields["line"][0]["lines"] == ring
+    assert len(solve(imported(fields).world, limit=300).solutions) == 128

@@ -48,12 +48,11 @@ class Draft:
         clues = (clue for rule in world.rules for clue in clues_of(rule))
         self._consider((f for clue in clues for f in proposals.from_clue(board, clue)), always=True)
         self._consider({key: True} for key in (*FLAGS, "disjointgroups"))
+        self._consider_bans()  # Early too, which spares a guess for each side of each cell.
         self._consider(
             f for c in self.unsaid(constraints) for f in proposals.from_constraint(board, c)
         )
-        dots = {key: self._marks.get(key, []) for key in ("difference", "ratio", "xv")}
-        bans = {"nonconsecutive": True}, {"negative": ["ratio"]}, {"negative": ["xv"]}
-        self._consider(bans, context=dots)
+        self._consider_bans()
         groups = [c for c in self.unsaid(constraints) if isinstance(c, ir.Distinct)]
         self._consider(proposals.from_distinct(board, group) for group in groups)
         for domain in self.unsaid(constraints):
@@ -65,6 +64,11 @@ class Draft:
                     square["givenPencilMarks"] = square["centerPencilMarks"] = left
                     self._said.add([domain])
         return self.plain_sudoku() | self._marks
+
+    def _consider_bans(self) -> None:
+        dots = {key: self._marks.get(key, []) for key in ("difference", "ratio", "xv")}
+        bans = {"nonconsecutive": True}, {"negative": ["ratio"]}, {"negative": ["xv"]}
+        self._consider(bans, context=dots)
 
     def _choose_regions(self) -> None:
         size = self._board.width
@@ -104,6 +108,12 @@ class Draft:
                 body = (line for paragraph in paragraphs for line in paragraph)
                 lines += [f"rule Guess{number} {{", *body, "}", f"apply Guess{number}"]
                 named[f"Guess{number}"] = fragment
-        for rule in loads("\n".join(lines)).rules:
+        try:
+            rules = loads("\n".join(lines)).rules
+        except InputError:  # The library refuses one of them, such as a thermometer that loops.
+            for fragment in fragments if len(fragments) > 1 else ():
+                yield from self._grounded([fragment], context)
+            return
+        for rule in rules:
             if rule.name in named:
                 yield named[rule.name], rule.constraints

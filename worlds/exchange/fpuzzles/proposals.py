@@ -1,7 +1,6 @@
 """Guesses at the f-puzzles marks behind a world's rules. The exporter keeps the sound ones."""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
@@ -40,8 +39,8 @@ def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
     match clue.type:
         case kind if kind in _LINES:
             yield {_LINES[kind]: [{"lines": [names], **value}]}
-        case kind if kind in _OUTSIDE and len(cells) > 1:
-            yield {_OUTSIDE[kind]: [{"cell": _before(board, cells), **value}]}
+        case kind if kind in _OUTSIDE and (step := shapes.crossing(board, cells)):
+            yield {_OUTSIDE[kind]: [{"cell": _before(board, cells[0], step), **value}]}
         case "cage":
             yield {"killercage": [{"cells": names, **value}]}
         case "little_killer" if number is not None:
@@ -118,21 +117,16 @@ def _arrow(board: Board, bulb: shapes.Area, shaft: shapes.Area) -> Fragment:
 
 def _little_killer(board: Board, cells: shapes.Area, total: int) -> Iterator[Fragment]:
     """The clue of a diagonal that runs from edge to edge, if these cells are one."""
-    steps = {shapes.offset(board, a, b) for a, b in pairwise(cells)}
-    (row, col), (last_row, last_col) = (divmod(cells[end], board.width) for end in (0, -1))
-    for direction, (down, right) in DIRECTIONS.items():
-        ends = (row - down, col - right), (last_row + down, last_col + right)
-        if steps <= {(down, right)} and all(
-            min(end) < 0 or max(end) >= board.width for end in ends
-        ):
-            clue = {"cell": f"R{row - down + 1}C{col - right + 1}", "direction": direction}
+    for direction, step in DIRECTIONS.items():
+        if step == shapes.crossing(board, cells):
+            clue = {"cell": _before(board, cells[0], step), "direction": direction}
             yield {
-                "littlekillersum": [{**clue, "cells": names_of(board, cells), "value": str(total)}]
+                "littlekillersum": [clue | {"cells": names_of(board, cells), "value": str(total)}]
             }
 
 
-def _before(board: Board, line: shapes.Area) -> str:
-    (row, col), (down, right) = divmod(line[0], board.width), shapes.offset(board, *line[:2])
+def _before(board: Board, first: ir.Cell, step: tuple[int, int]) -> str:
+    (row, col), (down, right) = divmod(first, board.width), step
     return f"R{row - down + 1}C{col - right + 1}"
 
 
