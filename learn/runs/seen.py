@@ -32,7 +32,7 @@ class Seen(NamedTuple):
     def read(cls, path: Path) -> "Seen":
         """The archive's own checksums find damage."""
         try:
-            with NpzFile(path) as arrays:
+            with path.open("rb") as file, NpzFile(file) as arrays:
                 return cls(arrays["puzzles"], arrays["grids"])
         except (BadZipFile, KeyError, ValueError) as error:
             raise bad_input(f"{path} is damaged: {error}") from None
