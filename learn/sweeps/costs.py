@@ -7,35 +7,32 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from gw.compiler.grid import BLANK
-from gw.compiler.world import NULL_TOKEN, World
+from gw.compiler.world import NULL_TOKEN, TOKENS_PER_RULE, World
 from gw.learn.evaluation.tasks import build_solver
-from gw.learn.models.config import Config, PuzzleConfig
+from gw.learn.models.config import Config
 from gw.learn.models.interface import Batch, Source
-from gw.learn.models.recurrent.config import RecurrentConfig
 
 
 def training_flops(config: Config, family: World) -> float | None:
     """The matrix products of a whole run of a puzzle solver, if its steps are fixed."""
-    if not isinstance(config, PuzzleConfig) or config.steps is None:
+    if not config.reads_dataset or config.steps is None:
         return None
     single = config.model_copy(update={"seed": 0, "batch": 1, "group": 1, "steps": 1})
-    if isinstance(single, RecurrentConfig):  # The counter sees only plain operations.
-        single = single.model_copy(update={"kernels": "plain"})
-    return float(_flops_of_step(single, family) * config.batch * config.steps)
+    return float(_flops_of_step(single.in_plain_operations(), family) * config.batch * config.steps)
 
 
 @cache
-def _flops_of_step(config: PuzzleConfig, family: World) -> int:
-    length = 4 * (family.pool.most if family.pool else len(family.tokens))
+def _flops_of_step(config: Config, family: World) -> int:
+    length = TOKENS_PER_RULE * (family.pool.most if family.pool else len(family.tokens))
     grids = torch.zeros(1, family.board.size, dtype=torch.int64)
-    told: dict[str, dict[str, Any]] = {
-        "none": {},
-        "description": {"tokens": torch.zeros(1, length, dtype=torch.int64)},
-        "examples": {"examples": grids.repeat(1, config.examples, 1)},
-        "compiled": {"worlds": (family,)},
-    }
     with torch.random.fork_rng(devices=[]), FlopCounterMode(display=False) as counter:
         solver = build_solver(config, Source(family, (NULL_TOKEN,), length), torch.device("cpu"))
-        batch = Batch(torch.full_like(grids, BLANK), **told[config.setup])
+        told: dict[str, dict[str, Any]] = {
+            "none": {},
+            "description": {"tokens": torch.zeros(1, length, dtype=torch.int64)},
+            "examples": {"examples": grids.repeat(1, solver.config.examples, 1)},
+            "compiled": {"worlds": (family,)},
+        }
+        batch = Batch(torch.full_like(grids, BLANK), **told[solver.config.setup])
         torch.autograd.backward(next(solver.losses(batch, grids, 0.0)))
     return int(counter.get_total_flops())

@@ -1,7 +1,7 @@
 """The experiment file, checked and set to one of its scales."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -19,9 +20,10 @@ from pydantic import (
     field_validator,
 )
 
-from gw.compiler.support.files import read_text
-from gw.compiler.support.tomls import read_toml, validated
-from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, Span, bad_input, did_you_mean
+from gw.compiler.support.tomls import placed, read_toml, validated
+from gw.compiler.support.validation import KeyPath, KeyProblem, bad_key
+from gw.compiler.world import World
+from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
 from gw.learn.models.config import Setup, layered
 
 BUNDLED = Path(__file__).parent / "bundled"
@@ -30,10 +32,26 @@ _Item = TypeVar("_Item")
 _Several: TypeAlias = Annotated[
     tuple[_Item, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
 ]
-# These end up in folder names and in job scripts.
-_Name: TypeAlias = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,59}$")]
+
+
+def _plain_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,59}", name):
+        raise ValueError(
+            "a name here goes into folder names and job scripts, so it has up to 60 letters, "
+            "digits and the marks _ . + -, and starts with a letter or a digit"
+        )
+    return name
+
+
+def _one_line(value: str) -> str:
+    if not value.isprintable():
+        raise ValueError("a value for sbatch is one line of plain text")
+    return value
+
+
+_Name: TypeAlias = Annotated[str, AfterValidator(_plain_name)]
 _SbatchValue: TypeAlias = Annotated[
-    str, Field(pattern=r"^[^\x00-\x1f]*$"), BeforeValidator(lambda v: "" if v is True else v)
+    str, AfterValidator(_one_line), BeforeValidator(lambda v: "" if v is True else v)
 ]
 # gw finds its jobs by their name and their place in the array, and requeues them on the signal.
 _OWN_SBATCH = ("array", "job_name", "signal", "wrap")
@@ -82,6 +100,11 @@ class Variant(_Table):
         excluded = self.unless is not None and self.unless.holds(split, setup, modulus)
         return self.only.holds(split, setup, modulus) and not excluded
 
+    def at_any_modulus(self) -> Self:
+        only = self.only.model_copy(update={"moduli": ()})
+        unless = None if self.unless is None or self.unless.moduli else self.unless
+        return self.model_copy(update={"only": only, "unless": unless})
+
 
 class SlurmOptions(_Table):
     # The signal to requeue comes up to 150 seconds before the limit.
@@ -126,11 +149,29 @@ class Experiment(_Table):
         if scale not in self.scales:
             known = f"it has {', '.join(self.scales)}" if self.scales else "it has no [scales]"
             hint = did_you_mean(scale, self.scales) or known
-            raise bad_input(f"the experiment has no scale `{scale}`", hint=hint)
+            key = ("scale",) if scale == self.scale else ()
+            raise bad_key(key, f"the experiment has no scale `{scale}`", hint)
         own, changes = (
             table.model_dump(exclude_unset=True) for table in (self, self.scales[scale])
         )
         return self.model_validate(_overlaid(own, changes) | {"scale": scale})
+
+    def narrowed(self, seeds: range | None, variants: Sequence[str], world: World | None) -> Self:
+        """With a caller's own choices. A variant that is named runs at any modulus."""
+        changes: dict[str, Any] = {"let": {}} if world is not None else {}
+        if seeds is not None:
+            changes["seeds"] = tuple(seeds)
+        for name in variants:
+            if name not in (known := self.variants):
+                hint = did_you_mean(name, known) or f"it has {', '.join(known) or 'none'}"
+                raise bad_input(f"the experiment has no variant `{name}`", hint=hint)
+        if variants:
+            changes["variants"] = {
+                name: variant.at_any_modulus()
+                for name, variant in self.variants.items()
+                if name in variants
+            }
+        return self.model_copy(update=changes)
 
 
 def bundled_experiments() -> dict[str, Path]:
@@ -156,22 +197,25 @@ def read_experiment(path: Path) -> Experiment:
 
 
 @contextmanager
-def pointing_into(path: Path, overridden: Collection[str]) -> Iterator[None]:
-    """Give an error about a setting or a name the line of this file where it is written."""
+def pointing_into(path: Path, scale: str | None) -> Iterator[None]:
+    """Give an error about a key its line in this file: in the scale's table, if that sets it."""
     try:
         yield
     except InputError as error:
-        source = SourceFile(str(path), read_text(path))
-        placed = (_placed(problem, source, overridden) for problem in error.diagnostics)
-        raise InputError(*placed) from None
+        fields, source = read_toml(path)
+        scale = scale or fields.get("scale")
+        problems = list(error.diagnostics)
+        for place, problem in enumerate(problems):
+            if isinstance(problem, KeyProblem):
+                keys = (("scales", str(scale), *problem.key), problem.key) if problem.key else ()
+                problems[place] = replace(
+                    problem, key=next((k for k in keys if _has(fields, k)), ())
+                )
+        raise placed(InputError(*problems), source) from None
 
 
-def _placed(problem: Diagnostic, source: SourceFile, overridden: Collection[str]) -> Diagnostic:
-    subject = re.search(r"^\w+(?==)|(?<=`)[^`]+", problem.title)
-    if problem.span or not subject or subject[0] in overridden:
-        return problem
-    written = re.search(rf"^[^#\n]*?\b({re.escape(subject[0])})\b", source.text, re.MULTILINE)
-    return replace(problem, span=Span(source, *written.span(1))) if written else problem
+def _has(table: object, key: KeyPath) -> bool:
+    return not key or (isinstance(table, dict) and key[0] in table and _has(table[key[0]], key[1:]))
 
 
 def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -3,17 +3,16 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue, PositiveFloat, ValidationError
 
 from gw.compiler.support.files import read_text, refuse_newer, write_atomically
+from gw.compiler.support.validation import damaged
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.sources import Sources
 from gw.learn.models.interface import Scores
-from gw.learn.models.registry import model_kind
 from gw.learn.runs.folder import Run
-from gw.learn.runs.scores import Evaluation
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "sweep.json"
 
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.+-]*$")]
@@ -39,6 +38,7 @@ class Manifest(BaseModel):
     title: str
     trials: list[Trial]
     families: dict[str, Sources]
+    paces: dict[str, PositiveFloat] = {}  # Steps a minute, for each model that was given minutes.
 
     def write(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")
@@ -60,8 +60,7 @@ def read_manifest(folder: Path) -> Manifest:
         refuse_newer(path, _Versioned.model_validate_json(text).version, VERSION)
         return Manifest.model_validate_json(text)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise bad_input(f"{path} is damaged: {first['msg']} at {first['loc']}") from None
+        raise damaged(error, path) from None
 
 
 def run_path(folder: Path, run: str) -> Path:
@@ -87,7 +86,7 @@ def scores_of(trial: Trial, run: Run) -> Scores | None:
         return None
     try:
         kept = _Rescored.model_validate_json(read_text(path))
-        scores = (model_kind(run.config.model).scores or Evaluation).model_validate(kept.scores)
+        scores = run.read_scores(kept.scores)
     except ValidationError:
         return None
     return scores if kept.evaluation == trial.evaluation else None

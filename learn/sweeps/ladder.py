@@ -6,14 +6,13 @@ from pathlib import Path
 
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import bad_input
 from gw.learn.evaluation.evaluating import Notify, silent
 from gw.learn.models.config import Settings
 from gw.learn.models.slots.initializers import misfit
 from gw.learn.models.slots.supports import enumerate_family
-from gw.learn.sweeps.experiments import Variant, bundled_experiments, read_experiment
-from gw.learn.sweeps.planning import plan
-from gw.learn.sweeps.sweeping import Execution, Sweep, carry_out
+from gw.learn.sweeps.experiments import bundled_experiments, read_experiment
+from gw.learn.sweeps.sweeping import Sweep, sweep
 from gw.worlds.loading import load
 
 SEEDS = range(3)
@@ -37,24 +36,26 @@ def ladder(
     """
     world = world if isinstance(world, World) else load(str(world))
     family, path = enumerate_family(world), bundled_experiments()["ladder"]
-    experiment, modulus = read_experiment(path), family.grids.modulus
-    for name in initializers:
-        if name not in (known := experiment.variants):
-            hint = did_you_mean(name, known) or f"the rows are {', '.join(known)}"
-            raise bad_input(f"the ladder has no row `{name}`", hint=hint)
-    rows, reasons = {}, []
-    for name, variant in experiment.variants.items():
-        if name in initializers or (not initializers and variant.covers("", None, modulus)):
-            if not (reason := misfit(str(variant.settings["initializer"]), family)):
-                rows[name] = Variant(settings=variant.settings)
-            elif initializers:
-                raise bad_input(reason)
-            elif reason not in reasons:  # Some rows share an initializer.
-                reasons.append(reason)
-                notify(f"left out: {reason}")
-    experiment = experiment.model_copy(update={"variants": rows, "seeds": tuple(seeds), "let": {}})
-    planned = plan(experiment, path.parent, settings or {}, world)
-    name = f"ladder-{Path(world.name).stem}-{modulus}"
-    folder = Path("sweeps", name) if output is None else Path(output)
-    how = Execution(jobs, "cpu", force=force, progress=progress, notify=notify)
-    return carry_out(planned, folder, experiment.title, how)
+    modulus, rows = family.grids.modulus, read_experiment(path).variants
+    misfits = {
+        name: misfit(str(row.settings["initializer"]), family)
+        for name, row in rows.items()
+        if (name in initializers if initializers else row.covers("", None, modulus))
+    }
+    for reason in dict.fromkeys(filter(None, misfits.values())):
+        if initializers:
+            raise bad_input(reason)
+        notify(f"left out: {reason}")
+    return sweep(
+        path,
+        output or Path("sweeps", f"ladder-{Path(world.name).stem}-{modulus}"),
+        world=world,
+        variants=initializers or [name for name, reason in misfits.items() if not reason],
+        seeds=seeds,
+        settings=settings,
+        jobs=jobs,
+        device="cpu",
+        force=force,
+        progress=progress,
+        notify=notify,
+    )

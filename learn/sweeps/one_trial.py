@@ -28,6 +28,7 @@ def work(folder: Path, name: str, device: str, progress: Progress = no_progress)
             world=None if first.family is None else restore(manifest.families[first.family]),
             output=run_path(folder, name),
             resume=True,
+            sample=False,
             device=device,
             progress=progress,
         )

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
 from gw.compiler.support.jobs import derive_seed
+from gw.compiler.support.validation import KeyPath, KeyProblem, bad_key
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
 from gw.learn.models.config import Config, PuzzleConfig, Settings, layered
 from gw.learn.models.registry import chosen_model, configure, model_kind, with_nulls
 from gw.learn.sweeps.experiments import Experiment, Variant
 from gw.learn.sweeps.folder import Trial
-from gw.worlds.datasets import open_dataset
+from gw.worlds.datasets import Dataset, build_dataset, open_dataset
 from gw.worlds.datasets.store.splits import load_split
 from gw.worlds.loading import load
 
@@ -38,15 +40,36 @@ class Origin:
 @dataclass(frozen=True, slots=True)
 class PlannedRun:
     config: Config
+    settings: dict[str, Any]
     origin: Origin
     data: str | None
     dataset_options: dict[str, Any]
+
+    @property
+    def identity(self) -> tuple[str, Config]:
+        """Trials that agree in this share their training."""
+        return self.data or self.origin.name, self.config
+
+    def dataset(self, path: Path, **how: Any) -> Dataset:
+        """The run's dataset at `path`, built there unless it is finished."""
+        origin = self.origin
+        if origin.split_file is None:
+            return open_dataset(path)
+        options = self.dataset_options | how
+        return build_dataset(
+            origin.family, path, split=origin.split_file, draw=origin.draw, **options
+        )
 
 
 @dataclass(slots=True)
 class Plan:
     trials: list[Trial] = field(default_factory=list)
     runs: dict[str, PlannedRun] = field(default_factory=dict)
+
+    @property
+    def datasets(self) -> dict[str, PlannedRun]:
+        """The path of each dataset, with a run that learns from it."""
+        return {run.data: run for run in self.runs.values() if run.data}
 
 
 def plan(
@@ -64,7 +87,7 @@ def plan(
     _refuse_stray_splits(experiment)
     _refuse_idle_keys(experiment)
     planned = Plan()
-    run_names: dict[tuple[str, str], str] = {}
+    run_names: dict[tuple[str, Config], str] = {}
     origins = _origins(experiment, home, overrides, family)
     for origin, setup, (label, variant) in product(origins, setups, variants.items()):
         shared = layered(experiment.settings, variant.settings, overrides)
@@ -72,7 +95,8 @@ def plan(
         if not variant.covers(origin.split, told, len(origin.family.board.symbols)):
             continue
         if origin.split_file is None and variant.dataset.model_fields_set:
-            raise bad_input(
+            raise bad_key(
+                ("variants", label, "dataset"),
                 f"the variant `{label}` changes the dataset, but only a split's is built here",
                 hint="name the splits that it is for in `only.splits`",
             )
@@ -81,15 +105,20 @@ def plan(
         data = _data_path(origin, options)
         for seed in experiment.seeds:
             grid = {"seed": seed} | ({"setup": setup} if setup else {})
-            if clash := sorted(grid.keys() & shared.keys()):
-                raise bad_input(f"`{clash[0]}` is no setting here: list it in `{clash[0]}s`")
             settings = shared | grid
-            config = configure(settings, origin.family)
-            config.at_test_time(with_nulls(type(config), variant.evaluation))
+            layers: dict[KeyPath, Settings] = {("settings",): experiment.settings}
+            layers |= {("variants", label, "settings"): variant.settings, (): overrides}
+            with _traced_to(layers):
+                if clash := min(grid.keys() & shared.keys(), default=None):
+                    raise bad_key((clash,), f"`{clash}` is no setting here: list it in `{clash}s`")
+                config = configure(settings, origin.family)
+            with _traced_to({("variants", label, "evaluation"): variant.evaluation}):
+                config.at_test_time(with_nulls(type(config), variant.evaluation))
             _refuse_mismatch(config, data)
             name = _slug(origin.name, setup or "", label, f"seed{seed}")
-            run = run_names.setdefault((data or origin.name, config.model_dump_json()), name)
-            planned.runs[run] = PlannedRun(config, origin, data, options)
+            wanted = PlannedRun(config, settings, origin, data, options)
+            run = run_names.setdefault(wanted.identity, name)
+            planned.runs.setdefault(run, wanted)
             planned.trials.append(
                 Trial(
                     name=name,
@@ -107,27 +136,56 @@ def plan(
     return planned
 
 
+@contextmanager
+def _traced_to(layers: Mapping[KeyPath, Settings]) -> Iterator[None]:
+    """Give a bad setting the path of the last table that has it. A flag's table has no path."""
+    try:
+        yield
+    except InputError as error:
+        problems = list(error.diagnostics)
+        for place, problem in enumerate(problems):
+            if isinstance(problem, KeyProblem) and problem.key:
+                tables = (path for path in reversed([*layers]) if problem.key[0] in layers[path])
+                table = next(tables, ())
+                problems[place] = replace(problem, key=table and (*table, problem.key[0]))
+        raise InputError(*problems) from None
+
+
+@contextmanager
+def _named_in(key: str) -> Iterator[None]:
+    """An error with no line of its own is about the name that this key gives."""
+    try:
+        yield
+    except InputError as error:
+        first = error.diagnostics[0]
+        raise error if first.span else bad_key((key,), first.title, first.hint) from None
+
+
 def _origins(
     experiment: Experiment, home: Path, overrides: Settings, family: World | None
 ) -> Iterator[Origin]:
     for path in experiment.data:
-        dataset = open_dataset(home / path)
+        with _named_in("data"):
+            dataset = open_dataset(home / path)
         place = dataset.path.resolve()
         yield Origin(place.name, dataset.family, place.name, dataset.draw, finished=place)
     if experiment.data and not experiment.splits:
         return
     first = next(iter(experiment.variants.values()), Variant())
-    kind = model_kind(chosen_model(layered(experiment.settings, first.settings, overrides)))
+    with _traced_to({("settings",): experiment.settings, (): overrides}):
+        kind = model_kind(chosen_model(layered(experiment.settings, first.settings, overrides)))
     argument = _beside(home, experiment.family or kind.default_family)
     for values in product(*experiment.let.values()):
         lets = dict(zip(experiment.let, values, strict=True))
-        world = family or load(argument, let=lets)
+        with _named_in("let" if lets else "family"):
+            world = family or load(argument, let=lets)
         label = "-".join(key + value for key, value in lets.items())
         if not experiment.splits:
             yield Origin(label, world)
         for split, draw in product(experiment.splits, experiment.draws):
             file = _beside(home, split)
-            load_split(file)
+            with _named_in("splits"):
+                load_split(file)
             stem = Path(split).stem
             yield Origin(_slug(label, stem, f"draw{draw}"), world, stem, draw, file)
 
@@ -152,10 +210,10 @@ def _slug(*parts: str) -> str:
 
 
 def _refuse_mismatch(config: Config, data: str | None) -> None:
-    if isinstance(config, PuzzleConfig) and data is None:
+    if config.reads_dataset and data is None:
         hint = 'add a line such as splits = ["mixed"], or data = ["my-dataset"]'
         raise bad_input(f"the {config.model} model needs puzzles to learn from", hint=hint)
-    if not isinstance(config, PuzzleConfig) and data is not None:
+    if not config.reads_dataset and data is not None:
         raise bad_input(f"the {config.model} model reads no dataset", hint="remove the splits")
 
 
@@ -164,17 +222,20 @@ def _refuse_stray_splits(experiment: Experiment) -> None:
     known = [Path(split).stem for split in experiment.splits]
     known += [Path(path).name for path in experiment.data]
     for label, variant in experiment.variants.items():
-        for split in variant.only.splits + (variant.unless.splits if variant.unless else ()):
-            if split not in known:
-                title = f"the variant `{label}` names `{split}`, which is not among the splits"
-                raise bad_input(title, hint=did_you_mean(split, known))
+        for key, selection in (("only", variant.only), ("unless", variant.unless)):
+            for split in selection.splits if selection else ():
+                if split not in known:
+                    title = f"the variant `{label}` names `{split}`, which is not among the splits"
+                    raise bad_key(("variants", label, key), title, did_you_mean(split, known))
 
 
 def _refuse_idle_keys(experiment: Experiment) -> None:
     """A finished dataset brings its own family, draw and size."""
     idle = experiment.model_fields_set & {"dataset", "draws", "family", "let"}
     if idle and experiment.data and not experiment.splits:
-        raise bad_input(f"`{min(idle)}` applies to splits, and the experiment has only `data`")
+        raise bad_key(
+            (min(idle),), f"`{min(idle)}` applies to splits, and the experiment has only `data`"
+        )
 
 
 def _refuse_repeats(trials: list[Trial]) -> None:

@@ -1,9 +1,8 @@
 """Running an experiment: each dataset once, each unfinished run, and on past any that fails."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,11 +11,11 @@ from typing import Literal, TypeAlias
 from gw.compiler.support.files import read_text, sole_writer, write_atomically
 from gw.compiler.support.jobs import JobError, Progress, no_progress
 from gw.compiler.support.tomls import validated
+from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, SourceFile, bad_input
 from gw.learn.devices import pick_device, require_device_name
 from gw.learn.evaluation.evaluating import Notify, silent
 from gw.learn.models.config import Settings
-from gw.learn.runs import folder as runs
 from gw.learn.sweeps import local
 from gw.learn.sweeps.costs import training_flops
 from gw.learn.sweeps.experiments import (
@@ -25,16 +24,10 @@ from gw.learn.sweeps.experiments import (
     pointing_into,
     read_experiment,
 )
-from gw.learn.sweeps.folder import (
-    MANIFEST,
-    Manifest,
-    error_path,
-    read_manifest,
-    run_path,
-    scores_of,
-)
+from gw.learn.sweeps.folder import MANIFEST, Manifest, error_path, run_path
+from gw.learn.sweeps.pacing import measure_paces
 from gw.learn.sweeps.planning import Plan, PlannedRun, plan
-from gw.worlds.datasets import Dataset, build_dataset, open_dataset
+from gw.learn.sweeps.standing import Standing
 
 Status: TypeAlias = Literal["pending", "skipped", "finished", "failed"]
 
@@ -75,15 +68,15 @@ class Sweep:
 
 
 @dataclass(frozen=True, slots=True)
-class Execution:
+class _Execution:
     """Where and how the runs are done. None of it changes what they are."""
 
-    jobs: int | None = None
-    device: str = "auto"
-    slurm: SlurmOptions | None = None
-    force: bool = False
-    progress: Progress = no_progress
-    notify: Notify = silent
+    jobs: int | None
+    device: str
+    slurm: SlurmOptions | None
+    force: bool
+    progress: Progress
+    notify: Notify
 
 
 def sweep(
@@ -93,6 +86,8 @@ def sweep(
     scale: str | None = None,
     settings: Settings | None = None,
     seeds: range | None = None,
+    world: World | None = None,
+    variants: Sequence[str] = (),
     dry_run: bool = False,
     slurm: bool = False,
     sbatch: Mapping[str, str] | None = None,
@@ -104,66 +99,111 @@ def sweep(
 ) -> Sweep:
     """Do what is left of an experiment, given as a TOML file or by its bundled name.
 
-    `settings` override those of every run. `force` replaces runs that were made with other
-    settings or data, which are otherwise an error. A failed run is in the result, not raised.
+    `settings` override those of every run, `world` replaces the file's `family` and `let`, and
+    `variants` names those to run. `force` replaces runs that were made with other settings or
+    data, which are otherwise an error. A failed run is in the result, not raised.
     """
-    path = find_experiment(experiment)
-    chosen = read_experiment(path).at_scale(scale)
-    if seeds is not None:
-        chosen = chosen.model_copy(update={"seeds": tuple(seeds)})
     if sbatch and not slurm:
         raise bad_input("--sbatch has no meaning without --slurm")
+    path = find_experiment(experiment)
+    written = read_experiment(path)
+    with pointing_into(path, scale):
+        chosen = written.at_scale(scale).narrowed(seeds, variants, world)
+        planned = plan(chosen, path.parent, settings or {}, world)
     asked = chosen.slurm.model_dump() | {"sbatch": {**chosen.slurm.sbatch, **(sbatch or {})}}
     options = validated(SlurmOptions, asked, SourceFile("--sbatch", "")) if slurm else None
-    with pointing_into(path, settings or ()):
-        planned = plan(chosen, path.parent, settings or {})
     name = "-".join(filter(None, (path.stem, chosen.scale)))
     folder = Path("sweeps", name) if output is None else Path(output)
     if dry_run:
-        return _priced(_standing(planned, folder), planned)
-    title = (chosen.title or path.stem) + (f" ({chosen.scale} scale)" if chosen.scale else "")
-    return carry_out(
-        planned, folder, title, Execution(jobs, device, options, force, progress, notify)
-    )
+        return _forecast(planned, Standing(folder), force, notify)
+    title = chosen.title or path.stem
+    title += f" ({chosen.scale} scale)" if chosen.scale and world is None else ""
+    how = _Execution(jobs, device, options, force, progress, notify)
+    _check_means(planned, folder, how)
+    with sole_writer(folder):
+        if options:
+            from gw.learn.sweeps.slurm import wait_for_earlier
+
+            wait_for_earlier(folder, options, progress)
+        standing = Standing(folder)
+        return _carry_out(_prepared(planned, standing, title, how), standing, how)
 
 
-def carry_out(planned: Plan, folder: Path, title: str, how: Execution) -> Sweep:
+def _forecast(planned: Plan, standing: Standing, force: bool, notify: Notify) -> Sweep:
+    planned = standing.fitted(planned)
+    if refusal := _refusal(planned, standing):
+        fate = "--force replaces it" if force else "the sweep will refuse to go on without --force"
+        notify(f"{refusal.diagnostics[0].title}: {fate}")
+    listed = _listed(planned, standing)
+    flops = [training_flops(run.config, run.origin.family) for run in planned.runs.values()]
+    priced = (replace(run, flops=cost) for run, cost in zip(listed.runs, flops, strict=True))
+    return replace(listed, runs=tuple(priced))
+
+
+def _check_means(planned: Plan, folder: Path, how: _Execution) -> None:
     if how.slurm:
-        from gw.learn.sweeps import slurm
+        from gw.learn.sweeps.slurm import require_slurm
 
-        slurm.require_slurm(folder)
+        require_slurm(folder)
         require_device_name(how.device)
+        standing = Standing(folder)
+        if _unpaced(standing.fitted(planned), standing):
+            raise bad_input(
+                "runs are compared at equal steps, and a node's steps cannot be timed from here",
+                hint="give the length as `steps`, in the file or with --set",
+            )
     else:
         pick_device(how.device)
     if not (folder / MANIFEST).exists() and any(folder.glob("[!.]*")) and not how.force:
         raise bad_input(f"{folder} is not empty", hint="choose another name, or add --force")
-    with sole_writer(folder):
-        if how.slurm:
-            slurm.wait_for_earlier(folder, how.slurm, how.progress)
-        _clear_conflicts(planned, folder, None, how.force)
-        _write_manifest(planned, folder, title)
-        (folder / "logs").mkdir(exist_ok=True)
-        hashes, errors = _build_datasets(planned, folder, how)
-        _clear_conflicts(planned, folder, hashes, how.force)
-        before = _standing(planned, folder)
-        outcomes = {run.name: run for run in before.runs}
-        sizes: dict[str, float] = {}
-        for name in [run.name for run in before.runs if run.status == "pending"]:
-            error_path(folder, name).unlink(missing_ok=True)
-            if error := errors.get(planned.runs[name].data):
-                write_atomically(error_path(folder, name), error)
-                outcomes[name] = _outcome(outcomes[name], planned, folder)
-            else:
-                sizes[name] = outcomes[name].minutes or outcomes[name].steps or 1
-        how.notify(str(before))
-        with closing(_launch(sizes, folder, how)) as ended:
-            for name in ended:
-                outcome = outcomes[name] = _outcome(outcomes[name], planned, folder)
-                how.notify(f"{name}: {outcome.status}")
+
+
+def _prepared(asked: Plan, standing: Standing, title: str, how: _Execution) -> Plan:
+    """Build the datasets, fix the lengths, and clear the way. Runs are discarded last."""
+    folder, planned = standing.folder, standing.fitted(asked)
+    if not how.force and (refusal := _refusal(planned, standing)):
+        raise refusal
+    if not (folder / MANIFEST).exists():
+        _write_manifest(planned, standing, title)
+    (folder / "logs").mkdir(exist_ok=True)
+    for data, run in planned.datasets.items():
+        if not isinstance(standing.datasets.get(data), str):
+            standing.datasets[data] = _built(run, folder / data, how)
+    if timed := _unpaced(planned, standing):
+        paces = measure_paces(timed, folder, pick_device(how.device), how.progress)
+        for model, pace in paces.items():
+            how.notify(f"For equal steps, a minute of the {model} model is {pace:,.0f} steps.")
+        standing.paces |= paces
+        planned = standing.fitted(asked)
+    if not how.force and (refusal := _refusal(planned, standing)):
+        raise refusal
+    for name, run in planned.runs.items():
+        if standing.difference(name, run) and not _lacks_dataset(run, standing):
+            _discard(run_path(folder, name), folder)
+    _write_manifest(planned, standing, title)
+    return planned
+
+
+def _carry_out(planned: Plan, standing: Standing, how: _Execution) -> Sweep:
+    folder, before = standing.folder, _listed(planned, standing)
+    outcomes = {run.name: run for run in before.runs}
+    sizes: dict[str, float] = {}
+    for name in [run.name for run in before.runs if run.status == "pending"]:
+        error_path(folder, name).unlink(missing_ok=True)
+        if error := _lacks_dataset(planned.runs[name], standing):
+            write_atomically(error_path(folder, name), error)
+            outcomes[name] = _outcome(outcomes[name], planned, standing)
+        else:
+            sizes[name] = outcomes[name].steps or 1
+    how.notify(str(before))
+    with closing(_launch(sizes, folder, how)) as ended:
+        for name in ended:
+            outcome = outcomes[name] = _outcome(outcomes[name], planned, standing)
+            how.notify(f"{name}: {outcome.status}")
     return replace(before, runs=tuple(outcomes.values()))
 
 
-def _launch(sizes: dict[str, float], folder: Path, how: Execution) -> Generator[str, None, None]:
+def _launch(sizes: dict[str, float], folder: Path, how: _Execution) -> Generator[str, None, None]:
     if how.slurm and sizes:
         from gw.learn.sweeps.slurm import run_as_array
 
@@ -174,118 +214,88 @@ def _launch(sizes: dict[str, float], folder: Path, how: Execution) -> Generator[
         yield from local.run_in_turn(folder, sizes, how.device, how.progress)
 
 
-def _write_manifest(planned: Plan, folder: Path, title: str) -> None:
+def _unpaced(planned: Plan, standing: Standing) -> list[PlannedRun]:
+    """The runs whose length is still in minutes, but for those that were begun so."""
+    return [
+        run
+        for name, run in planned.runs.items()
+        if run.config.minutes and (not standing.started(name) or standing.difference(name, run))
+    ]
+
+
+def _refusal(planned: Plan, standing: Standing) -> InputError | None:
+    """A run or a dataset that was made another way must never pass for the planned one."""
+    hint = "write to another folder with -o, or replace what differs with --force"
+    for data, run in planned.datasets.items():
+        if isinstance(error := standing.datasets.get(data), InputError):
+            title = error.diagnostics[0].title
+            if standing.earlier.version == 1 and "strict" not in run.dataset_options:
+                hint = f"keep this dataset with `dataset.strict = false` in the file; or {hint}"
+            return bad_input(title, hint=hint)
+    for name, run in planned.runs.items():
+        if not _lacks_dataset(run, standing) and (difference := standing.difference(name, run)):
+            title = f"{run_path(standing.folder, name)} was made with {difference}"
+            return bad_input(title, hint=hint)
+    return None
+
+
+def _built(run: PlannedRun, path: Path, how: _Execution) -> str | JobError:
+    """The dataset's hash, or why it could not be built."""
+
+    def progress(done: float, total: float, note: str) -> None:
+        how.progress(done, total, f"{path.name}: {note}")
+
+    try:
+        return run.dataset(path, jobs=how.jobs, force=how.force, progress=progress).content_hash
+    except JobError as error:
+        return error
+
+
+def _lacks_dataset(run: PlannedRun, standing: Standing) -> str:
+    error = standing.datasets.get(run.data)
+    return f"its dataset could not be built: {error}" if isinstance(error, JobError) else ""
+
+
+def _discard(run: Path, folder: Path) -> None:
+    with sole_writer(run):  # Fails if it is being trained.
+        pass
+    # Moved in one step, since half a run could be neither resumed nor replaced.
+    with TemporaryDirectory(".partial", ".", folder) as discarded:
+        run.rename(Path(discarded, run.name))
+
+
+def _write_manifest(planned: Plan, standing: Standing, title: str) -> None:
     """Trials that an earlier command finished or began here stay on the list."""
     names = {trial.name for trial in planned.trials}
-    earlier = read_manifest(folder).trials if (folder / MANIFEST).exists() else []
-    kept = [t for t in earlier if t.name not in names and _started(folder, t.run)]
+    kept = [t for t in standing.earlier.trials if t.name not in names and standing.started(t.run)]
     origins = [run.origin for run in planned.runs.values() if run.data is None]
     families = {o.name: o.family._sources for o in origins if o.family._sources}
-    Manifest(title=title, trials=planned.trials + kept, families=families).write(folder)
-
-
-def _build_datasets(
-    planned: Plan, folder: Path, how: Execution
-) -> tuple[dict[str | None, str], dict[str | None, str]]:
-    """The hash of each dataset, and the error of each that could not be built."""
-    hashes: dict[str | None, str] = {}
-    errors: dict[str | None, str] = {}
-    for data, run in {run.data: run for run in planned.runs.values() if run.data}.items():
-        try:
-            hashes[data] = _dataset(run, folder / data, how).content_hash
-        except JobError as error:
-            errors[data] = f"its dataset could not be built: {error}"
-    return hashes, errors
-
-
-def _dataset(run: PlannedRun, path: Path, how: Execution) -> Dataset:
-    origin = run.origin
-    if origin.split_file is None:
-        return open_dataset(path)
-    build = partial(
-        build_dataset,
-        origin.family,
-        path,
-        split=origin.split_file,
-        draw=origin.draw,
-        jobs=how.jobs,
-        progress=lambda done, total, note: how.progress(done, total, f"{path.name}: {note}"),
-        **run.dataset_options,
+    manifest = Manifest(
+        title=title, trials=planned.trials + kept, families=families, paces=standing.paces
     )
-    try:
-        return build()
-    except InputError:
-        if not how.force:
-            raise
-    return build(force=True)  # Only now, since that would rebuild one that matches too.
+    manifest.write(standing.folder)
 
 
-def _clear_conflicts(
-    planned: Plan, folder: Path, hashes: Mapping[str | None, str] | None, force: bool
-) -> None:
-    """A run that was made another way must never pass for the planned one."""
-    for name, wanted in planned.runs.items():
-        run = _started(folder, name)
-        if run and (difference := _difference(run, wanted, hashes or {})):
-            if not force:
-                hint = "write to another folder with -o, or replace such runs with --force"
-                raise bad_input(f"{run.path} was made with {difference}", hint=hint)
-            with sole_writer(run.path):  # Fails if it is being trained.
-                pass
-            # Moved in one step, since half a run could be neither resumed nor replaced.
-            with TemporaryDirectory(".partial", ".", folder) as discarded:
-                run.path.rename(Path(discarded, name))
-
-
-def _difference(run: runs.Run, wanted: PlannedRun, hashes: Mapping[str | None, str]) -> str:
-    was = dict(run.config)
-    for key, value in wanted.config:
-        if was.get(key) != value:
-            return f"{key}={was.get(key)}, not {value}"
-    if wanted.data is None:
-        return "" if run.family == wanted.origin.family else "another family"
-    same = hashes.get(wanted.data, run.dataset_hash) == run.dataset_hash
-    return "" if same else "another dataset"
-
-
-def _started(folder: Path, name: str) -> runs.Run | None:
-    path = run_path(folder, name)
-    return runs.open_run(path) if (path / runs.MANIFEST).exists() else None
-
-
-def _is_done(name: str, planned: Plan, folder: Path) -> bool:
-    run = _started(folder, name)
-    if run is None or _difference(run, planned.runs[name], {}):
-        return False
-    return all(scores_of(trial, run) is not None for trial in planned.trials if trial.run == name)
-
-
-def _standing(planned: Plan, folder: Path) -> Sweep:
-    standing = tuple(
+def _listed(planned: Plan, standing: Standing) -> Sweep:
+    listed = tuple(
         SweepRun(
             name,
-            run_path(folder, name),
-            "skipped" if _is_done(name, planned, folder) else "pending",
+            run_path(standing.folder, name),
+            "skipped" if standing.is_done(name, planned) else "pending",
             run.config.steps,
             run.config.minutes,
         )
         for name, run in planned.runs.items()
     )
-    return Sweep(folder, standing, len({run.data for run in planned.runs.values() if run.data}))
+    return Sweep(standing.folder, listed, len(planned.datasets))
 
 
-def _outcome(run: SweepRun, planned: Plan, folder: Path) -> SweepRun:
-    if _is_done(run.name, planned, folder):
+def _outcome(run: SweepRun, planned: Plan, standing: Standing) -> SweepRun:
+    if standing.is_done(run.name, planned):
         return replace(run, status="finished")
-    path = error_path(folder, run.name)
+    path = error_path(standing.folder, run.name)
     error = read_text(path) if path.exists() else f"it was stopped; see {path.parent}"
     return replace(run, status="failed", error=error)
-
-
-def _priced(standing: Sweep, planned: Plan) -> Sweep:
-    flops = [training_flops(run.config, run.origin.family) for run in planned.runs.values()]
-    priced = (replace(run, flops=cost) for run, cost in zip(standing.runs, flops, strict=True))
-    return replace(standing, runs=tuple(priced))
 
 
 def _cost(sweep_runs: list[SweepRun]) -> str:

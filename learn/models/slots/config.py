@@ -7,8 +7,9 @@ from typing import Annotated, ClassVar, Literal, Self, TypeAlias, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from gw.compiler.support.validation import bad_key
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import did_you_mean
 from gw.learn.models.config import Config, Settings
 from gw.learn.models.slots.supports import modulus_of
 
@@ -63,7 +64,7 @@ def recipe(settings: Settings, family: World | None) -> Settings:
     name = str(settings.get("initializer", SlotConfig.model_fields["initializer"].default))
     if name not in (names := get_args(InitializerName)):
         hint = did_you_mean(name, names) or f"the initializers are {', '.join(names)}"
-        raise bad_input(f"unknown initializer `{name}`", hint=hint)
+        raise bad_key(("initializer",), f"unknown initializer `{name}`", hint)
     book = tomllib.loads(
         (files("gw.learn.models.slots") / "recipes.toml").read_text(encoding="utf-8")
     )

@@ -39,6 +39,11 @@ class SlotScores(Scores):
     untrained: Masses
     lengths: dict[int, Masses]
 
+    @property
+    def complete(self) -> bool:
+        """A run of format 1 may have run out of time, and scored some lengths on fewer programs."""
+        return len({masses.examples for masses in (self.untrained, *self.lengths.values())}) == 1
+
     def __str__(self) -> str:
         earlier = (f"{n}: {masses.belief_mass:.1%}" for n, masses in self.lengths.items())
         return (

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gw.compiler.support.jobs import NEVER, Deadline, Progress, derive_seed
+from gw.compiler.support.jobs import Deadline, Progress, derive_seed
 from gw.compiler.world import World
 from gw.learn.models.interface import Task
 from gw.learn.models.slots.config import SlotConfig
@@ -47,7 +47,7 @@ class SlotTask(Task):
 
     def validate(self, deadline: Deadline) -> dict[str, float]:
         length = self.config.longest
-        masses = self._masses(self.model, "validation", length, _CHUNK, deadline, self._done)
+        masses = self._masses(self.model, "validation", length, _CHUNK, self._done)
         return {"belief_mass": masses.belief_mass, "query_mass": masses.query_mass}
 
     def evaluate(self, progress: Progress, sample: bool) -> SlotScores:
@@ -55,12 +55,10 @@ class SlotTask(Task):
         lengths = sorted(set(config.eval_lengths), reverse=True)
         for place, length in enumerate(lengths):
             progress(place, len(lengths) + 1, f"scoring length {length}")
-            by_length[length] = self._masses(
-                self.model, "test", length, config.eval_examples, NEVER
-            )
+            by_length[length] = self._masses(self.model, "test", length, config.eval_examples)
         longest = lengths[0]
         progress(len(lengths), len(lengths) + 1, "scoring the untrained weights")
-        untrained = self._masses(self._untrained, "test", longest, config.eval_examples, NEVER)
+        untrained = self._masses(self._untrained, "test", longest, config.eval_examples)
         return SlotScores(
             initializer=config.initializer,
             supervision=config.supervision,
@@ -90,13 +88,7 @@ class SlotTask(Task):
 
     @torch.no_grad()
     def _masses(
-        self,
-        model: Initializer,
-        part: str,
-        length: int,
-        each: int,
-        deadline: Deadline,
-        done: float = 1.0,
+        self, model: Initializer, part: str, length: int, each: int, done: float = 1.0
     ) -> Masses:
         """On `each` programs of each query kind. One seed gives all initializers the same ones."""
         rng = np.random.default_rng(derive_seed(self.config.seed, part, length))
@@ -109,23 +101,15 @@ class SlotTask(Task):
                 masses = final_masses(model(programs.worlds, done), programs)
             totals += np.multiply(masses, len(queries))
             examples += len(queries)
-            if not deadline.remaining:
-                break
         belief_mass, query_mass = totals / examples
         return Masses(belief_mass=belief_mass, query_mass=query_mass, examples=examples)
 
 
 @contextmanager
 def _fast_arithmetic() -> Iterator[None]:
-    """Products of floored probabilities underflow into denormals, which slow a CPU down.
-
-    Flushing them holds for one thread only. One thread also makes a run the same on any cores.
-    """
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
+    """Products of floored probabilities underflow into denormals, which slow a CPU down."""
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
         torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)
