@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from gw.learn.models.config import Config, PuzzleConfig
+from gw.learn.models.config import Config
 from gw.learn.models.interface import Scores
 from gw.learn.models.registry import configure, with_nulls
-from gw.learn.models.slots.config import SlotConfig
+from gw.learn.models.slots.metrics import SlotScores
+from gw.learn.reports.measures import SETUPS
 from gw.learn.runs import folder as runs
 from gw.learn.runs.folder import Run, RunLike, open_run
 from gw.learn.sweeps import folder as sweeps
@@ -32,6 +33,18 @@ class Condition(Generic[_Scores]):
     runs: tuple[Run, ...]
     scores: tuple[_Scores, ...]
     label: str = ""
+
+    @property
+    def title(self) -> str:
+        """The label, with its setup explained."""
+        setup = str(self.config.condition.get("setup", ""))
+        words = [f"{w} ({SETUPS[w]})" if w == setup and w else w for w in self.label.split(", ")]
+        return ", ".join(words)
+
+    @property
+    def steps(self) -> str:
+        least, most = min(run.steps for run in self.runs), max(run.steps for run in self.runs)
+        return str(least) if least == most else f"{least} to {most}"
 
 
 @dataclass(slots=True)
@@ -124,12 +137,12 @@ def _labelled(conditions: list[Condition[Scores]]) -> list[Condition[Scores]]:
 
 
 def _name(condition: Condition[Scores], with_model: bool) -> str:
-    config, variant = condition.config, condition.variant
-    if isinstance(config, SlotConfig):
-        name = config.initializer + "_final_query" * (config.supervision == "final_query")
+    config, variant, scores = condition.config, condition.variant, condition.scores[0]
+    if isinstance(scores, SlotScores):
+        name = scores.initializer + "_final_query" * (scores.supervision == "final_query")
         return variant if variant.startswith(name) else ", ".join(filter(None, (name, variant)))
-    setup = config.setup if isinstance(config, PuzzleConfig) else ""
-    return ", ".join(filter(None, (config.model * with_model, setup, variant)))
+    told = map(str, config.condition.values())
+    return ", ".join(filter(None, (config.model * with_model, *told, variant)))
 
 
 def _distinctions(condition: Condition[Scores], group: list[Condition[Scores]]) -> Iterator[str]:

@@ -31,7 +31,7 @@ STYLE: dict[Any, Any] = {
 PER_CENT = (-3, 103)  # Limits that show a marker at either end.
 _PANEL_INCHES = 3.0
 _WIDTH_INCHES = 9.0
-_PANELS_IN_A_ROW = 3
+_LEGEND_CHARACTERS = 135
 _COLOURS = (*TABLEAU_COLORS, "navy", "gold", "teal", "darkred", "lime", "black")
 
 
@@ -61,8 +61,10 @@ class Palette:
         return _COLOURS[place % len(_COLOURS)]
 
 
-def panels(count: int, height: float = _PANEL_INCHES) -> tuple[Figure, list[Axes]]:
-    columns = 2 if count == 4 else min(count, _PANELS_IN_A_ROW)
+def panels(
+    count: int, height: float = _PANEL_INCHES, most_in_a_row: int = 3
+) -> tuple[Figure, list[Axes]]:
+    columns = 2 if count == 4 else min(count, most_in_a_row)
     rows = ceil(count / columns)
     figure = Figure((_WIDTH_INCHES, 0.6 + rows * height), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
@@ -88,7 +90,7 @@ def legend(figure: Figure, published: bool = False) -> None:
         entries |= dict(zip(labels, handles, strict=True))
     if published:
         entries["published"] = Line2D([], [], color="0.3", ls="--", lw=1, marker="D", mfc="none")
-    columns = 4 if max(map(len, entries), default=0) < 32 else 2
+    columns = min(4, max(1, _LEGEND_CHARACTERS // (6 + max(map(len, entries), default=0))))
     figure.legend(
         entries.values(), entries.keys(), loc="outside lower center", ncols=columns, frameon=False
     )
@@ -110,9 +112,9 @@ def learning_curves(
             break
         figure, all_axes = panels(len(groups))
         for axes, (group, conditions) in zip(all_axes, groups.items(), strict=True):
-            axes.set(title=group, xlabel="step")
+            axes.set(title=group, xlabel="training step")
             for condition in conditions:
-                _curves(axes, condition, key, palette(condition.label))
+                _curves(axes, condition, key, palette(condition.title))
             axes.set_xlim(left=0)
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10), integer=True))
             if key == "validation":
@@ -130,4 +132,4 @@ def _curves(axes: Axes, condition: Condition[Scores], key: str, colour: str) -> 
         ]
         marker = "." if key == "validation" else ""
         steps = [row["step"] for row in rows]
-        axes.plot(steps, values, color=colour, lw=1, marker=marker, label=condition.label)
+        axes.plot(steps, values, color=colour, lw=1, marker=marker, label=condition.title)

@@ -2,6 +2,7 @@
 
 import tomllib
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from gw.learn.models.slots.initializers import misfit
 from gw.learn.models.slots.metrics import SlotScores
 from gw.learn.models.slots.supports import enumerate_family
 from gw.learn.reports.conditions import Condition
+from gw.learn.reports.tables import Value
 from gw.worlds.loading import load
 
 # The settings that make one row of the slot study another.
@@ -39,11 +41,27 @@ def of_puzzles(condition: Condition[Scores]) -> dict[str, Any]:
     if settings.get("pad_to") is not None:
         changes["pad_to"] = settings["pad_to"]
     variant = condition.variant if condition.variant in paper["named_variants"] else None
-    for row in paper["rows"]:
+    # A smaller recipe than the paper's two stands beside either, by default the main one.
+    recipes = {"paper": ["paper"], "screening": ["screening"]}.get(
+        "screening" if condition.variant == "screening" else settings["preset"],
+        ["paper", "screening"],
+    )
+    for recipe, row in product(recipes, paper["rows"]):
         found = (row["split"], row["setup"], row.get("settings", {}), row.get("variant"))
-        if found == (condition.split, settings["setup"], changes, variant):
+        wanted = (condition.split, settings["setup"], changes, variant)
+        if found == wanted and row.get("recipe", "paper") == recipe:
             return dict(row)
     return {}
+
+
+def at_level(condition: Condition[Scores], level: str) -> list[Value]:
+    """The paper's figure for each of its draws. Its L0 always chose the checkpoint."""
+    row = of_puzzles(condition)
+    return [
+        Value(mean, deviation, chose_checkpoint=level == "L0", recipe=row.get("recipe", ""))
+        for figure in row.get(level, ())
+        for mean, deviation in [figure if isinstance(figure, list) else (figure, None)]
+    ]
 
 
 def of_slots(condition: Condition[SlotScores]) -> dict[str, Any]:

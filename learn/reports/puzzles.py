@@ -1,225 +1,126 @@
-"""What a report says of models that solve puzzles."""
+"""A report's tables for models that solve puzzles."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import combinations
-from statistics import fmean
-from typing import TypeAlias
-
-import numpy as np
+from collections.abc import Iterator, Sequence, Sized
+from dataclasses import replace
 
 from gw.learn.reports import published
-from gw.learn.reports.conditions import Condition
-from gw.learn.reports.plots import Palette, Plot, learning_curves, legend, panels, series
+from gw.learn.reports.benchmarks import Benchmark, Solved, levels_of, marked, measured
+from gw.learn.reports.differences import difference, pairs, setup_of, trained_alike
+from gw.learn.reports.intervals import RESAMPLES
+from gw.learn.reports.measures import EXACT_MATCH, FURTHER_METRICS, Metric, baseline
 from gw.learn.reports.tables import Row, Table, Value
-from gw.learn.runs.scores import Evaluation, LevelScores
+from gw.worlds.datasets.audits.overlaps import overlaps_of
 
-Solved: TypeAlias = Condition[Evaluation]
-
-RESAMPLES = 10_000
-_DIAL = re.compile(r"(l\d)-dial-(\d+)")
+_OVERLAPS = "Test solutions that are also in training, %"
 
 
-def tables(conditions: Sequence[Solved]) -> list[Table]:
-    beside = ""
-    if any(map(published.of_puzzles, conditions)):
-        beside = (
-            " Published figures are from the full recipe on the paper's own draws (one figure for "
-            f"each), whatever the scale of ours: {published.study('worlds')['source']}."
-        )
-    samples = [
-        level.puzzles
-        for condition in conditions
-        for scores in condition.scores
-        for level in scores.levels.values()
-        if level.puzzles < level.available
-    ]
-    if samples:
-        beside = (
-            " Under their time limit, some runs were scored on a sample, of as few as "
-            f"{min(samples):,} puzzles. `gw eval` scores them all.{beside}"
-        )
-    return [
+def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
+    meanings = defaultdict(set)
+    for benchmark in benchmarks:
+        for name, meaning in benchmark.levels.items():
+            meanings[name].add(meaning)
+    headings = {name: f"{name} {' or '.join(sorted(words))}" for name, words in meanings.items()}
+    by_level = [
+        _exact_match(benchmarks),
         Table(
-            "Exact match, %",
-            "Mean ± standard deviation over seeds." + beside,
-            [_by_level(c, lambda level: level.exact_match, compare=True) for c in conditions],
+            _OVERLAPS,
+            "These datasets are not strict, so a model can score on them from memory. Training's "
+            "example grids count too. "
+            "`gw audit` lists the overlaps.",
+            [row for benchmark in benchmarks for row in _overlaps(benchmark)],
         ),
         Table(
             "Paired differences, points",
             f"95% intervals from {RESAMPLES:,} resamples of the test worlds, with each world's "
             "score averaged over seeds. They leave out the variation between seeds.",
-            [_difference(first, second) for first, second in _pairs(conditions)],
-        ),
-        Table(
-            "Exact match when told another world's rules, %",
-            "A model that uses what it is told scores lower here.",
             [
-                _by_level(c, lambda level: level.mismatched)
-                for c in conditions
-                if _setup(c) != "none"
+                difference(benchmark, *pair)
+                for benchmark in benchmarks
+                for pair in pairs(benchmark.conditions)
+                if trained_alike(*pair)
             ],
         ),
-        Table(
-            "Exact match with checked restarts, %",
-            "The model tried again while the evaluator rejected its answer.",
-            [_by_level(c, lambda level: level.checked_match) for c in conditions],
-        ),
-        Table(
-            "L3 by the type of the held-out rule, %",
-            "The paper's figure for distinct regions stands beside each such type."
-            * any("types" in published.of_puzzles(c) for c in conditions),
-            [_by_novel_type(c) for c in conditions],
-        ),
-        Table(
-            "Baselines without learning, %",
-            "A uniform guess under the base rules; singles under the true rules; "
-            "a solver under the rules inferred from examples.",
-            list(_baselines(conditions)),
-        ),
+        *(_further(metric, benchmarks) for metric in FURTHER_METRICS),
     ]
+    return [*(replace(table, headings=headings) for table in by_level), _by_novel_type(benchmarks)]
 
 
-def plots(conditions: Sequence[Solved], palette: Palette) -> list[Plot]:
-    by_split: dict[str, list[Solved]] = defaultdict(list)
-    dials: dict[str, list[Solved]] = defaultdict(list)
-    for condition in conditions:
-        by_split[condition.split].append(condition)
-        if dial := _DIAL.fullmatch(condition.split):
-            dials[dial[1].upper()].append(condition)
-    return [
-        *(
-            _dial(level, members, palette)
-            for level, members in sorted(dials.items())
-            if len({member.split for member in members}) > 1
-        ),
-        *learning_curves("puzzles", "exact match", by_split, palette),
+def remarks(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
+    if leaking := [b.keys["split"] for b in benchmarks if any(_overlaps(b))]:
+        yield (
+            f"Training and test overlap in {', '.join(dict.fromkeys(leaking))}, which flatters "
+            f"the scores. See the table “{_OVERLAPS}”."
+        )
+    if lost := [b.keys["dataset"] for b in benchmarks if b.dataset is None]:
+        yield f"Overlaps cannot be shown for a dataset that has moved or gone: {', '.join(lost)}."
+    unequal = [
+        f"{second.label} ({second.steps} steps) and {first.label} ({first.steps})"
+        for benchmark in benchmarks
+        for first, second in pairs(benchmark.conditions)
+        if not trained_alike(first, second)
     ]
+    if unequal:
+        listed = "; ".join(dict.fromkeys(unequal))
+        yield f"No difference is given between runs of unequal length: {listed}."
 
 
-def paired_bootstrap(differences: Sequence[float]) -> tuple[float, float]:
-    """The 95% percentile interval of the mean. It is seeded, so a report repeats."""
-    rng = np.random.default_rng(0)
-    means = rng.choice(differences, (RESAMPLES, len(differences))).mean(axis=1)
-    low, high = np.percentile(means, (2.5, 97.5))
-    return float(low), float(high)
+def _exact_match(benchmarks: Sequence[Benchmark]) -> Table:
+    rows = [row for b in benchmarks for row in (*b.exact_match, *b.baselines)]
+    notes = [EXACT_MATCH.note, "Mean ± standard deviation over seeds."]
+    notes += [baseline(row.keys["condition"]).meaning for row in rows if row.is_baseline]
+    if any(value and value.published for row in rows for value in row.values.values()):
+        notes.append(
+            "Published figures are from the paper's own recipe and draws (one figure for each), "
+            f"whatever the scale of ours: {published.study('worlds')['source']}."
+        )
+    return Table(EXACT_MATCH.title, " ".join(filter(None, dict.fromkeys(notes))), rows)
 
 
-def _setup(condition: Solved) -> str:
-    return condition.scores[0].setup
+def _further(metric: Metric, benchmarks: Sequence[Benchmark]) -> Table:
+    rows = [
+        b.row(condition, {name: measured(condition, name, metric.field) for name in b.levels})
+        for b in benchmarks
+        for condition in b.conditions
+        if not (metric.needs_telling and setup_of(condition) == "none")
+    ]
+    return Table(metric.title, metric.note, rows)
 
 
-def _keys(condition: Solved, label: str | None = None) -> dict[str, str]:
-    keys = {"split": condition.split, "draw": str(condition.draw)}
-    return keys | {"condition": label or condition.label}
-
-
-def _levels(condition: Solved, name: str) -> list[LevelScores]:
-    return [scores.levels[name] for scores in condition.scores if name in scores.levels]
-
-
-def _by_level(
-    condition: Solved, measure: Callable[[LevelScores], float | None], compare: bool = False
-) -> Row:
-    theirs = published.of_puzzles(condition) if compare else {}
-    values = {
-        name: Value.over_seeds(map(measure, _levels(condition, name)), theirs.get(name, ()))
-        for name in condition.scores[0].levels
+def _overlaps(benchmark: Benchmark) -> Iterator[Row]:
+    dataset = benchmark.dataset
+    if dataset is None or dataset.strict or not (found := overlaps_of(dataset)).sentences():
+        return
+    counts: dict[str, Sized] = {
+        "test worlds equal to a trained one": found.same_grids,
+        "held-out rules implied": found.implied_rules,
+        "held-out pairs implied": found.implied_pairs,
     }
-    return Row(_keys(condition) | {"seeds": str(len(condition.runs))}, values)
+    shares = {
+        name: Value(100 * found.solutions_in_training.get(name, 0) / len(dataset[name]))
+        for name in dataset.levels
+    }
+    yield Row(benchmark.keys | {key: str(len(cases)) for key, cases in counts.items()}, shares)
 
 
-def _by_novel_type(condition: Solved) -> Row:
+def _by_novel_type(benchmarks: Sequence[Benchmark]) -> Table:
+    solved = [(b, condition) for b in benchmarks for condition in b.conditions]
+    note = "The paper's figure for distinct regions stands beside each such type."
+    return Table(
+        "L3 by the type of the held-out rule, %",
+        note * any("types" in published.of_puzzles(condition) for _, condition in solved),
+        [b.row(condition, _novel_types(condition)) for b, condition in solved],
+    )
+
+
+def _novel_types(condition: Solved) -> dict[str, Value | None]:
     theirs = published.of_puzzles(condition).get("types", {})
     shares = defaultdict(list)
-    for level in _levels(condition, "L3"):
+    for level in levels_of(condition, "L3"):
         for kind, tally in level.novel_rule_types.items():
             shares[kind].append(tally.exact_match)
-    values = {
-        kind: Value.over_seeds(shares[kind], [theirs.get(kind, theirs["other"])] if theirs else ())
-        for kind in sorted(shares)
-    }
-    return Row(_keys(condition), values)
-
-
-def _baselines(conditions: Sequence[Solved]) -> Iterator[Row]:
-    by_dataset: dict[str | None, Solved] = {}
-    for condition in conditions:
-        by_dataset.setdefault(condition.runs[0].dataset_hash, condition)
-    for condition in by_dataset.values():
-        levels = condition.scores[0].levels
-        for name in dict.fromkeys(name for level in levels.values() for name in level.baselines):
-            label = ", ".join(filter(None, (name, _own_dataset(condition, by_dataset.values()))))
-            values = {key: Value.over_seeds([levels[key].baselines.get(name)]) for key in levels}
-            yield Row(_keys(condition, label), values)
-
-
-def _own_dataset(condition: Solved, others: Iterable[Solved]) -> str:
-    """What tells its dataset from another of the same split and draw, if there is one."""
-    place = (condition.split, condition.draw)
-    shared = sum((other.split, other.draw) == place for other in others) > 1
-    return f"on the dataset of {condition.label}" if shared else ""
-
-
-def _pairs(conditions: Sequence[Solved]) -> Iterator[tuple[Solved, Solved]]:
-    """On each dataset: the setups of one variant, and each variant against its setup's first."""
-    firsts: dict[tuple[str | None, str], Solved] = {}
-    for condition in conditions:
-        firsts.setdefault((condition.runs[0].dataset_hash, _setup(condition)), condition)
-    for first, second in combinations(conditions, 2):
-        if (data := first.runs[0].dataset_hash) != second.runs[0].dataset_hash:
-            continue
-        if _setup(first) == _setup(second):
-            if firsts[data, _setup(first)] is first:
-                yield first, second
-        elif first.variant == second.variant:
-            yield (second, first) if _setup(second) == "none" else (first, second)
-
-
-def _difference(first: Solved, second: Solved) -> Row:
-    theirs = published.of_puzzles(second).get("minus_none", {}) if _setup(first) == "none" else {}
     values = {}
-    for name in first.scores[0].levels:
-        before, after = _by_world(first, name), _by_world(second, name)
-        if len(gains := [100 * (after[w] - before[w]) for w in sorted(before.keys() & after)]) > 1:
-            known = [theirs[name]] if name in theirs else []
-            values[name] = Value(
-                fmean(gains),
-                seeds=min(len(first.runs), len(second.runs)),
-                interval=paired_bootstrap(gains),
-                published=[Value(mean, interval=(low, high)) for mean, low, high in known],
-            )
-    return Row(_keys(second, f"{second.label} minus {first.label}"), values)
-
-
-def _by_world(condition: Solved, name: str) -> dict[str, float]:
-    shares = defaultdict(list)
-    for level in _levels(condition, name):
-        for world, tally in level.worlds.items():
-            shares[world].append(tally.exact_match)
-    return {world: fmean(over_seeds) for world, over_seeds in shares.items()}
-
-
-def _dial(level: str, conditions: Sequence[Solved], palette: Palette) -> Plot:
-    settings = sorted({int(condition.split.rpartition("-")[2]) for condition in conditions})
-    lines: dict[str, dict[int, list[Solved]]] = defaultdict(lambda: defaultdict(list))
-    for condition in conditions:
-        if _levels(condition, level):
-            place = settings.index(int(condition.split.rpartition("-")[2]))
-            lines[condition.label][place].append(condition)
-    figure, (axes,) = panels(1)
-    for label, points in lines.items():
-        values = [
-            Value.over_seeds(
-                [scores.exact_match for draw in draws for scores in _levels(draw, level)],
-                published.of_puzzles(draws[0]).get(level, ()),
-            )
-            for _, draws in sorted(points.items())
-        ]
-        series(axes, sorted(points), list(filter(None, values)), label, palette(label))
-    axes.set_xticks(range(len(settings)), map(str, settings))
-    axes.set(xlabel="exposed training worlds, of every 500", ylabel=f"exact match on {level}, %")
-    legend(figure, published=any(map(published.of_puzzles, conditions)))
-    note = "Mean and standard deviation over seeds and draws. The test worlds stay the same."
-    return Plot(f"{level.lower()}-dial", f"The {level} dial", note, figure)
+    for kind in sorted(shares):
+        known = [theirs.get(kind, theirs["other"])] if theirs else []
+        values[kind] = marked(Value.over_seeds(shares[kind], known), condition, "L3")
+    return values

@@ -16,7 +16,8 @@ from gw.compiler.support.files import refuse_existing, write_atomically
 from gw.dsl.diagnostics import bad_input
 from gw.learn.models.interface import Scores
 from gw.learn.models.slots.metrics import SlotScores
-from gw.learn.reports import formats, puzzles, slots
+from gw.learn.reports import formats, puzzle_plots, puzzles, slots
+from gw.learn.reports.benchmarks import Benchmark, by_dataset
 from gw.learn.reports.conditions import Condition, changed_settings, find_conditions
 from gw.learn.reports.plots import STYLE, Palette, Plot
 from gw.learn.reports.tables import Row, Table
@@ -46,14 +47,14 @@ class Report:
     title: str
     remarks: tuple[str, ...]
     tables: tuple[Table, ...]
-    _conditions: tuple[Condition[Scores], ...]
+    _benchmarks: Sequence[Benchmark]
+    _rungs: Sequence[slots.Rung]
 
     @cached_property
     def plots(self) -> tuple[Plot, ...]:
-        solved, rungs = _among(self._conditions, Evaluation), _among(self._conditions, SlotScores)
         with rc_context(STYLE):
-            drawn = puzzles.plots(solved, Palette())
-            return (*drawn, *(slots.plots(rungs, Palette()) if rungs else ()))
+            drawn = puzzle_plots.plots(self._benchmarks, Palette())
+            return (*drawn, *(slots.plots(self._rungs, Palette()) if self._rungs else ()))
 
     def render(self, format: Format = "html") -> str:
         """Only HTML can hold the plots within its text."""
@@ -113,13 +114,14 @@ def report(*runs: RunLike) -> Report:
     if not found.conditions:
         hint = "finish them with `gw sweep`, or `gw train --resume`"
         raise bad_input("there is no finished run to report on", hint=hint)
-    solved, rungs = _among(found.conditions, Evaluation), _among(found.conditions, SlotScores)
+    benchmarks = by_dataset(_among(found.conditions, Evaluation))
+    rungs = _among(found.conditions, SlotScores)
     tables = [
         replace(table, rows=rows)
-        for table in (*puzzles.tables(solved), *slots.tables(rungs))
+        for table in (*puzzles.tables(benchmarks), *slots.tables(rungs))
         if (rows := [row for row in table.rows if any(row.values.values())])
     ]
-    remarks = []
+    remarks = list(puzzles.remarks(benchmarks))
     if left_out := found.unfinished:
         names = ", ".join(left_out[:_UNFINISHED_SHOWN]) + " …" * (len(left_out) > _UNFINISHED_SHOWN)
         remarks.append(f"{len(left_out)} unfinished, and so left out: {names}")
@@ -129,9 +131,12 @@ def report(*runs: RunLike) -> Report:
                 f"Some runs of {condition.label} share a seed, and each is counted as one. "
                 "Their deviation understates that between seeds."
             )
-    title = "; ".join(dict.fromkeys(found.titles)) or "Report"
+    worlds = [b.keys["world"] for b in benchmarks] + [rung.runs[0].family.name for rung in rungs]
+    title = (
+        "; ".join(dict.fromkeys(found.titles)) or f"Report on {', '.join(dict.fromkeys(worlds))}"
+    )
     tables.append(_recipes(found.conditions))
-    return Report(title, tuple(dict.fromkeys(remarks)), tuple(tables), tuple(found.conditions))
+    return Report(title, tuple(dict.fromkeys(remarks)), tuple(tables), benchmarks, rungs)
 
 
 def _among(
@@ -154,10 +159,10 @@ def _recipes(conditions: Sequence[Condition[Scores]]) -> Table:
             "recipe": ", ".join((f"{config.model} {config.preset}", *changes)),
             "seeds used": " ".join(str(run.config.seed) for run in runs),
             "parameters": f"{runs[0].parameters:,}",
-            "steps": f"{fmean(run.steps for run in runs):,.0f}",
+            "steps": condition.steps,
             "seconds": f"{fmean(run.seconds for run in runs):,.0f}",
             "hardware": "; ".join(dict.fromkeys(run.hardware for run in runs)),
         }
         rows.append(Row(keys, {}))
-    note = "A recipe is a model, its preset and any change. Steps and seconds are means over seeds."
+    note = "A recipe is a model, its preset and any change. Seconds are means over seeds."
     return Table("How the runs were made", note, rows)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import TypeAlias
 
@@ -26,11 +27,14 @@ def tables(rungs: Sequence[Rung]) -> list[Table]:
     final, initial = [], []
     for rung in rungs:
         first = rung.scores[0]
-        keys = {"modulus": str(first.modulus), "condition": rung.label}
+        world = rung.runs[0].family.name
+        keys = {"world": world, "modulus": str(first.modulus), "condition": rung.label}
         masses = {
-            "belief": _value(rung, "belief_mass"),
-            "query": _value(rung, "query_mass"),
-            "untrained": Value.over_seeds(s.untrained.belief_mass for s in rung.scores),
+            "belief": _sized(_value(rung, "belief_mass"), rung),
+            "query": _sized(_value(rung, "query_mass"), rung),
+            "untrained": _sized(
+                Value.over_seeds(s.untrained.belief_mass for s in rung.scores), rung
+            ),
         }
         final.append(
             Row(keys | {"length": str(first.length), "seeds": str(len(rung.runs))}, masses)
@@ -38,8 +42,6 @@ def tables(rungs: Sequence[Rung]) -> list[Table]:
         measures = ("initial_mass", "relation", "unique", "overlap", "purity")
         initial.append(Row(keys, {m.removesuffix("_mass"): _value(rung, m) for m in measures}))
     note = "Mean ± standard deviation over seeds. Untrained is the belief mass before training."
-    if cut_short := dict.fromkeys(rung.label for rung in rungs if _is_cut_short(rung)):
-        note += f"\nUnder their time limit, scored on fewer programs: {'; '.join(cut_short)}."
     if any(map(published.of_slots, rungs)):
         note += f"\nPublished figures are single runs, from “{published.study('slots')['source']}”."
     return [
@@ -62,9 +64,11 @@ def plots(rungs: Sequence[Rung], palette: Palette) -> list[Plot]:
     ]
 
 
-def _is_cut_short(rung: Rung) -> bool:
+def _sized(value: Value | None, rung: Rung) -> Value | None:
+    """With the number of programs scored, which a time limit once kept below those asked for."""
     asked = len(QUERIES) * dict(rung.config)["eval_examples"]
-    return any(m.examples < asked for s in rung.scores for m in (s.untrained, *s.lengths.values()))
+    scored = min(m.examples for s in rung.scores for m in (s.untrained, s.lengths[s.length]))
+    return value and replace(value, puzzles=(scored, asked))
 
 
 def _with_most_rows(ladder: list[Rung]) -> int:

@@ -1,9 +1,13 @@
 """Tables of scores, apart from any format."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Self
+
+from gw.compiler.support.tables import text_table
+
+CHOSE_CHECKPOINT = "† These puzzles also chose the checkpoint, so the score is optimistic."
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +19,15 @@ class Value:
     seeds: int = 1
     interval: tuple[float, float] | None = None
     published: "Sequence[Value]" = ()  # One for each of the source's draws.
+    is_difference: bool = False
+    is_bound: bool = False  # The true value is this or more.
+    puzzles: tuple[int, int] | None = None  # How many were scored, and how many there are.
+    chose_checkpoint: bool = False
+    recipe: str = ""  # Of a published figure, if it is not the study's main one.
+
+    @property
+    def is_sample(self) -> bool:
+        return self.puzzles is not None and self.puzzles[0] < self.puzzles[1]
 
     @classmethod
     def over_seeds(
@@ -27,15 +40,26 @@ class Value:
         return cls(100 * fmean(shares), deviation, len(shares), None, tuple(map(cls, published)))
 
     def __str__(self) -> str:
-        if self.interval:
-            return "{:+.1f} [{:+.1f}, {:+.1f}]".format(self.mean, *self.interval)
-        return f"{self.mean:.1f}" + ("" if self.deviation is None else f" ± {self.deviation:.1f}")
+        if self.is_difference and self.interval:
+            text = "{:+.1f} [{:+.1f}, {:+.1f}]".format(self.mean, *self.interval)
+        else:
+            text = f"{'≥ ' * self.is_bound}{self.mean:.1f}"
+            text += "" if self.deviation is None else f" ± {self.deviation:.1f}"
+        text += "†" * self.chose_checkpoint + (self.recipe and f" ({self.recipe})")
+        return text + (" ({:,} of {:,})".format(*self.puzzles or ()) if self.is_sample else "")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """`title` is its condition in a reader's words. CSV keeps the keys, for programs."""
+
     keys: Mapping[str, str]
     values: Mapping[str, Value | None]
+    title: str = ""
+    is_baseline: bool = False
+
+    def shown(self, key: str) -> str:
+        return self.title if self.title and key == "condition" else self.keys.get(key, "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,23 +75,34 @@ class Table:
     title: str
     note: str
     rows: Sequence[Row]
+    headings: Mapping[str, str] = field(default_factory=dict)  # Measures in a reader's words.
+
+    @property
+    def caption(self) -> str:
+        """The note, and the meaning of each mark in the cells."""
+        values = [value for row in self.rows for value in row.values.values() if value]
+        values += [theirs for value in values for theirs in value.published]
+        marks = (
+            CHOSE_CHECKPOINT * any(value.chose_checkpoint for value in values),
+            "≥ marks a lower bound." * any(value.is_bound for value in values),
+            "(n of m) marks a sample, with its size." * any(value.is_sample for value in values),
+        )
+        return " ".join(filter(None, (self.note, *marks)))
 
     def columns(self) -> list[Column]:
         """The keys, then each measure that has a value, followed by what is published of it."""
         keys = dict.fromkeys(key for row in self.rows for key in row.keys)
-        columns = [Column(key, [row.keys.get(key, "") for row in self.rows]) for key in keys]
+        columns = [Column(key, [row.shown(key) for row in self.rows]) for key in keys]
         for measure in dict.fromkeys(name for row in self.rows for name in row.values):
             values = [row.values.get(measure) for row in self.rows]
             ours = [str(value or "") for value in values]
             theirs = [" / ".join(map(str, value.published if value else ())) for value in values]
-            columns += [Column(measure, ours, True), Column("published", theirs, True, True)]
+            columns.append(Column(self.headings.get(measure, measure), ours, True))
+            columns.append(Column("published", theirs, True, True))
         return [column for column in columns if any(column.cells)]
 
     def __str__(self) -> str:
-        padded = []
-        for column in self.columns():
-            texts = [column.title, *column.cells]
-            align, width = str.rjust if column.is_number else str.ljust, max(map(len, texts))
-            padded.append([align(text, width) for text in texts])
-        lines = ("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
-        return "\n".join([*lines, self.note])
+        columns = self.columns()
+        rows = zip(*(column.cells for column in columns), strict=True)
+        right = {place for place, column in enumerate(columns) if column.is_number}
+        return f"{text_table([c.title for c in columns], rows, right=right)}\n{self.caption}"

@@ -1,0 +1,130 @@
+"""The scores on one dataset: those of its conditions, of its baselines, and its overlaps."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
+from typing import TypeAlias
+
+from gw.dsl.diagnostics import InputError
+from gw.learn.reports import published
+from gw.learn.reports.conditions import Condition
+from gw.learn.reports.intervals import over_puzzles, over_worlds
+from gw.learn.reports.measures import LEVELS, baseline
+from gw.learn.reports.tables import Row, Value
+from gw.learn.runs.scores import Evaluation, LevelScores
+from gw.worlds.datasets import Dataset, open_dataset
+
+Solved: TypeAlias = Condition[Evaluation]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    conditions: Sequence[Solved]
+
+    @cached_property
+    def dataset(self) -> Dataset | None:
+        """None if it has gone from where its runs knew it."""
+        for run in (run for condition in self.conditions for run in condition.runs):
+            with suppress(InputError):
+                if path := run.dataset_path:
+                    return open_dataset(path)
+        return None
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        first = self.conditions[0]
+        return {
+            "world": first.scores[0].world,
+            "split": first.split,
+            "draw": str(first.draw),
+            "dataset": (first.runs[0].dataset_hash or "")[:8],
+        }
+
+    @property
+    def levels(self) -> dict[str, str]:
+        """Each level, with what is new in it."""
+        scores = self.conditions[0].scores[0]
+        return {
+            name: "whole world" if name == scores.whole else LEVELS.get(name, "")
+            for name in scores.levels
+        }
+
+    def row(self, condition: Solved, values: dict[str, Value | None]) -> Row:
+        settings = dict(condition.config)
+        keys = self.keys | {"condition": condition.label, "seeds": str(len(condition.runs))}
+        keys |= {"steps": condition.steps}
+        keys |= {key: str(settings[key]) for key in ("depth", "restarts")}
+        return Row(keys, values, condition.title)
+
+    @cached_property
+    def exact_match(self) -> list[Row]:
+        """A row for each condition, with its intervals and what is published of it."""
+        return [
+            self.row(condition, {name: _exact_match(condition, name) for name in self.levels})
+            for condition in self.conditions
+        ]
+
+    @cached_property
+    def baselines(self) -> list[Row]:
+        levels = self.conditions[0].scores[0].levels
+        kept = self.dataset.baselines() if self.dataset else {}
+        rows = []
+        for name in dict.fromkeys(name for level in levels.values() for name in level.baselines):
+            values = {}
+            for key, level in levels.items():
+                value = values[key] = Value.over_seeds([level.baselines.get(name)])
+                if value and (how := kept.get(key)):
+                    is_bound = baseline(name).lists_completions and how.capped > 0
+                    values[key] = replace(value, puzzles=(how.puzzles, how.of), is_bound=is_bound)
+            keys = self.keys | {"condition": name}
+            rows.append(Row(keys, values, baseline(name).title, is_baseline=True))
+        return rows
+
+
+def by_dataset(conditions: Sequence[Solved]) -> list[Benchmark]:
+    groups = defaultdict(list)
+    for condition in conditions:
+        groups[condition.runs[0].dataset_hash].append(condition)
+    return [Benchmark(group) for group in groups.values()]
+
+
+def levels_of(condition: Solved, name: str) -> list[LevelScores]:
+    """The scores of each seed at this level."""
+    return [scores.levels[name] for scores in condition.scores if name in scores.levels]
+
+
+def marked(value: Value | None, condition: Solved, name: str) -> Value | None:
+    """With what a reader must know of this level: that it chose the checkpoint, or is a sample."""
+    if value is None:
+        return None
+    smallest = min(levels_of(condition, name), key=lambda level: level.puzzles)
+    chose = any(scores.chosen_on == name for scores in condition.scores)
+    return replace(value, puzzles=(smallest.puzzles, smallest.available), chose_checkpoint=chose)
+
+
+def measured(condition: Solved, name: str, field: str) -> Value | None:
+    shares = (getattr(level, field) for level in levels_of(condition, name))
+    return marked(Value.over_seeds(shares), condition, name)
+
+
+def by_world(condition: Solved, name: str) -> dict[str, tuple[float, int]]:
+    """Each world's exact match in per cent, averaged over seeds, and its number of puzzles."""
+    tallies = defaultdict(list)
+    for level in levels_of(condition, name):
+        for world, tally in level.worlds.items():
+            tallies[world].append(tally)
+    return {
+        world: (100 * fmean(t.exact_match for t in seeds), min(t.puzzles for t in seeds))
+        for world, seeds in sorted(tallies.items())
+    }
+
+
+def _exact_match(condition: Solved, name: str) -> Value | None:
+    if (value := measured(condition, name, "exact_match")) is None:
+        return None
+    scores, puzzles = zip(*by_world(condition, name).values(), strict=True)
+    interval = over_worlds(scores, puzzles) if scores[1:] else over_puzzles(scores[0], puzzles[0])
+    return replace(value, interval=interval, published=published.at_level(condition, name))
