@@ -1,11 +1,10 @@
-"""A setter's own rules in a link: in words for a person, and as source for gw."""
+"""A setter's own rules in a link, which carries their source for gw to read again."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from gw.compiler.values import Value, places_in, spell
 from gw.compiler.world import Rule, World
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
@@ -21,32 +20,15 @@ def is_own(rule: Rule) -> bool:
 
 
 def explained(rules: Iterable[Rule]) -> Iterator[Rule]:
-    """The rules, with one that has no meaning split into those that it applies and the rest."""
+    """Each rule split into those that it applies and the rest, so that each has its own mark.
+
+    A part that has no meaning stays within a rule that has one.
+    """
     for rule in rules:
-        if rule.meaning or not rule.parts:
-            yield rule
-            continue
-        yield from explained(rule.parts)
-        applied = {constraint for part in rule.parts for constraint in part.constraints}
-        if rest := tuple(c for c in rule.constraints if c not in applied):
-            yield replace(rule, constraints=rest)
-
-
-def in_words(instances: Sequence[Rule], drawn_as: str = "") -> str:
-    """The meaning of one rule, and what its parameters are in each of these instances."""
-    first = instances[0]
-    uses = (
-        ", ".join(f"{name} = {_plain(value)}" for name, value in rule.arguments.items())
-        for rule in instances
-    )
-    where = f" Where: {'; '.join(uses)}." if first.arguments else ""
-    return f"{first.kind}{f' ({drawn_as})' if drawn_as else ''}: {first.meaning}{where}"
-
-
-def _plain(value: Value) -> str:
-    names = [place.name for place in places_in(value)]
-    is_flat = isinstance(value, tuple) and not any(isinstance(item, tuple) for item in value)
-    return " ".join(names) if names and is_flat else " ".join(spell(value).split())
+        parts = [part for part in rule.parts if part.meaning or not rule.meaning]
+        yield from explained(parts)
+        applied = {constraint for part in parts for constraint in part.constraints}
+        yield replace(rule, constraints=tuple(c for c in rule.constraints if c not in applied))
 
 
 def source_of(world: World, rules: Sequence[Rule], taken: Iterable[str]) -> str:

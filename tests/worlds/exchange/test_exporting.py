@@ -198,14 +198,14 @@ TIMES = "require area[1] * area[2] == total"
         (
             PRODUCT.format("Times", TIMES) + "apply Times(6, [r1c1, r1c2])",
             ("cage", "6"),
-            "(red cage): The cage multiplies to the total. Where: total = 6, area = r1c1 r1c2",
+            "(red cage): The cage multiplies to the total. This holds for total=6",
         ),
         (
             "let unused = 1\nlet parts = 2\n## Steps on the line are wide.\nrule Wide(line) {\n"
             "for a, b in pairs(line) { require abs(a - b) >= parts }\n}\n"
-            "rule Clues { apply Wide([r1c1, r1c2, r2c3]), Renban([r4c1, r4c2]) }\napply Clues",
+            "## All the clues.\nrule Clues { apply Wide([r1c1, r1c2, r2c3]), Renban([r4c1, r4c2]) }\napply Clues",
             ("line", None),
-            "Wide (red line): Steps on the line are wide. Where: line = r1c1 r1c2 r2c3.",
+            "Wide (red line): Steps on the line are wide. This holds for line=[r1c1, r1c2, r2c3]",
         ),
         (
             "## No 1 is above a 4.\nrule Ban { forbid [1; 4] }\napply Ban",
@@ -217,7 +217,7 @@ TIMES = "require area[1] * area[2] == total"
             None,
             "Corners: Two corners differ.",
         ),
-        ("use paper\napply RowLink(1, 3, k=1)", ("cage", None), "Where: a = 1, b = 3, k = 1."),
+        ("use paper\napply RowLink(1, 3, k=1)", ("cage", None), "a=1, b=3, k=1"),
     ],
 )
 def test_an_own_rule_goes_as_a_drawing_with_its_meaning_and_comes_back(statements, drawing, words):

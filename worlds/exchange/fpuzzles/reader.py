@@ -114,7 +114,7 @@ def _solution(document: Document, board: Board) -> Grid | None:
 
 def _grid(board: Board, values: list[object] | list[int | str | None], noun: str) -> Grid:
     places = {str(symbol): place for place, symbol in enumerate(board.symbols)}
-    texts = [str(value or "") for value in values]
+    texts = [str(value or "").removesuffix(".0") for value in values]
     for cell, text in enumerate(texts):
         if text not in ("", "0", ".", "?", *places):
             where = f"{_shown(text)} in {board.cell_name(cell)}"

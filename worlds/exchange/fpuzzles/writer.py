@@ -16,6 +16,7 @@ from gw.worlds.exchange.fpuzzles.draft import Draft, ground
 from gw.worlds.exchange.fpuzzles.proposals import names_of
 from gw.worlds.facts import Facts
 from gw.worlds.library import bundled_rules
+from gw.worlds.wording import in_words
 
 _MOST_REFUSALS = 20
 # None of these is the colour of a customary line.
@@ -49,7 +50,8 @@ def write(world: World, givens: Grid) -> Fragment:
         ]
         pictures += marks
         looks = " and ".join(dict.fromkeys(f"{colour} {key}" for key, _ in marks))
-        sentences.append(own_rules.in_words(alike, looks))
+        name = f"{alike[0].kind} ({looks})" if looks else alike[0].kind
+        sentences.append(f"{name}: {' '.join(in_words(alike, world.board))}")
     for key, picture in pictures:
         fields.setdefault(key, []).append(picture)
     if drawn:

@@ -103,6 +103,7 @@ def test_entered_digits_are_named():
         "".join(map(str, SOLUTION)),
         ",".join(map(str, SOLUTION)),
         [SOLUTION[start : start + 4] for start in (0, 4, 8, 12)],
+        list(map(float, SOLUTION)),
         [1, 2] + [0, None] * 7,
     ],
 )
