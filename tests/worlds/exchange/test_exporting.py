@@ -203,7 +203,8 @@ TIMES = "require area[1] * area[2] == total"
         (
             "let unused = 1\nlet parts = 2\n## Steps on the line are wide.\nrule Wide(line) {\n"
             "for a, b in pairs(line) { require abs(a - b) >= parts }\n}\n"
-            "## All the clues.\nrule Clues { apply Wide([r1c1, r1c2, r2c3]), Renban([r4c1, r4c2]) }\napply Clues",
+            "## All the clues.\n"
+            "rule Clues { apply Wide([r1c1, r1c2, r2c3]), Renban([r4c1, r4c2]) }\napply Clues",
             ("line", None),
             "Wide (red line): Steps on the line are wide. This holds for line=[r1c1, r1c2, r2c3]",
         ),
