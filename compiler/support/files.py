@@ -1,5 +1,6 @@
 """Reading users' text, and writing so that nothing is lost."""
 
+import io
 import os
 import secrets
 import shutil
@@ -7,19 +8,35 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from gw.compiler.support.jobs import JobError
 from gw.dsl.diagnostics import bad_input
 
 
 def read_text(path: Path) -> str:
+    return "".join(text_lines(path))
+
+
+def text_lines(path: Path) -> Iterator[str]:
+    """The lines of a file that may be far larger than memory."""
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise bad_input(f"{path}:{line} is not UTF-8 text", hint="save it as UTF-8") from None
+        with path.open("rb") as file:
+            yield from decoded(file, str(path))
     except OSError as error:
         raise bad_input(f"cannot read {path}: {error.strerror}") from None
+
+
+def decoded(stream: BinaryIO, name: str) -> Iterator[str]:
+    """The lines of UTF-8 text, without a BOM, and with every line ending as a newline."""
+    done = 0
+    while block := stream.readlines(1 << 20):
+        try:
+            yield from io.StringIO(b"".join(block).decode("utf-8-sig"), newline=None)
+        except UnicodeDecodeError as error:
+            line = done + error.object.count(b"\n", 0, error.start) + 1
+            raise bad_input(f"{name}:{line} is not UTF-8 text", hint="save it as UTF-8") from None
+        done += len(block)
 
 
 def refuse_newer(path: Path, version: int, newest: int) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from gw.compiler.grid import BLANK, Board, Grid, Symbol
-from gw.compiler.support.files import read_text
+from gw.compiler.support.files import decoded, read_text
 from gw.compiler.text.notation import Notation, UnknownSymbol
 from gw.dsl.diagnostics import InputError, SourceFile, Span, bad_input
 
@@ -64,10 +64,7 @@ def open_source(name: str | Path) -> SourceFile:
     """A file's text, or that of standard input for `-`."""
     if name != "-":
         return SourceFile(str(name), read_text(Path(name)))
-    try:
-        return SourceFile("stdin", sys.stdin.buffer.read().decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise bad_input("standard input is not UTF-8 text") from None
+    return SourceFile("stdin", "".join(decoded(sys.stdin.buffer, "stdin")))
 
 
 def as_grid(board: Board, grid: GridLike, chars: str | None = None) -> Grid:
