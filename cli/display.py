@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gw.compiler.support.jobs import Progress
 
 _SECONDS_BETWEEN_LOG_LINES = 10.0
+_SECONDS_FOR_A_RATE = 2.0
 
 
 def note(text: str) -> None:
@@ -44,13 +45,18 @@ def show_progress(label: str) -> Iterator["Progress"]:
     if not sys.stderr.isatty():
         yield _log_lines(label)
         return
-    from rich import console, progress
+    from rich import console, progress, text
+
+    class TimeLeft(progress.TimeRemainingColumn):
+        def render(self, task: progress.Task) -> text.Text:
+            has_rate = task.speed and (task.elapsed or 0) >= _SECONDS_FOR_A_RATE
+            return super().render(task) if has_rate else text.Text()
 
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
+        TimeLeft(),
         # Results pass through this console, and must not gain line breaks on the way.
         console=console.Console(stderr=True, soft_wrap=True),
         transient=True,
@@ -58,11 +64,12 @@ def show_progress(label: str) -> Iterator["Progress"]:
     ) as bar:
         task = bar.add_task(label, total=None)
 
-        def update(done: float, total: float, text: str) -> None:
-            if done < bar.tasks[0].completed:  # A new phase, at another speed.
-                bar.reset(task)
+        def update(done: float, total: float, detail: str) -> None:
+            before = bar.tasks[0].completed
+            if done < before or not before:  # A new phase, or work that resumes: no rate yet.
+                bar.reset(task, completed=int(done))
             bar.update(
-                task, completed=done, total=total or None, description=f"{label} {text}".strip()
+                task, completed=done, total=total or None, description=f"{label} {detail}".strip()
             )
 
         yield update
@@ -80,7 +87,8 @@ def _log_lines(label: str) -> "Progress":
         last_share = share
         if now - logged >= _SECONDS_BETWEEN_LOG_LINES:
             gained = share - first_share
-            left = f", {(1 - share) * (now - started) / gained:.0f} s left" if gained else ""
+            has_rate = gained > 0 and now - started >= _SECONDS_FOR_A_RATE
+            left = f", {(1 - share) * (now - started) / gained:.0f} s left" if has_rate else ""
             note(f"{label}: {f'{share:.0%}{left}  ' if total else ''}{text}".rstrip())
             logged = now
 

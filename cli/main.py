@@ -27,8 +27,10 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         from gw.compiler.support.jobs import JobError
 
-        if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every symbol.
-            sys.stdout.reconfigure(errors="replace")
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                # Files and pipes get UTF-8, which gw reads. A console shows what it can.
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()

@@ -96,7 +96,9 @@ def world_or_last(
     )
 
 
-def one_puzzle(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
+def one_puzzle(world: "World", argument: str | None, chars: str | None, marks: bool = False) -> "Grid | None":
     from gw.compiler.text.reading import only, open_grids
 
-    return None if argument is None else only(open_grids(world.board, argument, chars))
+    if argument is None:
+        return None
+    return only(open_grids(world.board, argument, chars, marks=marks, note=note))

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import inf
 from typing import TYPE_CHECKING, Annotated
@@ -100,7 +100,7 @@ def solve_command(
     if puzzles is None:
         grids = [loaded.givens or Grid(board, (BLANK,) * board.size)]
     else:
-        grids = open_grids(board, puzzles, chars)
+        grids = open_grids(board, puzzles, chars, marks=True, note=note)
     answers = solve_all(
         loaded,
         grids,
@@ -134,7 +134,7 @@ def _spelt(world: "World", answer: "Answer", chars: str | None) -> "Answer":
     """The answer in the characters that the puzzle was typed in."""
     if chars is None:
         return answer
-    from gw.compiler.text.notation import Notation
+    from gw.compiler.text.reading.notation import Notation
 
     board = replace(world.board, symbols=tuple(Notation(world.board, chars).names))
     letters = dict(zip(world.board.symbols, board.symbols, strict=True))
@@ -179,10 +179,11 @@ def count_command(
 ) -> None:
     """Count a world's grids, exactly or as a lower bound, which Ctrl-C also prints."""
     from gw.compiler.counting import Count, count
+    from gw.compiler.queries.checking import clashes
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
-    grid = options.one_puzzle(loaded, puzzle, chars)
+    grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
     least = 0
     hint_at = time.monotonic() + _SECONDS_BEFORE_HINT if limit is None and timeout is None else inf
 
@@ -202,13 +203,17 @@ def count_command(
     except KeyboardInterrupt:
         _print_count(Count(least, exact=False), json)
         raise
-    _print_count(result, json)
+    found = clashes(loaded, grid or loaded.givens) if result.count == 0 else ()
+    for clash in found:
+        note(f"the givens break {clash}")
+    _print_count(result, json, found)
 
 
-def _print_count(result: "Count", json: bool) -> None:
+def _print_count(result: "Count", json: bool, clashes: "Sequence[Violation]" = ()) -> None:
     if json:
         sys.set_int_max_str_digits(0)  # A count can have thousands of digits.
-        print_json({"count": result.count, "exact": result.exact})
+        named = {"clashes": [_violation_fields(clash) for clash in clashes]} if clashes else {}
+        print_json({"count": result.count, "exact": result.exact, **named})
     else:
         print(result)
 
@@ -223,12 +228,12 @@ def check_command(
     let: options.Lets = None,
     json: options.Json = False,
 ) -> None:
-    """Name each rule that a full grid breaks. The exit status is 1 if there is any."""
+    """Name each rule and given that a full grid breaks. The exit status is 1 if there is any."""
     from gw.compiler.queries.checking import check
     from gw.compiler.text.reading import open_grids
 
     loaded = options.open_world(world, rule, use, let)
-    grids = open_grids(loaded.board, grid, chars, solved=True)
+    grids = open_grids(loaded.board, grid, chars, solved=True, note=note)
     all_valid = True
     for number, full in enumerate(grids, 1):
         result = check(loaded, full)

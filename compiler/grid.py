@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import TypeAlias
 
-from gw.compiler.ir import Cell
+from gw.compiler.ir import Cell, Mask
 
 BLANK = -1
 
@@ -37,10 +37,14 @@ class Board:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Grid:
-    """A puzzle or a solution. `cells` holds places in the alphabet, and -1 for a blank."""
+    """A puzzle or a solution. `cells` holds places in the alphabet, and -1 for a blank.
+
+    `marks` are pencil marks: the blank cells that may hold only some symbols, with those symbols.
+    """
 
     board: Board
     cells: Cells
+    marks: tuple[tuple[Cell, Mask], ...] = ()
 
     @property
     def clues(self) -> int:

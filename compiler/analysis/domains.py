@@ -19,7 +19,10 @@ def domains_of(board: Board, puzzle: Grid | None = None) -> list[ir.Mask]:
     anything = full_mask(board)
     if puzzle is None:
         return [anything] * board.size
-    return [anything if symbol == BLANK else 1 << symbol for symbol in puzzle.cells]
+    domains = [anything if symbol == BLANK else 1 << symbol for symbol in puzzle.cells]
+    for cell, mask in puzzle.marks:
+        domains[cell] = mask
+    return domains
 
 
 def confined(world: World, domains: Sequence[ir.Mask]) -> World:

@@ -64,15 +64,28 @@ class Check:
 
 
 def check(world: World, grid: GridLike) -> Check:
-    """Check a full grid against the world's rules. Its givens are not rules, and do not count."""
+    """Check a full grid against the world's rules and its givens."""
     full = as_grid(world.board, grid)
     if BLANK in full.cells:
         blank = world.board.cell_name(full.cells.index(BLANK))
         raise bad_input(f"only a full grid can be checked, and {blank} is blank")
-    return Check(tuple(violations(world, full)))
+    return Check((*_changed_givens(world, full), *_violations(world, full)))
 
 
-def violations(world: World, grid: Grid) -> Iterator[Violation]:
+def clashes(world: World, puzzle: Grid | None) -> tuple[Violation, ...]:
+    """The rules that a puzzle's givens break as they stand."""
+    return tuple(found for found in _violations(world, puzzle) if found.cells) if puzzle else ()
+
+
+def _changed_givens(world: World, grid: Grid) -> Iterator[Violation]:
+    board, span = world.board, world._givens_span
+    for cell, given in enumerate(world.givens.cells if world.givens else ()):
+        if given not in (BLANK, grid.cells[cell]):
+            name = board.cell_name(cell)
+            yield Violation(f"given {name}={board.symbols[given]}", (name,), span, span)
+
+
+def _violations(world: World, grid: Grid) -> Iterator[Violation]:
     """What the filled cells break, whatever the blanks may hold."""
     held, symbols = np.array(grid.cells), len(world.board.symbols)
     for rule in world.rules:

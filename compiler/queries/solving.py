@@ -12,7 +12,7 @@ from gw.compiler.analysis.domains import confined, domains_of, narrow
 from gw.compiler.engines.choice import AutoEngine, check_engine, open_engine
 from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import Cells, Grid, Symbol
-from gw.compiler.queries.checking import Violation, violations
+from gw.compiler.queries.checking import Violation, clashes
 from gw.compiler.support.jobs import Deadline, OutOfTime
 from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
@@ -111,7 +111,9 @@ def solve(
 ) -> Answer:
     """Solve a puzzle, by default the world's own, and list up to `limit` solutions."""
     request = _Request(world, limit, candidates, engine, seed, Deadline.after(timeout))
-    return _answer(request, world.givens if puzzle is None else as_grid(world.board, puzzle))
+    return _answer(
+        request, world.givens if puzzle is None else as_grid(world.board, puzzle, marks=True)
+    )
 
 
 def solve_all(
@@ -129,7 +131,7 @@ def solve_all(
     request = _Request(world, limit, candidates, engine, seed, Deadline.after(timeout))
     if jobs < 1:
         raise bad_input(f"jobs is a number from 1 up, not {jobs}")
-    grids = [as_grid(world.board, puzzle) for puzzle in puzzles]
+    grids = [as_grid(world.board, puzzle, marks=True) for puzzle in puzzles]
     if jobs == 1 or len(grids) <= 1:
         return _answers(request, len(grids), grids)
     return _in_parallel(request, grids, jobs)
@@ -163,7 +165,7 @@ def _answer_batch(request: _Request, grids: Sequence[Grid], shared: Engine) -> I
         with suppress(OutOfTime):
             proved = shared.unique_solutions([grid.cells for grid in grids], request.deadline)
     for grid, solution in zip(grids, proved, strict=True):
-        if solution is not None:
+        if solution is not None and not grid.marks:
             yield Answer("unique", (Grid(grid.board, solution),), complete=True)
         else:
             yield _answer(request, grid, shared) if request.deadline.remaining else _UNKNOWN
@@ -188,8 +190,8 @@ def _answer(request: _Request, puzzle: Grid | None, shared: Engine | None = None
             found.sort()
         elif shared or (isinstance(engine, AutoEngine) and engine.used_kernel):
             found = _repeatable(request, domains, wanted) or found
-    if answer.status == "none" and puzzle is not None:
-        answer = replace(answer, clashes=tuple(v for v in violations(world, puzzle) if v.cells))
+    if answer.status == "none":
+        answer = replace(answer, clashes=clashes(world, puzzle))
     if request.candidates and answer.status != "unknown":
         answer = replace(answer, candidates=_candidates(request, engine, domains, found, answer))
     return replace(answer, solutions=tuple(Grid(world.board, c) for c in found[: request.limit]))

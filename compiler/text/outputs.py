@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from gw.compiler.analysis.domains import confined, domains_of
 from gw.compiler.engines.boolean.clauses import Formula
 from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.support.files import (
@@ -54,11 +55,12 @@ class Compilation:
 def compile_world(
     world: World, output: str | Path | None = None, *, force: bool = False
 ) -> Compilation:
-    """Write the world's rules as DIMACS, as a CP-SAT model and as tokens, to `build/<name>/`.
+    """Write the world, givens included, as DIMACS, a CP-SAT model and tokens, to `build/<name>/`.
 
     Earlier output is replaced. Any other file of the same name needs `force`.
     """
-    formula = encode(world)
+    puzzle = confined(world, domains_of(world.board, world.givens))
+    formula = encode(puzzle)
     blocks = list(_dimacs_blocks(formula))
     clauses = sum(block.count("\n") for block in blocks)
     header = (
@@ -71,7 +73,7 @@ def compile_world(
     contents = {
         f"{world.name}.cnf": "".join([header, *blocks]),
         f"{world.name}.variables.json": _versioned(_variable_map(world)),
-        f"{world.name}.cpsat.pbtxt": str(build_model(world)),
+        f"{world.name}.cpsat.pbtxt": str(build_model(puzzle)),
         f"{world.name}.tokens.json": _versioned({"tokens": world.tokens}),
     }
     folder = _BUILD / world.name if output is None else Path(output)

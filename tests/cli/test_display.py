@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -34,3 +35,21 @@ def test_a_table_too_wide_for_the_terminal_is_folded(narrow):
     narrow()
     folded = table(titles, rows, (1, 2, 3)).splitlines()
     assert max(map(len, folded)) <= 40 and folded[-1].split() == ["L0", *"123"]
+
+
+def test_no_time_left_is_shown_until_there_is_a_rate(monkeypatch, capsys):
+    times = iter([0, 30, 30.001, 45])
+    monkeypatch.setattr("gw.cli.display._SECONDS_BETWEEN_LOG_LINES", 0)
+    monkeypatch.setattr("gw.cli.display.time", SimpleNamespace(monotonic=lambda: next(times)))
+    with show_progress("dig") as progress:
+        for done in (10, 11, 40):
+            progress(done, 100, "")
+    assert capsys.readouterr().err.splitlines() == ["dig: 10%", "dig: 11%", "dig: 40%, 30 s left"]
+
+
+def test_a_bar_without_a_rate_shows_no_time(narrow, capsys):
+    narrow()
+    with show_progress("dig") as progress:
+        progress(50, 100, "")
+    shown = capsys.readouterr().err
+    assert "50%" in shown and ":" not in shown

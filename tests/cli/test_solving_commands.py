@@ -208,3 +208,45 @@ def test_a_typed_grid_may_start_with_a_negative_symbol(gw):
     assert gw("infer", "spin.gw", "-1 0 1").stdout == "Low(1)\n"
     assert gw("count", "spin.gw", "--puzzle", "-1 . .").stdout == "2 (exact)\n"
     assert "No such option" in gw("solve", "spin.gw", "--jsno", status=2).stderr
+
+
+def test_check_and_compile_honour_the_givens(gw):
+    Path("two.gw").write_text(
+        f'grid 4x4\nsymbols 1..4\ndistinct rows + cols + boxes(2, 2)\ngiven "{TWO}"'
+    )
+    gw("check", "two.gw", SOLUTION)
+    [verdict] = objects(gw("check", "two.gw", "1234341223414123", "--json", status=1))
+    assert [(v["rule"], v["line"], v["cells"]) for v in verdict["violations"]][0] == (
+        "given r3c2=1",
+        4,
+        ["r3c2"],
+    )
+    dimacs, _, model_file, _ = objects(gw("compile", "two.gw", "--json"))[0]["files"]
+    with Minisat22(bootstrap_with=CNF(from_file=dimacs)) as solver:
+        assert [sum(v > 0 for v in model[:64]) for model in solver.enum_models()] == [16, 16]
+
+    class Counter(cp_model.CpSolverSolutionCallback):
+        found = 0
+
+        def on_solution_callback(self):
+            self.found += 1
+
+    model, solver, counter = cp_model.CpModel(), cp_model.CpSolver(), Counter()
+    model.proto.parse_text_format(Path(model_file).read_text())
+    solver.parameters.catch_sigint_signal = False
+    solver.parameters.enumerate_all_solutions = True
+    solver.solve(model, counter)
+    assert counter.found == 2
+
+
+def test_count_names_givens_that_clash(gw):
+    result = gw("count", "sudoku4", "--puzzle", CLASH, "--json")
+    assert "the givens break Latin" in result.stderr
+    assert objects(result)[0]["clashes"][0]["cells"] == ["r1c1", "r1c4"]
+
+
+def test_redirected_output_is_utf8_in_any_locale(tmp_path):
+    (tmp_path / "w.gw").write_text("grid 1x2\nsymbols 1..2\ndistinct cells")
+    command = [*GW, "solve", str(tmp_path / "w.gw"), "α.", "--chars", "αβ"]
+    env = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    assert "α β" in subprocess.run(command, capture_output=True, env=env).stdout.decode()

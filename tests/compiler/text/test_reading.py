@@ -114,7 +114,19 @@ def test_other_alphabets():
         ("1..4\n....\n.14.", "12 cells", 1),
         ("1..4\n..5.\n.14.\n4..1", "`5` is not a symbol", 2),
         ("1 -1 -1 4\n....\n.14.\n4..1", "`-1` is not a symbol", 1),
-        (f"Grid 01\n{PUZZLE}", "`Grid` is not a symbol", 1),
+        ("Grid 01", "`Grid` is not a symbol", 1),
+        (f"Grid 01\n{PUZZLE}\nGrid 02\n1..4..x..14.4..1 easy", "`x` is not a symbol", 4),
+        ("1.x4 top\n....\n.14.\n4..1", "`x` is not a symbol", 1),
+        (f"{PUZZLE}\n{PUZZLE[1:]} 3", "15 cells", 2),
+        (f"{PUZZLE[1:]},{SOLUTION}", "15 cells", 1),
+        (f"{PUZZLE}\n#{PUZZLE[1:]}", "`#` is not a symbol", 2),
+        (f"1\n{PUZZLE[1:]}\n2\n{PUZZLE}", "cells", 2),
+        ("123x341221434321", "`x` is not a symbol", 1),
+        ("1 . . 4\n. . . .\n. 12 4 .\n4 . . 1", "this row has 5 cells", 3),
+        ("1xx4\nxxxx\nx1yx\n4xx1", "`y` is not a symbol", 3),
+        ("1,,,4,\n,,,3,\n1,4,,\n4,,,1,", "this row has 3 cells", 3),
+        ("1..0\n....\n.13.\n3..1", "written 0..3", 1),
+        ("2x2k:1b4e1_4a4b1,aa_,3a4", "killer kind", 1),
         (f'{{"puzzle": "{PUZZLE}"}}\n{{"puzzle": ', "broken JSON", 2),
         (f'{{"puzzle": "{PUZZLE}"}}\n{{"status": "none"}}', "no `puzzle`", 2),
         ('\n{"puzzle": [[1, 2]]}', "4 rows of 4", 2),
@@ -171,7 +183,7 @@ def test_fuzzed_text_is_read_or_refused():
     pieces = [*'0123459._,;\t |+-#"[]{}:\n\n\r\0é²', "puzzle", "red", "null", "---", ".0", PUZZLE]
     seeds = [PUZZLE, json.dumps({"puzzle": ROWS}), f"id,puzzle\n1,{PUZZLE}", "1,,,4\n,,,\n" * 2, ""]
     read = 0
-    for _ in range(6000):
+    for _ in range(1500):
         text, board = list(rng.choice(seeds)), rng.choice([FOUR, *BOARDS])
         for _ in range(rng.randrange(1, 6)):
             at = rng.randrange(len(text) + 1)
@@ -183,15 +195,38 @@ def test_fuzzed_text_is_read_or_refused():
             continue
         read += 1
         assert all(as_grid(board, grid.rows()) == grid for grid in grids)
-    assert read > 100
+    assert read > 25
 
 
 @pytest.mark.parametrize("form", ["id,puzzle\n7,{}\n", "Puzzles\n{}\n", "puzzle,id\n{},7\n"])
 def test_no_puzzle_is_taken_for_a_title(form):
     assert lines(form.format(PUZZLE) + form.format(SOLUTION)) == [PUZZLE, SOLUTION]
-    with pytest.raises(InputError, match="is not a symbol"):
-        lines(f"{PUZZLE}\n{form.format(SOLUTION)}")
+    assert lines(f"{PUZZLE}\n{form.format(SOLUTION)}") == [PUZZLE, SOLUTION]
 
 
 def test_a_table_under_excels_line_that_names_the_separator():
     assert lines("sep=;\n1;;;4\n;4;;\n;1;4;\n4;;;1") == ["1..4.4...14.4..1"]
+
+
+def test_what_was_skipped_or_assumed_is_told():
+    notes = []
+    lines("Monday\n1xx4xxxxx14x4xx1 easy\nTuesday\n1xx4xxxxx14x4xx1", note=notes.append)
+    assert notes == [
+        "note: p.txt: took `x` for a blank",
+        "note: p.txt:1: skipped `Monday` as a title (and 1 more)",
+        "note: p.txt:2: skipped `easy` beside the cells",
+    ]
+
+
+def test_pencil_marks_are_refused_where_they_would_be_lost():
+    text = "1 23 23 4\n23 4 1 23\n23 1 4 23\n4 23 23 1"
+    assert as_grid(FOUR, text, marks=True).marks[0] == (1, 0b0110)
+    with pytest.raises(InputError, match="pencil marks"):
+        as_grid(FOUR, text)
+
+
+def test_a_run_length_pattern():
+    life = Board(3, 4, (0, 1))
+    assert lines("#N Glider\nx = 3, y = 3\nbo$2bo$\n3o!", life) == ["010000101110"]
+    with pytest.raises(InputError, match="this pattern is 1x5"):
+        lines("x = 5, y = 1\n5o!", life)

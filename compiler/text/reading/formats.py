@@ -1,0 +1,111 @@
+"""Other programs' formats, each rewritten as typed text. A new one is an entry of `_FORMATS`.
+
+A format whose grid is one field of a line, as in OpenSudoku's XML or a site's link, needs none.
+"""
+
+import re
+from collections.abc import Callable
+from html import unescape
+from typing import NamedTuple
+
+from gw.compiler.text.reading.findings import Misread, Remarks
+from gw.compiler.text.reading.notation import Notation
+
+
+class _Format(NamedTuple):
+    remark: str
+    cue: str  # Text without it is not searched.
+    pattern: str
+    rewrite: Callable[[re.Match[str], Notation], str]
+
+
+def _solo(found: re.Match[str], _: Notation) -> str:
+    """Numbers, and a letter for each run of blanks: `a` for one, up to `z`."""
+    flags = re.sub("d.", "", found["flags"])
+    for flag, kind, parts in (("k", "killer", "cages"), ("j", "jigsaw", "regions")):
+        if flag in flags:
+            title = (
+                f"this is a Solo game id of the {kind} kind, whose {parts} the world does not have"
+            )
+            raise Misread(title, hint=f"write the {parts} as rules, and type the givens alone")
+    steps = re.findall("[0-9]+|[^_]", found["cells"])
+    return " ".join("_ " * (ord(s) - 96) if "a" <= s <= "z" else s for s in steps)
+
+
+def _run_lengths(found: re.Match[str], notation: Notation) -> str:
+    """`b` is the first symbol and `o` the second, `$` ends a row, and the rest is `b`."""
+    board, body = notation.board, "".join(found["cells"].split())
+    if max(int(found["y"]) - board.height, int(found["x"]) - board.width) > 0:
+        size = f"{found['y']}x{found['x']}"
+        raise Misread(f"this pattern is {size}, but the grid is {board.height}x{board.width}")
+    if stranger := re.search(r"[0-9]{5}|[^0-9bo$]|[0-9]$", body):
+        raise Misread(f"this RLE pattern cannot hold `{stranger[0]}`")
+    rows = re.sub(r"([0-9]+)(.)", lambda run: run[2] * min(int(run[1]), 999), body).split("$")
+    if any(rows[board.height :]) or max(map(len, rows)) > board.width or len(notation.names) < 2:
+        raise Misread("this RLE pattern does not fit the grid")
+    rows = (rows + [""] * board.height)[: board.height]
+    return " ".join(notation.names[c == "o"] for row in rows for c in row.ljust(board.width, "b"))
+
+
+def _html_row(found: re.Match[str], _: Notation) -> str:
+    cells = re.split(r"<t[dh]\b[^<>]*>", found[0])[1:]
+    return " ".join(unescape(re.sub("<[^<>]*>", "", cell)).strip() or "_" for cell in cells)
+
+
+def _latex_row(found: re.Match[str], _: Notation) -> str:
+    cells = re.sub(r"\\[a-zA-Z]+|\\\\|[{}$~]|\\", "", found[0]).split("&")
+    return " ".join(cell.strip() or "_" for cell in cells)
+
+
+_FORMATS = (
+    _Format(
+        "read a Solo game id; the rules are the world's",
+        ":",
+        r"(?:^|(?<=#))[0-9]+(?:x[0-9]+|(?=x?j))(?P<flags>[a-z0-9]*)(?::|%3A)"
+        r"(?P<cells>[^\s,]*[a-z_][^\s,]*)\S*",
+        _solo,
+    ),
+    _Format(
+        "read a HoDoKu line: its placed digits count as givens, and its candidates are left out",
+        ":",
+        r"^:[0-9]{4}[^:\n]*:[^:\n]*:([^:\n]*):.*",
+        lambda found, _: found[1].replace("+", ""),
+    ),
+    _Format(
+        "read a SadMan grid: the digits marked `u`, which a player entered, count as givens",
+        "u",
+        r"^(?=.*u)[ \t]*(?:u?[0-9]+[ \t]+){3,}u?[0-9]+[ \t]*$",
+        lambda found, _: found[0].replace("u", ""),
+    ),
+    _Format(
+        "read an RLE pattern at the top left, with dead cells round it; the rules are the world's",
+        "!",
+        r"^x *= *(?P<x>[0-9]{1,9}) *, *y *= *(?P<y>[0-9]{1,9}).*\n(?P<cells>[^!]*)!",
+        _run_lengths,
+    ),
+    _Format("read an HTML table", "</tr>", r"<tr\b(?:(?!<tr\b)[\s\S])*?</tr>", _html_row),
+    _Format("read a LaTeX table", "\\hline", r"^[ \t]*(?:\\hline[ \t]*)+$", lambda *_: ""),
+    _Format(
+        "read a LaTeX table", "\\\\", r"^(?!\s*[{\[])(?:[^&\n]{0,40}&){2,}[^&\n]{0,40}$", _latex_row
+    ),
+)
+
+
+def as_typed(text: str, notation: Notation, remarks: Remarks) -> str:
+    """The text with each known format rewritten. Every line keeps its number."""
+    for form in _FORMATS:
+        if form.cue not in text:
+            continue
+        pieces, line, end = [], 1, 0
+        for found in re.finditer(form.pattern, text, re.MULTILINE):
+            line += text.count("\n", end, found.start())
+            try:
+                typed = form.rewrite(found, notation)
+            except Misread as error:
+                raise error.at(line) from None
+            remarks.add(line, form.remark)
+            breaks = found[0].count("\n")
+            pieces += [text[end : found.start()], typed, " ", "\n" * breaks]
+            line, end = line + breaks, found.end()
+        text = "".join([*pieces, text[end:]])
+    return text

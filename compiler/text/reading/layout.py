@@ -1,0 +1,252 @@
+"""Grids from lines. A grid ends where a line does, and a title stands only between two grids."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
+
+from gw.compiler.grid import BLANK, Cells
+from gw.compiler.text.reading.findings import Found, Misread, Remarks
+from gw.compiler.text.reading.lines import Line, is_plain, misfit, read_line
+from gw.compiler.text.reading.notation import DRAWING, Notation, marked
+
+_LABEL = re.compile(r"\s*(?:row ?|r)?([0-9]+|[a-z])(?:\s*:|[.)] |[,;\s]|(?=[|│]))", re.IGNORECASE)
+_SOLUTION_TITLE = re.compile(r"solution|solved|answer", re.IGNORECASE)
+
+
+class Layout:
+    """Reads typed text. With `solved`, a solution is taken in place of the puzzle before it."""
+
+    def __init__(self, notation: Notation, remarks: Remarks, solved: bool = False) -> None:
+        self.notation, self.remarks, self.solved = notation, remarks, solved
+        self.board = notation.board
+
+    def grids(self, texts: Iterable[tuple[int, str]]) -> list[Found]:
+        """The grids on these numbered lines."""
+        every = (read_line(self.notation, number, text) for number, text in texts)
+        lines = self._without_gaps([line for line in every if line.cells or line.skipped])
+        found = self._with_pencil_marks(list(self._assemble(lines)))
+        if not found and lines and lines[0].fault:
+            raise lines[0].fault.at(lines[0].number)
+        return found
+
+    def one(self, text: str, line: int) -> Found:
+        """The one grid in a field of a record that starts on `line`."""
+        found = self.grids((line, part) for part in text.split("\n"))
+        if len(found) != 1:
+            raise Misread(f"this record holds {len(found)} grids where one is wanted", line)
+        return found[0]
+
+    def paired(self, found: list[Found]) -> list[Found]:
+        """Of a puzzle and its solution, the one that is wanted. Other grids are all kept."""
+        if len(found) != 2:
+            return found
+        puzzle, solution = sorted(found, key=lambda grid: -_blanks(grid.cells))
+        left = _blanks(solution.cells)
+        if left == _blanks(puzzle.cells) or left > _completes(solution.cells, puzzle.cells):
+            return found
+        if not self.solved:
+            self.remarks.add(solution.line, "skipped the solution that goes with the puzzle")
+        return [solution if self.solved else puzzle]
+
+    def _assemble(self, lines: list[Line]) -> Iterator[Found]:
+        size, at = self.board.size, 0
+        held: list[Found] = []  # The last grid, which a solution may follow.
+        numeral = wrapped = None
+        while at < len(lines):
+            line = lines[at]
+            if line.cells and len(line.cells) % size == 0:
+                rows, end = [line], at + 1
+            elif labelled := self._labelled(lines, at):
+                rows, end = labelled
+            elif not line.cells and not (line.damaged and line.is_numeral):
+                at = self._skip_titles(lines, at)
+                continue
+            else:
+                rows = _rows_from(lines, at, size)
+                end = at + len(rows)
+                if fault := self._fault(rows, lines[max(at - 1, 0)], lines[end : end + 1]):
+                    if not line.is_numeral or len(line.cells) in range(self.board.width - 1, 7):
+                        raise fault
+                    self.remarks.add(line.number, "skipped {} as a title", line.text)
+                    numeral, at = fault, at + 1
+                    continue
+                wrapped = wrapped or any(len(row.cells) % self.board.width for row in rows)
+            if numeral and wrapped:  # A number may have made up for a cell that a grid lacks.
+                raise numeral
+            found = self._grids_of(rows)
+            title = lines[at - 1].skipped if at else ""
+            is_announced = held and _SOLUTION_TITLE.search(title + line.skipped)
+            if is_announced and _completes(found[0].cells, held[-1].cells):
+                found = self.paired([held.pop(), *found])
+            yield from held
+            held, at = found, end
+        if numeral and (wrapped or not held):
+            raise numeral
+        yield from held
+
+    def _grids_of(self, rows: list[Line]) -> list[Found]:
+        size, number = self.board.size, rows[0].number
+        for row in rows:
+            if row.skipped.strip():
+                self.remarks.add(row.number, "skipped {} beside the cells", row.skipped)
+        cells = tuple(rows[0].cells) if len(rows) == 1 else tuple(c for r in rows for c in r.cells)
+        if len(cells) == size:
+            return [Found(number, cells)]
+        starts = range(0, len(cells), size)
+        return self.paired([Found(number, cells[start : start + size]) for start in starts])
+
+    def _skip_titles(self, lines: list[Line], at: int) -> int:
+        line = lines[at]
+        # Lines that all have a row's length are a grid in other symbols, and no titles.
+        alike = [
+            not other.cells and len("".join(other.text.split())) == self.board.width
+            for other in lines[at : at + self.board.height]
+        ]
+        if line.fault and (line.damaged or sum(alike) == self.board.height > 2):
+            raise line.fault.at(line.number)
+        self.remarks.add(line.number, "skipped {} as a title", line.text)
+        return at + 1
+
+    def _fault(self, rows: list[Line], before: Line, after: list[Line]) -> Misread | None:
+        """Why these lines are not a grid."""
+        board, first = self.board, rows[0]
+        if first.fault:
+            return first.fault.at(first.number)
+        counts = [len(row.cells) for row in rows]
+        odd = [row for row in rows if len(row.cells) != board.width]
+        if sum(row.fields > board.width for row in rows) * 2 > len(rows):
+            # Where rows end in a separator, an empty last field is no cell.
+            odd += [r._replace(cells=r.cells[1:]) for r in rows if r.fields == board.width]
+        uneven = any(len(row.cells) % board.width for row in odd)
+        is_ragged = sum(counts) != board.size or len(rows) >= board.height
+        if odd and 2 * len(odd) <= len(rows) and is_ragged:
+            title = f"this row has {len(odd[0].cells)} cells, but the grid is {board.width} wide"
+            return Misread(title, odd[0].number, "a blank is written . or _")
+        if sum(counts) == board.size:
+            if not uneven or (all(map(is_plain, odd)) and not _starts_short(counts, board.width)):
+                return None
+            return misfit(self.notation, counts[0]).at(first.number)
+        for near in (*after, before) if 2 * counts[0] <= board.size else ():
+            word = self.notation.word.search(near.text)
+            if near.fault and (near.damaged or word and self.notation.spelt(word[0][0])):
+                return near.fault.at(near.number)
+        count = counts[0] if 2 * counts[0] > board.size else sum(counts)
+        return misfit(self.notation, count).at(first.number)
+
+    def _labelled(self, lines: list[Line], at: int) -> tuple[list[Line], int] | None:
+        """Rows that are numbered or lettered in order, perhaps under the columns' numbers."""
+        height, width = self.board.height, self.board.width
+        numbers = re.findall("[0-9]+", lines[at].text)
+        if len(numbers) == 1:
+            numbers = list(numbers[0])
+        is_header = numbers in ([str(n + first) for n in range(width)] for first in (0, 1))
+        for start in (at + 1, at) if is_header else (at,):
+            block = lines[start : start + height]
+            labels = [label for line in block if (label := _LABEL.match(line.text))]
+            if len(labels) == height > 2 and _in_order([label[1] for label in labels]):
+                rows = [
+                    read_line(self.notation, line.number, line.text[label.end() :])
+                    for line, label in zip(block, labels, strict=True)
+                ]
+                # In a table with trailing separators, a first column can pass for labels.
+                if all(len(row.cells) == width for row in rows) and not all(
+                    len(line.cells) == width < line.fields for line in block
+                ):
+                    self.remarks.add(lines[at].number, "skipped the labels of rows and columns")
+                    return rows, start + height
+        return None
+
+    def _without_gaps(self, lines: list[Line]) -> list[Line]:
+        """Keep the empty rows of a table that can only be rows of blanks, and drop the others."""
+        empty = {line.number for line in lines if line.cells and self._is_empty(line)}
+        if not empty:
+            return lines
+        size, table = self.board.size, [line for line in lines if line.cells]
+        filled = [line for line in table if line.number not in empty]
+        ends = list(accumulate(len(line.cells) for line in table))
+        last = table[ends.index(size)].number if size in ends else 0
+        if not filled or (table[0].number not in empty and filled[-1].number <= last):
+            gaps = {number for number in empty if filled and number > last}
+        elif (as_gaps := self._gaps_lie_between_grids(table, empty)) != (ends[-1] % size == 0):
+            gaps = empty if as_gaps else set()
+        elif any(line.damaged for line in lines):
+            gaps = set()
+        else:
+            title = "cannot tell whether this empty row is a row of blanks or a gap between puzzles"
+            raise Misread(title, min(empty), "put a . in a row of blanks, and delete a gap")
+        return [line for line in lines if line.number not in gaps or not self._is_empty(line)]
+
+    def _is_empty(self, line: Line) -> bool:
+        bare = line.text.strip(DRAWING + ',;" \t')
+        return not bare and set(line.cells) == {BLANK}
+
+    def _gaps_lie_between_grids(self, lines: list[Line], empty: set[int]) -> bool:
+        count = 0
+        for line in lines:
+            if line.number in empty and count % self.board.size:
+                return False
+            count += 0 if line.number in empty else len(line.cells)
+        return count % self.board.size == 0
+
+    def _with_pencil_marks(self, found: list[Found]) -> list[Found]:
+        """Pencil marks give each cell a slot for every symbol, so they look like several grids."""
+        symbols = len(self.board.symbols)
+        if symbols < 3 or self.board.size < 16 or len(found) < symbols:
+            return found
+        if found[0].line == found[symbols - 1].line != found[-1].line:
+            groups = [list(group) for _, group in groupby(found, lambda grid: grid.line)]
+        elif self._slots(found[:symbols]):
+            groups = [found[start : start + symbols] for start in range(0, len(found), symbols)]
+        else:
+            return found
+        return [grid for group in groups for grid in self._folded(group)]
+
+    def _slots(self, grids: list[Found]) -> list[Cells] | None:
+        """Each cell's slots, if most cells have their symbols in the right ones."""
+        symbols, flat = len(self.board.symbols), tuple(c for grid in grids for c in grid.cells)
+        slots = [flat[start : start + symbols] for start in range(0, len(flat), symbols)]
+        return slots if 4 * sum(map(_in_slots, slots)) > 3 * len(slots) else None
+
+    def _folded(self, grids: list[Found]) -> list[Found]:
+        if not (slots := self._slots(grids)):
+            return grids
+        line = grids[0].line
+        if len(slots) != self.board.size:
+            raise misfit(self.notation, len(slots)).at(line)
+        for cell, slot in enumerate(slots):
+            if not _in_slots(slot):
+                title = f"the pencil marks of {self.board.cell_name(cell)} are missing or misplaced"
+                raise Misread(title, grids[cell * len(grids) // len(slots)].line)
+        return [Found(line, tuple(marked({c for c in slot if c >= 0}) for slot in slots))]
+
+
+def _rows_from(lines: list[Line], at: int, size: int) -> list[Line]:
+    """The lines from `at` that reach a grid's size, or as many as come before a title."""
+    end, count = at + 1, len(lines[at].cells)
+    while end < len(lines) and 0 < count < size and 0 < len(lines[end].cells) < size:
+        end, count = end + 1, count + len(lines[end].cells)
+    return lines[at:end]
+
+
+def _starts_short(counts: list[int], width: int) -> bool:
+    """Whether the first line is more like a puzzle's number than the start of its cells."""
+    return 2 * counts[0] < width <= counts[1]
+
+
+def _in_order(labels: list[str]) -> bool:
+    orders = [[str(n) for n in range(first, first + len(labels))] for first in (0, 1)]
+    orders += [list(order[: len(labels)]) for order in ("abcdefghijklmnop", "abcdefghjklmnopq")]
+    return [label.lower() for label in labels] in orders
+
+
+def _in_slots(slot: Cells) -> bool:
+    return max(slot) >= 0 and all(code < 0 or code == place for place, code in enumerate(slot))
+
+
+def _blanks(cells: Sequence[int]) -> int:
+    return sum(code < 0 for code in cells)
+
+
+def _completes(solution: Cells, puzzle: Cells) -> bool:
+    """Whether the solution keeps the givens, but for one slip."""
+    return sum(0 <= given != held for given, held in zip(puzzle, solution, strict=True)) <= 1

@@ -1,0 +1,143 @@
+"""What a word of a typed puzzle stands for.
+
+A cell's code is its place in the alphabet, or negative. Each way to write a blank has a code of its
+own until the grid is whole, since a grid that mixes two of them holds a typo.
+"""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+from gw.compiler.grid import BLANK, Board, Grid
+from gw.compiler.text.reading.findings import Found, Misread, quoted
+from gw.dsl.diagnostics import bad_input, did_you_mean
+
+ZERO = -2  # A 0 where that is no symbol.
+ASSUMED = -3  # The blank that this notation assumes. Lower codes are pencil marks.
+
+BARS = "|│┃║"
+DRAWING = "|+=-" + "".join(map(chr, range(0x2500, 0x2580)))
+PUNCTUATION = ",;:/\\?&<>()[]{}\"'`"
+_TYPESET = {"–": "-", "—": "-", "−": "-", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'"}
+_WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]{1,18})(?:\.0+)?")
+
+
+class Notation:
+    """The spellings of a board's symbols: their own, or one of `chars` each.
+
+    `blank` is one more way to write a blank. With `marks`, a word is one cell's candidates.
+    """
+
+    def __init__(
+        self, board: Board, chars: str | None = None, blank: str | None = None, marks: bool = False
+    ) -> None:
+        if chars is not None:
+            _check_chars(board, chars)
+        self.board, self.blank, self.marks = board, blank, marks
+        self.names = list(chars) if chars else [str(symbol) for symbol in board.symbols]
+        exact = {name: place for place, name in enumerate(self.names)}
+        uses = Counter(name.lower() for name in self.names)
+        any_case = {
+            spelling: place
+            for name, place in exact.items()
+            if uses[name.lower()] == 1
+            for spelling in (name.lower(), name.upper(), name.title())
+        }
+        assumed = () if blank is None else (blank, blank.lower(), blank.upper())
+        blanks = {".": BLANK, "_": BLANK, "0": ZERO} | dict.fromkeys(assumed, ASSUMED)
+        self.codes = blanks | any_case | exact
+        self.longest = max(map(len, self.names))
+        self.typeset = {ord(mark): by for mark, by in _TYPESET.items() if mark not in exact}
+        # A dash is a line of the drawing, unless it is a cell or the sign of a number.
+        spelling = set("".join(self.codes)) - (set() if (blank or "-") == "--" else {"-"})
+        spelling |= {"-"} & self.codes.keys()
+        apart = re.escape("".join(set(DRAWING + PUNCTUATION) - spelling))
+        negative = any(word.startswith("-") for word in self.codes)
+        sign = r"-(?=[0-9])" if negative else r"(?<![^\s,;\[])-(?=[0-9])"
+        self.word = re.compile(rf"(?:{sign})?[^\s{apart}]+")
+
+    def symbol(self, word: str) -> int | None:
+        """The code of a word that is one cell."""
+        if word not in self.codes and (number := _WHOLE_NUMBER.fullmatch(word)):
+            word = number.expand(r"\1\2")
+        return self.codes.get(word)
+
+    def spelt(self, word: str) -> list[int] | None:
+        """A word is one symbol, one cell's candidates, or a run of cells of a character each."""
+        codes, board = self.codes, self.board
+        if word in codes:
+            return [codes[word]]
+        if self.marks:
+            return self.candidates(word)
+        word = self._without_joints(word)
+        if codes.keys() >= set(word):
+            whole_rows = len(word) > self.longest and len(word) % board.width == 0
+            if self.longest == 1 or whole_rows or not word.strip("._"):
+                return [codes[character] for character in word]
+        code = self.symbol(word) if self.longest > 1 else None
+        return None if code is None else [code]
+
+    def candidates(self, word: str) -> list[int] | None:
+        places = {self.codes.get(character, BLANK) for character in word}
+        return [marked(places)] if len(places) == len(word) and min(places) >= 0 else None
+
+    def _without_joints(self, word: str) -> str:
+        """Rows may be joined by any character but a symbol, even one that is a blank elsewhere."""
+        height, width = self.board.height, self.board.width
+        if height > 2 and len(word) - self.board.size in (height - 1, height):
+            joints = word[width :: width + 1]
+            if word.count(joints[0]) == len(joints) and self.codes.get(joints[0], BLANK) < 0:
+                return word.replace(joints[0], "") if len(set(joints)) == 1 else word
+        return word
+
+    def unknown(self, word: str) -> Misread:
+        """The fault in a word that is not cells."""
+        strangers = [character for character in word if character not in self.codes]
+        if self.longest == 1 and strangers and word[0] != "-" and not word.isalpha():
+            word = strangers[0]
+        names = self.names if len(self.names) <= 16 else [*self.names[:3], "…", self.names[-1]]
+        hint = f"the symbols are {' '.join(names)}"
+        if "." not in self.names:
+            hint += ", and . is a blank"
+        if self.longest > 1:
+            hint += "; put spaces between them, or give each one character with --chars"
+        if word.isalpha() and len(word) > 1:
+            hint = did_you_mean(word, self.names) or hint
+        return Misread(f"{quoted(word)} is not a symbol of this world", hint=hint, word=word)
+
+    def grid(self, found: Found) -> Grid:
+        """The grid of these codes, if they agree on how a blank is written."""
+        line, cells = found
+        if min(cells) >= BLANK:
+            return Grid(self.board, cells)
+        used, symbols = set(cells), self.board.symbols
+        marks = tuple((cell, -code >> 2) for cell, code in enumerate(cells) if code < ASSUMED)
+        if (ASSUMED in used or marks) and used & {BLANK, ZERO}:
+            raise Misread("this grid writes its blanks in two ways", line, refutes=True)
+        top = len(symbols)
+        if ZERO in used and used & {BLANK, ASSUMED} and top - 1 not in used and symbols[0] == 1:
+            title = (
+                f"this grid seems to be written 0..{top - 1}, as it has both 0 and . and no "
+                f"{symbols[-1]}, but the world's symbols are 1..{symbols[-1]}"
+            )
+            hint = f"give the world `symbols 0..{top - 1}`, or write every blank the same way"
+            raise Misread(title, line, hint)
+        return Grid(self.board, tuple([max(code, BLANK) for code in cells]), marks)
+
+
+notation_of = lru_cache(maxsize=64)(Notation)
+
+
+def marked(places: set[int]) -> int:
+    """The code of a cell that may hold these symbols."""
+    return min(places) if len(places) == 1 else -sum(4 << place for place in places)
+
+
+def _check_chars(board: Board, chars: str) -> None:
+    wanted = len(board.symbols)
+    if len(chars) != wanted:
+        raise bad_input(f"--chars names {len(chars)} characters, but there are {wanted} symbols")
+    if len(set(chars)) != wanted:
+        raise bad_input(f"--chars names `{Counter(chars).most_common(1)[0][0]}` more than once")
+    if any(character.isspace() or character in ",;" for character in chars):
+        raise bad_input("--chars cannot hold a space, a comma or a semicolon: they separate cells")

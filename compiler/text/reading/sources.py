@@ -1,0 +1,174 @@
+"""Grids from a text, a file, a command's argument or a Python value."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from gw.compiler.grid import BLANK, Board, Grid, Symbol
+from gw.compiler.support.files import decoded, read_text
+from gw.compiler.text.reading import tables
+from gw.compiler.text.reading.assumptions import assumptions
+from gw.compiler.text.reading.findings import Found, Misread, Remarks
+from gw.compiler.text.reading.formats import as_typed
+from gw.compiler.text.reading.layout import Layout
+from gw.compiler.text.reading.lines import read_line
+from gw.compiler.text.reading.notation import notation_of
+from gw.compiler.text.reading.records import cells_of, json_grids, json_values
+from gw.dsl.diagnostics import InputError, SourceFile, bad_input
+
+GridLike: TypeAlias = Grid | str | Iterable[Iterable[Symbol | None]]
+Note: TypeAlias = Callable[[str], object]
+
+_WRAPPING = re.compile(r"^```\w*$|\Asep=.$", re.MULTILINE)  # From Markdown, and for Excel.
+_FILE_NAME = re.compile(r"[/\\]|\.[a-z]{2,10}$")
+
+
+def read_grids(
+    board: Board,
+    source: SourceFile,
+    chars: str | None = None,
+    *,
+    solved: bool = False,
+    marks: bool = False,
+    note: Note | None = None,
+) -> list[Grid]:
+    """Every grid in `source`, of which there is at least one.
+
+    With `solved`, a solution is taken in place of its puzzle, and a blank is an error. Pencil marks
+    are an error without `marks`. `note` is told what was skipped or assumed.
+    """
+    source = unwrapped(source)
+    try:
+        found, remarks = _read(board, source.text, chars, solved)
+        for line, grid in found:
+            if grid.marks and not marks:
+                title = "this puzzle has pencil marks, and only plain givens can be used here"
+                raise Misread(title, line, "`gw solve` and `gw count` take them")
+            if solved and BLANK in grid.cells:
+                cell = board.cell_name(grid.cells.index(BLANK))
+                raise Misread(f"a full grid is needed, but {cell} is blank", line)
+            if grid.marks:
+                remarks.add(line, "took several symbols in a cell for its candidates")
+    except Misread as error:
+        raise error.placed(source) from None
+    if not found:
+        raise bad_input(f"{source.name} holds no grid")
+    if note:
+        for text in remarks.texts(source.name):
+            note(text)
+    return [grid for _, grid in found]
+
+
+def _read(
+    board: Board, text: str, chars: str | None, solved: bool
+) -> tuple[list[tuple[int, Grid]], Remarks]:
+    """Read under the first assumption that fits the whole text, or raise the furthest fault."""
+    plain, faults = notation_of(board, chars), []
+    values = json_values(text, plain)
+    for notation, assumed, likely in assumptions(plain, text, chars):
+        layout = Layout(notation, Remarks(), solved)
+        for remark in assumed:
+            layout.remarks.add(0, remark)
+        try:
+            found = list(json_grids(layout, values)) if values else _typed(layout, text)
+            grids = [(grid.line, notation.grid(grid)) for grid in found]
+            if notation.marks and sum(len(grid.marks) for _, grid in grids) < 2:
+                continue  # More likely a key struck twice.
+            if grids or not faults:
+                return grids, layout.remarks
+        except Misread as fault:
+            if not fault.refutes or not faults:
+                faults.append((fault.line, likely, fault))
+    raise max(faults, key=lambda fault: fault[:2])[2]
+
+
+def _typed(layout: Layout, text: str) -> list[Found]:
+    lines = as_typed(text, layout.notation, layout.remarks).split("\n")
+    if header := _header(layout, lines):
+        column = header.column(tables.SOLUTION_FIELDS) if layout.solved else None
+        column = header.column(tables.PUZZLE_FIELDS) if column is None else column
+        if column is not None:
+            rows = tables.rows((f"{line}\n" for line in lines), header)
+            return [layout.one(row[column], line) for line, row in rows]
+    return layout.grids(enumerate(lines, 1))
+
+
+def _header(layout: Layout, lines: list[str]) -> tables.Header | None:
+    """The last line before any cells that names a column of grids, if a record follows it."""
+    names = set(tables.PUZZLE_FIELDS + tables.SOLUTION_FIELDS) - set(layout.notation.names)
+    found = None
+    for header in tables.headers(lines):
+        line = read_line(layout.notation, header.line, lines[header.line - 1])
+        if names.intersection(header.titles):
+            found = header
+        elif line.damaged or max(line.cells, default=BLANK) >= 0 or line.text.count('"') % 2:
+            is_record = found and (found.separator in line.text or '"' in line.text)
+            return (
+                found
+                if is_record and found and len(found.titles) > ('"' not in line.text)
+                else None
+            )
+    return found
+
+
+def unwrapped(source: SourceFile) -> SourceFile:
+    """The text without what other programs put round it. Each line keeps its number."""
+    text = io.StringIO(source.text.replace("\ufeff", ""), newline=None).read()
+    return SourceFile(source.name, _WRAPPING.sub("", text))
+
+
+def open_grids(
+    board: Board,
+    argument: str | Path,
+    chars: str | None = None,
+    *,
+    solved: bool = False,
+    marks: bool = False,
+    note: Note | None = None,
+) -> list[Grid]:
+    """The grids of a command's argument: a file, `-` for standard input, or the puzzle itself."""
+    name = str(argument)
+    is_file = os.path.exists(name) and not os.path.isdir(name)
+    is_typed = not (isinstance(argument, Path) or name == "-" or is_file)
+    source = SourceFile("puzzle", name) if is_typed else open_source(argument)
+    try:
+        return read_grids(board, source, chars, solved=solved, marks=marks, note=note)
+    except InputError:
+        is_folder = name.strip(".") and os.path.isdir(name)
+        is_name = "\n" not in name and "://" not in name and _FILE_NAME.search(name)
+        if is_typed and (is_folder or (is_name and re.search("[a-zA-Z]", name))):
+            raise bad_input(f"there is no file {name}") from None
+        raise
+
+
+def open_source(name: str | Path) -> SourceFile:
+    """A file's text, or that of standard input for `-`."""
+    if name != "-":
+        return SourceFile(str(name), read_text(Path(name)))
+    return SourceFile("stdin", "".join(decoded(sys.stdin.buffer, "stdin")))
+
+
+def as_grid(board: Board, grid: GridLike, chars: str | None = None, *, marks: bool = False) -> Grid:
+    """Exactly one grid, from typed text, from rows of symbols, or from another world's grid."""
+    if isinstance(grid, str):
+        return only(read_grids(board, SourceFile("puzzle", grid), chars, marks=marks))
+    if isinstance(grid, Grid) and grid.board == board:
+        return grid
+    notation = notation_of(board)
+    rows = grid.rows() if isinstance(grid, Grid) else grid
+    if isinstance(rows, list | tuple) and len(rows) != board.size:
+        rows = [list(row) if isinstance(row, str) else row for row in rows]
+    try:
+        return Grid(board, tuple(max(code, BLANK) for code in cells_of(notation, rows)))
+    except Misread as error:
+        raise bad_input(str(error), hint=error.hint) from None
+
+
+def only(grids: list[Grid]) -> Grid:
+    if len(grids) != 1:
+        raise bad_input(f"one puzzle is wanted here, and this text holds {len(grids)}")
+    return grids[0]

@@ -1,0 +1,55 @@
+"""CSV under a header that names its columns."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from gw.compiler.text.reading.findings import Misread
+
+PUZZLE_FIELDS = ("puzzle", "question", "puzzles", "quizzes", "quiz")
+SOLUTION_FIELDS = ("solution", "answer", "solutions")
+LINES_ABOVE_HEADER = 20
+
+
+class Header(NamedTuple):
+    """`titles` are in lower case. A table with no header has one on line 0."""
+
+    line: int
+    separator: str
+    titles: list[str]
+
+    def column(self, names: Sequence[str]) -> int | None:
+        return next((self.titles.index(name) for name in names if name in self.titles), None)
+
+
+def headers(lines: Iterable[str]) -> Iterator[Header]:
+    """Each of the first lines that is no comment, read as a header."""
+    for number, line in zip(range(1, LINES_ABOVE_HEADER + 1), lines, strict=False):
+        separator = max(",;\t|", key=line.count)
+        if not line.startswith("#"):
+            yield Header(number, separator, _titles(line.split(separator)))
+
+
+def rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Each record below the header, with the line on which it starts and a field for each title."""
+    below = (line for number, line in enumerate(lines, 1) if number > header.line)
+    reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True)
+    line, width, first = header.line + 1, len(header.titles), header.titles[0]
+    try:
+        for row in reader:
+            # A source such as `#12` starts like a comment, and files joined repeat their header.
+            is_comment = row and row[0].startswith("#") and not _is_numbered(row, width)
+            is_header = row and row[0].strip().lower() == first and _titles(row) == header.titles
+            if "".join(row).strip() and not is_comment and not is_header:
+                yield line, row + [""] * (width - len(row))
+            line = header.line + 1 + reader.line_num
+    except csv.Error as error:
+        raise Misread(f"broken CSV: {error}", line) from None
+
+
+def _is_numbered(row: list[str], width: int) -> bool:
+    return len(row) == width > 1 and " " not in row[0] and len(row[0]) < max(map(len, row))
+
+
+def _titles(fields: list[str]) -> list[str]:
+    return [field.strip().strip('"').strip().lower() for field in fields]
