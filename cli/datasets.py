@@ -126,7 +126,9 @@ def infer(
     from gw.compiler.text.reading import open_grids
 
     world = options.open_world(family, None, None, lets)
-    solved = [g for text in grids for g in open_grids(world.board, text, chars, solved=True)]
+    solved = [
+        g for text in grids for g in open_grids(world.board, text, chars, solved=True, note=note)
+    ]
     inference = inferring.infer(world, solved)
     if as_json:
         print_json(asdict(inference))

@@ -182,7 +182,6 @@ def _import_dataset(
         dataset = import_csv(
             source, output, world=world, chars=chars, force=force, progress=progress
         )
-    note("only questions and answers are kept; run `gw audit` to check that each answer is unique")
     show_dataset(dataset, as_json)
 
 

@@ -96,7 +96,9 @@ def world_or_last(
     )
 
 
-def one_puzzle(world: "World", argument: str | None, chars: str | None, marks: bool = False) -> "Grid | None":
+def one_puzzle(
+    world: "World", argument: str | None, chars: str | None, marks: bool = False
+) -> "Grid | None":
     from gw.compiler.text.reading import only, open_grids
 
     if argument is None:

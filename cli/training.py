@@ -177,7 +177,7 @@ def predict(
 
     opened, loaded = open_run(run), options.open_world(world, rules, uses, lets)
     if puzzles is not None:
-        grids = open_grids(loaded.board, puzzles, chars)
+        grids = open_grids(loaded.board, puzzles, chars, note=note)
     elif loaded.givens is not None:
         grids = [loaded.givens]
     else:
@@ -187,7 +187,9 @@ def predict(
             opened,
             loaded,
             grids,
-            examples=None if examples is None else open_grids(loaded.board, examples, chars),
+            examples=None
+            if examples is None
+            else open_grids(loaded.board, examples, chars, solved=True, note=note),
             settings=_settings(sets, depth=depth, restarts=restarts),
             device=device,
             progress=progress,

@@ -57,7 +57,7 @@ def count(
     check_engine(engine)
     if limit is not None and limit < 1:
         raise bad_input(f"a limit is a number from 1 up, not {limit}")
-    grid = world.givens if puzzle is None else as_grid(world.board, puzzle)
+    grid = world.givens if puzzle is None else as_grid(world.board, puzzle, marks=True)
     least = noted = 0
     note = ""
     try:

@@ -1,11 +1,14 @@
 """Solving puzzles: none, one or several solutions, and what each cell can hold."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gw.compiler import ir
 from gw.compiler.analysis.domains import confined, domains_of, narrow
@@ -13,7 +16,7 @@ from gw.compiler.engines.choice import AutoEngine, check_engine, open_engine
 from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import Cells, Grid, Symbol
 from gw.compiler.queries.checking import Violation, clashes
-from gw.compiler.support.jobs import Deadline, OutOfTime
+from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
 from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -135,6 +138,25 @@ def solve_all(
     if jobs == 1 or len(grids) <= 1:
         return _answers(request, len(grids), grids)
     return _in_parallel(request, grids, jobs)
+
+
+def uniqueness_prover(world: World, expected: int) -> Callable[[NDArray[Any]], NDArray[np.bool_]]:
+    """Says which rows of cells have exactly one solution, with one engine for all its calls."""
+    engine = open_engine(world, "auto", expected=expected)
+
+    def is_unique(cells: Cells) -> bool:
+        domains = domains_of(world.board, Grid(world.board, cells))
+        return len(list(islice(engine.solutions(domains, NEVER), 2))) == 1
+
+    def are_unique(rows: NDArray[Any]) -> NDArray[np.bool_]:
+        verdicts = []
+        for start in range(0, len(rows), _PUZZLES_A_TASK):
+            puzzles = list(map(tuple, rows[start : start + _PUZZLES_A_TASK].tolist()))
+            proved = zip(engine.unique_solutions(puzzles, NEVER), puzzles, strict=True)
+            verdicts += [solution is not None or is_unique(cells) for solution, cells in proved]
+        return np.array(verdicts, np.bool_)
+
+    return are_unique
 
 
 def _in_parallel(request: _Request, grids: Sequence[Grid], jobs: int) -> Iterator[Answer]:
