@@ -1,6 +1,7 @@
 """Results go to standard output; notes and progress go to standard error."""
 
 import json
+import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,19 +25,10 @@ def print_json(fields: object) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Cells stay plain text. A terminal folds long ones, and a pipe gets a line for each row."""
-    from rich.console import Console
-    from rich.table import Table
+    from gw.compiler.support.tables import text_table
 
-    table = Table(box=None, pad_edge=False)
-    for title in header:
-        table.add_column(title, overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    width = None if sys.stdout.isatty() else 10_000
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    with console.capture() as captured:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    print(text_table(header, rows, width=width))
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -14,6 +14,14 @@ if TYPE_CHECKING:
     from gw.compiler.grid import Grid
     from gw.compiler.world import World
 
+
+def _known_engine(name: str) -> str:
+    from gw.compiler.engines.choice import check_engine
+
+    check_engine(name)
+    return name
+
+
 WorldArgument = Annotated[
     str, typer.Argument(metavar="WORLD", help="A .gw file, or the name of a bundled world.")
 ]
@@ -23,7 +31,7 @@ Rules = Annotated[
 Uses = Annotated[list[str] | None, typer.Option("--use", help="Make a file's rules visible.")]
 Lets = Annotated[list[str] | None, typer.Option("--let", help="Override a value, such as p=97.")]
 EngineChoice = Annotated[
-    Literal["auto", "kernel", "sat", "cpsat"], typer.Option("--engine", help="The back end.")
+    str, typer.Option("--engine", metavar="NAME", callback=_known_engine, help="The back end.")
 ]
 Seed = Annotated[int | None, typer.Option("--seed", min=0, help="Fixes the output.")]
 Timeout = Annotated[

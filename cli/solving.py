@@ -50,7 +50,8 @@ def compile_command(
     from gw.compiler.text.outputs import Compiled, compile_world, remember
 
     result = compile_world(options.open_world(world, rule, use, let), output, force=force)
-    remember(Compiled(world, rule or [], use or [], options.assignments("--let", let)))
+    lets = options.assignments("--let", let)
+    remember(Compiled(world=world, rules=rule or [], use=use or [], let=lets))
     if json:
         print_json(
             {

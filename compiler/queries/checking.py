@@ -1,16 +1,17 @@
 """Which rules a grid breaks, by the plain evaluator."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from gw.compiler import ir
+from gw.compiler.engines.clues import givens
 from gw.compiler.evaluator import value
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.text.reading import GridLike, as_grid
-from gw.compiler.world import World
+from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Span, bad_input
 
 _CELLS_SHOWN = 12
@@ -69,27 +70,20 @@ def check(world: World, grid: GridLike) -> Check:
     if BLANK in full.cells:
         blank = world.board.cell_name(full.cells.index(BLANK))
         raise bad_input(f"only a full grid can be checked, and {blank} is blank")
-    return Check((*_changed_givens(world, full), *_violations(world, full)))
+    given = givens(world.givens, world._givens_span) if world.givens else []
+    return Check(tuple(_violations([*given, *world.rules], full)))
 
 
 def clashes(world: World, puzzle: Grid | None) -> tuple[Violation, ...]:
     """The rules that a puzzle's givens break as they stand."""
-    return tuple(found for found in _violations(world, puzzle) if found.cells) if puzzle else ()
+    return tuple(v for v in _violations(world.rules, puzzle) if v.cells) if puzzle else ()
 
 
-def _changed_givens(world: World, grid: Grid) -> Iterator[Violation]:
-    board, span = world.board, world._givens_span
-    for cell, given in enumerate(world.givens.cells if world.givens else ()):
-        if given not in (BLANK, grid.cells[cell]):
-            name = board.cell_name(cell)
-            yield Violation(f"given {name}={board.symbols[given]}", (name,), span, span)
-
-
-def _violations(world: World, grid: Grid) -> Iterator[Violation]:
+def _violations(rules: Iterable[Rule], grid: Grid) -> Iterator[Violation]:
     """What the filled cells break, whatever the blanks may hold."""
-    held, symbols = np.array(grid.cells), len(world.board.symbols)
-    for rule in world.rules:
-        origins = rule.origins or (None,) * len(rule.constraints)
+    held, symbols = np.array(grid.cells), len(grid.board.symbols)
+    for rule in rules:
+        origins = rule.origins or (rule.span,) * len(rule.constraints)
         for constraint, origin in zip(rule.constraints, origins, strict=True):
             cells = ir.cells_of(constraint)
             if isinstance(constraint, ir.Distinct):
@@ -103,5 +97,5 @@ def _violations(world: World, grid: Grid) -> Iterator[Violation]:
                 filled = all(grid.cells[cell] != BLANK for cell in cells)
                 culprits = [list(cells)] if filled and not value(constraint, held, symbols) else []
             for group in culprits:
-                names = tuple(map(world.board.cell_name, group))
+                names = tuple(map(grid.board.cell_name, group))
                 yield Violation(rule.name, names, origin, rule.span)

@@ -1,12 +1,11 @@
 """Which rules of a family's pool fit some solved grids."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gw.compiler.analysis.domains import domains_of
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.clues import denial
 from gw.compiler.evaluator import obeyed, value
@@ -64,8 +63,7 @@ def obedience(family: World, grids: ArrayLike) -> NDArray[np.bool_]:
 
 def implies(world: World, rule: Rule, deadline: Deadline) -> bool:
     """Whether every grid of the world obeys the rule."""
-    broken = replace(world, added=(*world.added, denial(rule, world.board)))
-    return open_engine(broken, "sat").find(domains_of(world.board), deadline) is None
+    return open_engine(world, "sat").decide([denial(rule, world.board)], deadline).solution is None
 
 
 def pool_of(family: World) -> Pool:

@@ -2,12 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from gw.compiler.analysis.domains import confined, domains_of
 from gw.compiler.engines.boolean.clauses import Formula
@@ -15,18 +17,37 @@ from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.support.files import (
     read_text,
     refuse_existing,
+    refuse_newer,
     replacing,
     sole_writer,
     write_atomically,
 )
+from gw.compiler.support.validation import damaged
 from gw.compiler.world import Description, World
-from gw.dsl.diagnostics import bad_input
 
 _VERSION = 1
 _BUILD = Path("build")
 _MANIFEST = ".compiled.json"
 _LAST_COMPILED = _BUILD / ".last-compiled.json"
 _CLAUSES_A_BLOCK = 50_000
+_Record = TypeVar("_Record", bound=BaseModel)
+
+
+class _Versioned(BaseModel):
+    version: int
+
+
+class _Manifest(BaseModel):
+    files: list[str]
+
+
+class Compiled(BaseModel):
+    """The arguments that load a world again, so that later edits to its files count."""
+
+    world: str
+    rules: list[str]
+    use: list[str]
+    let: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +124,7 @@ def _variable_map(world: World) -> dict[str, Any]:
 def _write(folder: Path, contents: Mapping[str, str], force: bool) -> None:
     with sole_writer(folder):
         manifest = folder / _MANIFEST
-        ours = _read_record(manifest, files=list)["files"] if manifest.exists() else []
+        ours = _read_record(manifest, _Manifest).files if manifest.exists() else []
         for name in contents:
             refuse_existing(folder / name, force or name in ours)
         # The names are claimed first, so that a killed run leaves nothing that blocks the next.
@@ -115,54 +136,32 @@ def _write(folder: Path, contents: Mapping[str, str], force: bool) -> None:
                 files.enter_context(replacing(folder / name)).write_bytes(text.encode())
 
 
-@dataclass(frozen=True, slots=True)
-class Compiled:
-    """The arguments that load a world again, so that later edits to its files count."""
-
-    world: str
-    rules: Sequence[str]
-    use: Sequence[str]
-    let: Mapping[str, str]
-
-
-def remember(compiled: Compiled, folder: Path = Path()) -> None:
+def remember(compiled: Compiled) -> None:
     """A folder that cannot be written to keeps no record, since the output may lie elsewhere."""
-    if os.access(folder, os.W_OK) and not (folder / _BUILD).is_file():
-        write_atomically(folder / _LAST_COMPILED, _versioned(asdict(compiled)))
+
+    def own(name: str) -> str:
+        """Once this file is gone, its name must not find a bundled one."""
+        could_be_bundled = not Path(name).suffix or name.startswith("worlds/")
+        return os.path.join(".", name) if could_be_bundled and os.path.isfile(name) else name
+
+    if os.access(".", os.W_OK) and not _BUILD.is_file():
+        names = {"world": own(compiled.world), "use": [*map(own, compiled.use)]}
+        write_atomically(_LAST_COMPILED, _versioned(compiled.model_dump() | names))
 
 
-def last_compiled(folder: Path = Path()) -> Compiled | None:
+def last_compiled() -> Compiled | None:
     """The world that `gw compile` last compiled in this folder, with its flags."""
-    path = folder / _LAST_COMPILED
-    if not path.exists():
-        return None
-    record = _read_record(path, world=str, rules=list, use=list, let=dict)
-
-    def found(name: str) -> str:
-        return str(folder / name) if (folder / name).is_file() else name
-
-    use = [found(name) for name in record["use"]]
-    return Compiled(found(record["world"]), record["rules"], use, record["let"])
+    return _read_record(_LAST_COMPILED, Compiled) if _LAST_COMPILED.exists() else None
 
 
 def _versioned(fields: Mapping[str, object]) -> str:
     return json.dumps({"version": _VERSION, **fields}) + "\n"
 
 
-def _read_record(path: Path, **kinds: type) -> dict[str, Any]:
-    """A versioned JSON object with these fields, each a text or a collection of texts."""
-    damaged = bad_input(f"{path} is damaged", hint="delete it, and run `gw compile` again")
+def _read_record(path: Path, model: type[_Record]) -> _Record:
+    text = read_text(path)
     try:
-        record = json.loads(read_text(path))
-    except json.JSONDecodeError:
-        raise damaged from None
-    if not isinstance(record, dict) or not isinstance(record.get("version"), int):
-        raise damaged
-    if record["version"] > _VERSION:
-        raise bad_input(f"{path} was written by a newer gw", hint="upgrade gw, or delete the file")
-    for name, kind in kinds.items():
-        field: Any = record.get(name)
-        texts = field.values() if isinstance(field, dict) else field
-        if type(field) is not kind or not all(isinstance(text, str) for text in texts):
-            raise damaged
-    return record
+        refuse_newer(path, _Versioned.model_validate_json(text).version, _VERSION)
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise damaged(error, path, hint="delete it, and run `gw compile` again") from None

@@ -65,16 +65,20 @@ def test_compile_replaces_its_own_output_and_nothing_else(gw):
 
 def test_compile_records_the_world_and_its_flags(gw):
     gw("compile", "registers", "--let", "p=5", "--rule", "Offset(1)")
-    assert last_compiled() == Compiled("registers", ["Offset(1)"], [], {"p": "5"})
+    assert last_compiled() == Compiled(
+        world="registers", rules=["Offset(1)"], use=[], let={"p": "5"}
+    )
 
 
 def test_a_record_of_version_one_opens_and_a_newer_or_damaged_one_is_refused(gw, tmp_path):
     shutil.copytree(FIXTURE, "build")
-    assert last_compiled() == Compiled("registers", ["Offset(1)"], [], {"p": "2"})
+    assert last_compiled() == Compiled(
+        world="registers", rules=["Offset(1)"], use=[], let={"p": "2"}
+    )
     gw("compile", "registers", "--let", "p=2")
     record = tmp_path / "build" / ".last-compiled.json"
     for text, message in [
-        ('{"version": 2}', "newer"),
+        ('{"version": 2}', "reads up to 1"),
         ("{", "damaged"),
         ('{"version": 1}', "damaged"),
     ]:
@@ -217,7 +221,7 @@ def test_check_and_compile_honour_the_givens(gw):
     gw("check", "two.gw", SOLUTION)
     [verdict] = objects(gw("check", "two.gw", "1234341223414123", "--json", status=1))
     assert [(v["rule"], v["line"], v["cells"]) for v in verdict["violations"]][0] == (
-        "given r3c2=1",
+        "r3c2=1",
         4,
         ["r3c2"],
     )
@@ -250,3 +254,20 @@ def test_redirected_output_is_utf8_in_any_locale(tmp_path):
     command = [*GW, "solve", str(tmp_path / "w.gw"), "α.", "--chars", "αβ"]
     env = {**os.environ, "PYTHONIOENCODING": "cp1252"}
     assert "α β" in subprocess.run(command, capture_output=True, env=env).stdout.decode()
+
+
+def test_a_compiled_file_that_is_gone_does_not_become_the_bundled_one(gw):
+    Path("worlds").mkdir()
+    Path("worlds/killer.gw").write_text("grid 1x2\nsymbols 1..2\ndistinct cells")
+    gw("compile", "worlds/killer.gw")
+    Path("worlds/killer.gw").rename("mine.gw")
+    assert "killer.gw" in gw("dig", status=2).stderr
+
+
+def test_pencil_marks_narrow_the_answers_of_solve_and_count(gw):
+    marked = "1 2 3 4\n3 4 1 2\n{} 1 24 3\n24 3 24 1\n".format
+    Path("p.txt").write_text(marked("24") + marked("12") + marked("13"))
+    result = gw("solve", "sudoku4", "p.txt", "--json")
+    assert [answer["status"] for answer in objects(result)] == ["multiple", "unique", "none"]
+    assert "candidates" in result.stderr
+    assert objects(gw("count", "sudoku4", "--puzzle", marked("12"), "--json"))[0]["count"] == 1

@@ -17,28 +17,34 @@ _BLANK_WORDS = re.compile(
 
 
 class Assumption(NamedTuple):
-    """A `likely` one has more evidence than the plain reading, so its errors come first."""
+    """If nothing fits, the furthest fault is shown, and of two on a line that of most `evidence`.
+
+    The plain reading has 1, and the faults of an assumption with none are never shown.
+    """
 
     notation: Notation
     remarks: list[str]
-    likely: bool = False
+    evidence: int
 
 
 def assumptions(plain: Notation, text: str, chars: str | None) -> Iterator[Assumption]:
-    yield Assumption(plain, [])
+    yield Assumption(plain, [], 1)
     board, sample = plain.board, text[:_SAMPLE].translate(plain.typeset)
+    usual = sum(sample.count(mark) for mark in "._0" if mark not in plain.names)
     for alphabet in (chars, *(() if chars else _alphabets(plain, sample))):
         notation = notation_of(board, alphabet)
         remarks = [f"took `{alphabet}` for the symbols"] if alphabet != chars else []
         if remarks:
-            yield Assumption(notation, remarks, likely=True)
-        usual = sum(sample.count(mark) for mark in "._0")
+            yield Assumption(notation, remarks, 2)
         for blank, times in _foreign(notation, sample):
-            remark = f"took {quoted(blank)} for a blank"
-            yield Assumption(notation_of(board, alphabet, blank), [*remarks, remark], times > usual)
-        yield Assumption(notation_of(board, alphabet, " "), [*remarks, "took a space for a blank"])
-        if notation.longest == 1:
-            yield Assumption(notation_of(board, alphabet, None, True), remarks)
+            if 10 * times > usual or (notation.longest > 1 and times > board.width):
+                said = [*remarks, f"took {quoted(blank)} for a blank"]
+                yield Assumption(notation_of(board, alphabet, blank), said, 3 * (times > usual))
+        if 8 * usual < len(sample):
+            evidence, said = int(usual < board.height), [*remarks, "took a space for a blank"]
+            yield Assumption(notation_of(board, alphabet, " "), said, evidence)
+            if notation.longest == 1:
+                yield Assumption(notation_of(board, alphabet, None, True), remarks, evidence)
 
 
 def _alphabets(plain: Notation, sample: str) -> Iterator[str]:

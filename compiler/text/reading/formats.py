@@ -68,7 +68,7 @@ _FORMATS = (
     _Format(
         "read a HoDoKu line: its placed digits count as givens, and its candidates are left out",
         ":",
-        r"^:[0-9]{4}[^:\n]*:[^:\n]*:([^:\n]*):.*",
+        r"^:[0-9]{4}[^:\n]*:[^:\n]*:([^:\n]{16,}):.*",
         lambda found, _: found[1].replace("+", ""),
     ),
     _Format(

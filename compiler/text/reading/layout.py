@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
+from statistics import mode
 
 from gw.compiler.grid import BLANK, Cells
 from gw.compiler.text.reading.findings import Found, Misread, Remarks
@@ -10,6 +11,7 @@ from gw.compiler.text.reading.lines import Line, is_plain, misfit, read_line
 from gw.compiler.text.reading.notation import DRAWING, Notation, marked
 
 _LABEL = re.compile(r"\s*(?:row ?|r)?([0-9]+|[a-z])(?:\s*:|[.)] |[,;\s]|(?=[|│]))", re.IGNORECASE)
+_NARROW = 6
 _SOLUTION_TITLE = re.compile(r"solution|solved|answer", re.IGNORECASE)
 
 
@@ -65,14 +67,16 @@ class Layout:
                 rows = _rows_from(lines, at, size)
                 end = at + len(rows)
                 if fault := self._fault(rows, lines[max(at - 1, 0)], lines[end : end + 1]):
-                    if not line.is_numeral or len(line.cells) in range(self.board.width - 1, 7):
+                    # In a narrow grid, a short number may as well be a damaged row.
+                    if not line.is_numeral or self.board.width - 1 <= len(line.cells) <= _NARROW:
                         raise fault
                     self.remarks.add(line.number, "skipped {} as a title", line.text)
                     numeral, at = fault, at + 1
                     continue
-                wrapped = wrapped or any(len(row.cells) % self.board.width for row in rows)
+                if any(len(row.cells) % self.board.width for row in rows):
+                    wrapped = misfit(self.notation, len(line.cells)).at(line.number)
             if numeral and wrapped:  # A number may have made up for a cell that a grid lacks.
-                raise numeral
+                raise wrapped
             found = self._grids_of(rows)
             title = lines[at - 1].skipped if at else ""
             is_announced = held and _SOLUTION_TITLE.search(title + line.skipped)
@@ -81,7 +85,7 @@ class Layout:
             yield from held
             held, at = found, end
         if numeral and (wrapped or not held):
-            raise numeral
+            raise wrapped or numeral
         yield from held
 
     def _grids_of(self, rows: list[Line]) -> list[Found]:
@@ -97,12 +101,13 @@ class Layout:
 
     def _skip_titles(self, lines: list[Line], at: int) -> int:
         line = lines[at]
-        # Lines that all have a row's length are a grid in other symbols, and no titles.
+        # Lines that are each like a row are a grid in an unknown form, and no titles.
+        height, width = self.board.height, self.board.width
         alike = [
-            not other.cells and len("".join(other.text.split())) == self.board.width
-            for other in lines[at : at + self.board.height]
+            not row.cells and (row.stretch >= width or len("".join(row.text.split())) == width)
+            for row in lines[at : at + height]
         ]
-        if line.fault and (line.damaged or sum(alike) == self.board.height > 2):
+        if line.fault and (line.damaged or (alike[0] and 2 * sum(alike) > height > 2)):
             raise line.fault.at(line.number)
         self.remarks.add(line.number, "skipped {} as a title", line.text)
         return at + 1
@@ -114,9 +119,15 @@ class Layout:
             return first.fault.at(first.number)
         counts = [len(row.cells) for row in rows]
         odd = [row for row in rows if len(row.cells) != board.width]
-        if sum(row.fields > board.width for row in rows) * 2 > len(rows):
-            # Where rows end in a separator, an empty last field is no cell.
-            odd += [r._replace(cells=r.cells[1:]) for r in rows if r.fields == board.width]
+        if usual := any(row.fields for row in rows) and mode(row.fields for row in rows):
+            # A separator too many or too few would move cells, and pass for a blank at the end.
+            for row in rows:
+                if (
+                    0 < row.fields != usual
+                    and BLANK in row.cells
+                    and row.text.rstrip(" ")[-1] in ",;\t"
+                ):
+                    odd.append(row._replace(cells=[BLANK] * (board.width + row.fields - usual)))
         uneven = any(len(row.cells) % board.width for row in odd)
         is_ragged = sum(counts) != board.size or len(rows) >= board.height
         if odd and 2 * len(odd) <= len(rows) and is_ragged:
@@ -148,12 +159,14 @@ class Layout:
                     read_line(self.notation, line.number, line.text[label.end() :])
                     for line, label in zip(block, labels, strict=True)
                 ]
+                whole = sum(len(row.cells) == width for row in rows)
                 # In a table with trailing separators, a first column can pass for labels.
-                if all(len(row.cells) == width for row in rows) and not all(
-                    len(line.cells) == width < line.fields for line in block
-                ):
-                    self.remarks.add(lines[at].number, "skipped the labels of rows and columns")
-                    return rows, start + height
+                if 2 * whole <= height or all(len(o.cells) == width < o.fields for o in block):
+                    continue
+                if fault := self._fault([r for r in rows if r.fault] or rows, rows[0], []):
+                    raise fault
+                self.remarks.add(lines[at].number, "skipped the labels of rows and columns")
+                return rows, start + height
         return None
 
     def _without_gaps(self, lines: list[Line]) -> list[Line]:

@@ -43,7 +43,8 @@ class Line(NamedTuple):
     skipped: str = ""
     fault: Misread | None = None  # Why the skipped text is not cells.
     damaged: bool = False  # The fault cannot be passed over.
-    fields: int = 0  # Of a table's row that ends in a separator.
+    fields: int = 0  # Of a table's row.
+    stretch: int = 0  # The most cells in one piece of a title.
 
     @property
     def is_numeral(self) -> bool:
@@ -61,19 +62,23 @@ def read_line(notation: Notation, number: int, text: str) -> Line:
     bare, codes = text.strip(), notation.codes
     if len(bare) == notation.board.size and notation.longest == 1 and codes.keys() >= set(bare):
         return Line(number, text, tuple(map(codes.__getitem__, bare)))
-    kept, _, comment = (text, "", "") if "#" in codes else text.partition("#")
-    line = _Parser(notation, number, kept.translate(notation.typeset)).line()
+    if "#" in codes or "#" not in text:
+        return _Parser(notation, number, text).line()
+    kept, _, comment = text.partition("#")
+    line, size = _Parser(notation, number, kept).line(), notation.board.size
+    if len(line.cells) >= size or len(text) < size or size == notation.board.width:
+        return line
+    whole, mended = (_Parser(notation, number, text.replace("#", by)).line() for by in " _")
     if line.skipped and not line.cells and comment[:1].strip():  # `Puzzle #3: …`, or a link.
-        return read_line(notation, number, text.replace("#", " "))
-    first_cell_lost = not kept and len(bare) == notation.board.size > notation.board.width
-    if first_cell_lost and notation.spelt(bare[1:]):
+        return whole
+    if len(mended.cells) >= size > len(whole.cells) and len(mended.cells) % size == 0:
         return Line(number, text, (), bare, notation.unknown("#"), damaged=True)
     return line
 
 
 class _Parser:
     def __init__(self, notation: Notation, number: int, text: str) -> None:
-        self.notation, self.number, self.text = notation, number, text
+        self.notation, self.number, self.text = notation, number, text.translate(notation.typeset)
         self.width, self.size = notation.board.width, notation.board.size
         # One slip in a grid leaves at least this many of its cells in one piece.
         self.half = max(notation.board.height // 2 * self.width, (self.size + 1) // 2 - self.width)
@@ -134,7 +139,9 @@ class _Parser:
         """A cell in each field, where an empty field is a blank."""
         separator = "[,;]" if "," in self.text or ";" in self.text else "\t"
         fields = re.split(separator, self.text)
-        if len(fields) == 1 and len(fields := _BAR.split(self.text)) != self.width:
+        if len(fields) == 1 and len(barred := _BAR.split(self.text)) == self.width and barred[0]:
+            fields = barred
+        if "," in self.text and ";" in self.text and len(fields) < 2 * self.width:
             return None
         if len(fields) == 1 or _BRACKETS.intersection(self.text) - self.notation.codes.keys():
             return None
@@ -148,12 +155,12 @@ class _Parser:
             whole, beside = len(fields), []
         if not whole or None in cells[:whole] or any(len(text) >= self.half for text in beside):
             return None
-        ends_open = not fields[-1].strip()
         known = [cell for cell in cells[:whole] if cell is not None]
-        return self._with(known, " ".join(beside).strip(), len(fields) * ends_open)
+        return self._with(known, " ".join(beside).strip(), len(fields))
 
     def _one_cell(self, field: str) -> int | None:
-        word = field.strip().strip('"').strip()
+        word = field.strip()
+        word = word[1:-1].strip() if len(word) > 1 and word[0] == word[-1] == '"' else word
         if not word or word in self.notation.codes:
             return self.notation.codes.get(word, BLANK)
         if word.endswith(".0") and len(word) != self.width:  # As a data frame writes a number.
@@ -248,7 +255,7 @@ class _Parser:
         is_header = len(words) > 1 and all(w.cells is None and w.text[0].isalpha() for w in words)
         near = self._nears_a_grid(words, min(self.half, 2 * self.width))
         damaged = near or not (is_text or is_header)
-        return Line(self.number, self.text, (), self.text, fault, damaged)
+        return Line(self.number, self.text, (), self.text, fault, damaged, stretch=longest)
 
     def _damaged(self, fault: Misread) -> Line:
         return Line(self.number, self.text, (), self.text, fault, damaged=True)

@@ -69,7 +69,7 @@ def _read(
     """Read under the first assumption that fits the whole text, or raise the furthest fault."""
     plain, faults = notation_of(board, chars), []
     values = json_values(text, plain)
-    for notation, assumed, likely in assumptions(plain, text, chars):
+    for notation, assumed, evidence in assumptions(plain, text, chars):
         layout = Layout(notation, Remarks(), solved)
         for remark in assumed:
             layout.remarks.add(0, remark)
@@ -81,8 +81,8 @@ def _read(
             if grids or not faults:
                 return grids, layout.remarks
         except Misread as fault:
-            if not fault.refutes or not faults:
-                faults.append((fault.line, likely, fault))
+            if (evidence and not fault.refutes) or not faults:
+                faults.append((fault.line, evidence, fault))
     raise max(faults, key=lambda fault: fault[:2])[2]
 
 
