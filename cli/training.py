@@ -170,7 +170,7 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
-    from gw.compiler.queries.checking import violations
+    from gw.compiler.queries.checking import clashes
     from gw.compiler.text.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
@@ -196,7 +196,7 @@ def predict(
         )
     model, hopeful = opened.config.model, False
     for number, (grid, answer) in enumerate(zip(grids, answers, strict=True), 1):
-        broken = [] if answer.valid else [v for v in violations(loaded, grid) if v.cells]
+        broken = () if answer.valid else clashes(loaded, grid)
         hopeful |= not (answer.valid or broken)
         for clash in broken:
             note(f"puzzle {number}: the givens break {clash}")

@@ -33,6 +33,8 @@ class Layout:
 
     def one(self, text: str, line: int) -> Found:
         """The one grid in a field of a record that starts on `line`."""
+        if cells := self.notation.plain_grid(text):
+            return Found(line, cells)
         found = self.grids((line, part) for part in text.split("\n"))
         if len(found) != 1:
             raise Misread(f"this record holds {len(found)} grids where one is wanted", line)

@@ -6,6 +6,7 @@ cells is passed over, so that a damaged puzzle is never taken for a title.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -59,10 +60,13 @@ class _Word(NamedTuple):
 
 
 def read_line(notation: Notation, number: int, text: str) -> Line:
-    bare, codes = text.strip(), notation.codes
-    if len(bare) == notation.board.size and notation.longest == 1 and codes.keys() >= set(bare):
-        return Line(number, text, tuple(map(codes.__getitem__, bare)))
-    if "#" in codes or "#" not in text:
+    bare, has_comment = text.strip(), "#" in text and "#" not in notation.codes
+    if cells := notation.plain_grid(bare.partition("#")[0].rstrip() if has_comment else bare):
+        return Line(number, text, cells)
+    if len(bare) == notation.board.size and notation.longest == 1:
+        with suppress(KeyError):
+            return Line(number, text, [notation.codes[character] for character in bare])
+    if not has_comment:
         return _Parser(notation, number, text).line()
     kept, _, comment = text.partition("#")
     line, size = _Parser(notation, number, kept).line(), notation.board.size

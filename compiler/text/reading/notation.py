@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from gw.compiler.grid import BLANK, Board, Grid
+from gw.compiler.grid import BLANK, Board, Cells, Grid
 from gw.compiler.text.reading.findings import Found, Misread, quoted
 from gw.dsl.diagnostics import bad_input, did_you_mean
 
@@ -19,6 +19,7 @@ BARS = "|│┃║"
 DRAWING = "|+=-" + "".join(map(chr, range(0x2500, 0x2580)))
 PUNCTUATION = ",;:/\\?&<>()[]{}\"'`"
 _TYPESET = {"–": "-", "—": "-", "−": "-", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'"}
+_NO_CELL = 127
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]{1,18})(?:\.0+)?")
 
 
@@ -55,6 +56,20 @@ class Notation:
         negative = any(word.startswith("-") for word in self.codes)
         sign = r"-(?=[0-9])" if negative else r"(?<![^\s,;\[])-(?=[0-9])"
         self.word = re.compile(rf"(?:{sign})?[^\s{apart}]+")
+
+        self._bytes = bytes(
+            max(self.codes[chr(byte)], BLANK) % 256 if chr(byte) in self.codes else _NO_CELL
+            for byte in (range(256) if self.longest == 1 and len(self.names) < _NO_CELL else ())
+        )
+
+    def plain_grid(self, text: str) -> Cells | None:
+        """The short cut for the usual text: a character for each cell, and one kind of blank."""
+        if len(text) != self.board.size or not (self._bytes and text.isascii()):
+            return None
+        if ("0" in text and ("." in text or "_" in text)) or self.blank:
+            return None
+        codes = text.encode().translate(self._bytes)
+        return None if _NO_CELL in codes else tuple(memoryview(codes).cast("b"))
 
     def symbol(self, word: str) -> int | None:
         """The code of a word that is one cell."""

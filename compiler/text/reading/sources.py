@@ -67,7 +67,8 @@ def _read(
     board: Board, text: str, chars: str | None, solved: bool
 ) -> tuple[list[tuple[int, Grid]], Remarks]:
     """Read under the first assumption that fits the whole text, or raise the furthest fault."""
-    plain, faults = notation_of(board, chars), []
+    plain = notation_of(board, chars)
+    faults: list[tuple[int, int, Misread]] = []
     values = json_values(text, plain)
     for notation, assumed, evidence in assumptions(plain, text, chars):
         layout = Layout(notation, Remarks(), solved)

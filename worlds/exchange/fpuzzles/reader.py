@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from gw.compiler.grid import BLANK, Board, Grid
-from gw.compiler.queries.checking import violations
+from gw.compiler.queries.checking import clashes
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, bad_input, did_you_mean
 from gw.worlds.exchange.fpuzzles import drawings, prose
@@ -124,7 +124,7 @@ def _grid(board: Board, values: list[object] | list[int | str | None], noun: str
 
 def _check_solution(world: World, givens: Grid, solution: Grid) -> None:
     """A setter's solution that breaks a rule shows that the rule was misread."""
-    broken = {v.rule: f" at {' '.join(v.cells)}" for v in violations(world, solution)}
+    broken = {v.rule: f" at {' '.join(v.cells)}" for v in clashes(world, solution)}
     for cell, (given, solved) in enumerate(zip(givens.cells, solution.cells, strict=True)):
         if BLANK not in (given, solved) and given != solved:
             broken[f"the given in {world.board.cell_name(cell)}"] = ""
