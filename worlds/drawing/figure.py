@@ -46,7 +46,7 @@ def as_image(scene: Scene, format: str, legend: bool) -> bytes:
         right = _draw_board(canvas, scene)
         if legend:
             _draw_legend(canvas, scene, max(right, board.width))
-        elif scene.puzzle is None and not any(layer.marks for layer in scene.layers):
+        if scene.puzzle is None and not any(layer.marks for layer in scene.layers):
             _draw_example(canvas, scene)
         if format != "svg" and (key := make_legible(axes.texts)):
             below = min(text.get_window_extent().y0 for text in axes.texts) / figure.bbox.height
@@ -67,7 +67,7 @@ def _draw_board(canvas: Canvas, scene: Scene) -> float:
 
 
 def _draw_example(canvas: Canvas, scene: Scene) -> None:
-    """With no legend to do so, an empty grid shows one instance of its last rule."""
+    """An empty grid has room for one instance of its last rule, captioned: it is no region."""
     sampled = [layer for layer in scene.layers if layer.sample]
     if sampled and (sample := sampled[-1].sample) and (len(sampled) > 1 or not scene.regions):
         _draw_sample(canvas, sample, sampled[-1].colour, labelled=True)

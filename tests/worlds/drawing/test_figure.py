@@ -102,6 +102,5 @@ def test_a_symbol_is_drawn_in_a_font_that_has_it(drawn):
 
 
 def test_an_example_of_a_rule_does_not_pass_for_a_region():
-    world = loads(FIVE + "forbid [a b; b a]")
-    assert texts(svg(world)) == ["forbid [a b; b a]"]
-    assert texts(svg(world, legend=False)) == ["one of many places"]
+    world = loads(FIVE + "forbid [a b\nb a]")
+    assert texts(svg(world)) == ["forbid [a b; b a]", "one of many places"]
