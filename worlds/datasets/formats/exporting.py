@@ -135,7 +135,7 @@ def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> No
     for rows in blocks:
         grids = (json_grids(dataset.board, cells) for cells in (rows.puzzles, rows.solutions))
         stream.writelines(
-            f'{{"part": "{rows.part}", "rules": {rules[world]}, '
+            f'{{"part": "{rows.name}", "rules": {rules[world]}, '
             f'"puzzle": {puzzle}, "solution": {solution}}}\n'
             for world, puzzle, solution in zip(rows.worlds.tolist(), *grids, strict=True)
         )
@@ -146,7 +146,7 @@ def _write_csv(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None
     writer.writerow(("source", "question", "answer", "rating"))
     for rows in blocks:
         # The part comes first, so a spreadsheet never takes a user's text for a formula.
-        sources = (" ".join((rows.part, *dataset.worlds[w].rules)) for w in rows.worlds.tolist())
+        sources = (" ".join((rows.name, *dataset.worlds[w].rules)) for w in rows.worlds.tolist())
         # Nor a grid that starts with a minus sign, behind a space.
         texts = (
             [f" {text}" if text[0] == "-" else text for text in lines(dataset.board, grids)]

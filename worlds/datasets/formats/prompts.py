@@ -60,8 +60,8 @@ def prompt_records(
         for place, answer in enumerate(lines(board, rows.solutions)):
             world = int(rows.worlds[place])
             yield {
-                "id": str(PromptId(rows.part, rows.start + place, mark, told)),
-                "part": rows.part,
+                "id": str(PromptId(rows.name, rows.start + place, mark, told)),
+                "part": rows.name,
                 "rules": dataset.worlds[world].rules,
                 "prompt": rules_of(world)
                 + task(grid(rows.puzzles[place]), map(grid, stock[place])),
