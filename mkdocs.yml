@@ -28,12 +28,14 @@ nav:
       - language-models.md
   - Results:
       - speed.md
+      - results-datasets.md
       - results-recurrent.md
       - graph.md
       - slots.md
   - Reference:
       - commands.md
       - python.md
+      - dataset-reference.md
       - dataset-format.md
       - run-format.md
       - kernel.md

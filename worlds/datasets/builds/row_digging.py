@@ -227,7 +227,7 @@ class Filler:
             raise JobError(
                 f"{name_of(world.rules)} has no puzzle for {world.role} that other worlds have not"
                 " taken; ask for a smaller --test-puzzles or --puzzles, or a wider --blanks,"
-                " with --force"
+                f"{' or --no-strict,' * self._recipe.strict} with --force"
             )
 
     def _account(self, planned: Counter[PartName]) -> None:
