@@ -49,7 +49,7 @@ def grade(
         model = name or output.resolve().name
         with show_progress("grade") as progress:
             graded.save_graded(
-                output, model, dataset, found, grades, force=force, progress=progress
+                output, model, dataset, found, subset=subset, force=force, progress=progress
             )
         note(f"wrote {output / graded.GRADED}")
     if as_json:

@@ -1,17 +1,19 @@
 """A language model's grades on disk, which `gw report` sets beside trained runs."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 
 from pydantic import ValidationError
 
-from gw.compiler.support.files import read_text, refuse_newer, write_output
+from gw.compiler.support.files import read_text, refuse_existing, refuse_newer, write_output
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.support.validation import damaged
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.audits.baselines import Baselines, baselines_of
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.formats.grading import Grade, Responses
+from gw.worlds.datasets.formats.grading import Grade, Responses, grade_parts, row_scores
 from gw.worlds.datasets.store.manifest import Record
 from gw.worlds.datasets.store.parts import COLUMNS, Part
 
@@ -20,16 +22,21 @@ VERSION = 1
 
 
 class Graded(Record):
-    """`told` is as in the prompts' ids, and `baselines` are of the very puzzles graded."""
+    """`told` is as in the prompts' ids. The `baselines` are of the very puzzles graded.
+
+    `worlds` has, for each part, each world's exact match and its number of prompts.
+    """
 
     version: int = VERSION
     model: str
     told: str | None
     dataset: str
     dataset_hash: str
-    split: str | None
+    world: str
+    split: str
     draw: int
     parts: dict[str, Grade]
+    worlds: dict[str, list[tuple[float, int]]]
     baselines: dict[str, Baselines]
 
 
@@ -38,27 +45,35 @@ def save_graded(
     model: str,
     dataset: Dataset,
     responses: Responses,
-    grades: dict[str, Grade],
     *,
-    force: bool = False,
+    subset: bool,
+    force: bool,
     progress: Progress = no_progress,
 ) -> None:
-    def baselines(level: str) -> Baselines:
-        if grades[level].prompts == grades[level].puzzles:
-            return dataset.baselines(progress=progress)[level]
-        rows = sorted(responses.answers[level])
-        columns = (getattr(dataset[level], column)[rows] for column in COLUMNS)
-        return baselines_of(dataset, Part(level, *columns))
-
+    refuse_existing(folder / GRADED, force)
+    worlds, baselines = {}, {}
+    for name, answers in responses.answers.items():
+        part, by_world = dataset[name], defaultdict(list)
+        scores = row_scores(part, answers, subset)
+        for row, score in scores.items():
+            by_world[part.worlds[row]].append(score)
+        worlds[name] = [(fmean(each), len(each)) for each in by_world.values()]
+        if name in dataset.levels and len(scores) == len(part):
+            baselines[name] = dataset.baselines(progress=progress)[name]
+        elif name in dataset.levels:
+            sample = Part(name, *(getattr(part, column)[list(scores)] for column in COLUMNS))
+            baselines[name] = baselines_of(dataset, sample).model_copy(update={"of": len(part)})
     graded = Graded(
         model=model,
         told=responses.told,
         dataset=str(dataset.path.absolute()),
         dataset_hash=dataset.content_hash,
-        split=dataset.split,
+        world=dataset.family.name,
+        split=dataset.split or dataset.path.resolve().name,
         draw=dataset.draw,
-        parts=grades,
-        baselines={level: baselines(level) for level in dataset.levels if level in grades},
+        parts=grade_parts(dataset, responses, subset),
+        worlds=worlds,
+        baselines=baselines,
     )
     write_output(folder / GRADED, graded.model_dump_json(indent=1) + "\n", force)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import Any, TypeAlias
 
 from gw.compiler.grid import Board, Cells, Grid
 from gw.compiler.text.reading import open_source
@@ -15,6 +16,8 @@ from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats.prompts import PromptId, dataset_mark
 from gw.worlds.datasets.store.parts import Part
 from gw.worlds.prompting.answers import read_answer
+
+Answers: TypeAlias = dict[int, list[Cells | None]]  # By row, in the order of the responses.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +41,7 @@ class Grade:
 class Responses:
     """The grids answered for each part and row, and what the prompts told, if their ids say."""
 
-    answers: dict[str, dict[int, list[Cells | None]]]
+    answers: dict[str, Answers]
     told: str | None
 
 
@@ -61,23 +64,30 @@ def grade_parts(dataset: Dataset, responses: Responses, subset: bool) -> dict[st
     }
 
 
-def _grade_part(part: Part, answers: Mapping[int, list[Cells | None]], subset: bool) -> Grade:
-    """Every score of a part comes from here, with each row's answers in the order of the file."""
-    right = {row: each.count(tuple(part.solutions[row].tolist())) for row, each in answers.items()}
-    prompts = len(answers) if subset else len(part)
+def row_scores(part: Part, answers: Answers, subset: bool) -> dict[int, float]:
+    """Each graded row's share of right answers."""
+    scores = {} if subset else dict.fromkeys(range(len(part)), 0.0)
+    for row in sorted(answers):
+        scores[row] = answers[row].count(tuple(part.solutions[row].tolist())) / len(answers[row])
+    return scores
+
+
+def _grade_part(part: Part, answers: Answers, subset: bool) -> Grade:
+    """Every score of a part comes from here, also one that relates several rows."""
+    scores = row_scores(part, answers, subset)
     return Grade(
         responses=sum(map(len, answers.values())),
-        correct=sum(right.values()),
+        correct=sum(round(scores[row] * len(each)) for row, each in answers.items()),
         unreadable=sum(each.count(None) for each in answers.values()),
-        exact_match=sum(right[row] / len(each) for row, each in answers.items()) / prompts,
-        prompts=prompts,
+        exact_match=fmean(scores.values()),
+        prompts=len(scores),
         puzzles=len(part),
         unanswered=len(part) - len(answers),
     )
 
 
 def read_responses(dataset: Dataset, name: str | Path) -> Responses:
-    answers: defaultdict[str, dict[int, list[Cells | None]]] = defaultdict(dict)
+    answers: defaultdict[str, Answers] = defaultdict(dict)
     told = None
     for record, span in _records(name):
         prompt = _prompt_of(dataset, record, span)
