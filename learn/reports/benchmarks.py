@@ -1,10 +1,11 @@
 """The scores on one dataset: those of its conditions, of its baselines, and its overlaps."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from statistics import fmean
 from typing import TypeAlias
 
@@ -12,17 +13,21 @@ from gw.dsl.diagnostics import InputError
 from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.intervals import over_puzzles, over_worlds
-from gw.learn.reports.measures import LEVELS, baseline
+from gw.learn.reports.measures import BASELINES, LEVELS, baseline
 from gw.learn.reports.tables import Row, Value
 from gw.learn.runs.scores import Evaluation, LevelScores
 from gw.worlds.datasets import Dataset, open_dataset
+from gw.worlds.datasets.formats.graded import Graded
 
 Solved: TypeAlias = Condition[Evaluation]
 
 
 @dataclass(frozen=True)
 class Benchmark:
+    """Trained `conditions` and `graded` language models, of which either may be none."""
+
     conditions: Sequence[Solved]
+    graded: Sequence[Graded] = ()
 
     @cached_property
     def dataset(self) -> Dataset | None:
@@ -31,10 +36,23 @@ class Benchmark:
             with suppress(InputError):
                 if path := run.dataset_path:
                     return open_dataset(path)
+        for graded in self.graded:
+            with suppress(InputError):
+                if (found := open_dataset(graded.dataset)).content_hash == graded.dataset_hash:
+                    return found
         return None
 
     @cached_property
     def keys(self) -> dict[str, str]:
+        if not self.conditions:
+            graded = self.graded[0]
+            where = (
+                Path(graded.world).stem,
+                graded.split,
+                str(graded.draw),
+                graded.dataset_hash[:8],
+            )
+            return dict(zip(("world", "split", "draw", "dataset"), where, strict=True))
         first = self.conditions[0]
         return {
             "world": first.scores[0].world,
@@ -46,6 +64,9 @@ class Benchmark:
     @property
     def levels(self) -> dict[str, str]:
         """Each level, with what is new in it."""
+        if not self.conditions:
+            names = {name for graded in self.graded for name in graded.parts}
+            return {name: meaning for name, meaning in LEVELS.items() if name in names}
         scores = self.conditions[0].scores[0]
         return {
             name: "whole world" if name == scores.whole else LEVELS.get(name, "")
@@ -65,10 +86,41 @@ class Benchmark:
         return [
             self.row(condition, {name: _exact_match(condition, name) for name in self.levels})
             for condition in self.conditions
-        ]
+        ] + [self._graded_row(graded) for graded in self.graded]
+
+    def _graded_row(self, graded: Graded) -> Row:
+        values: dict[str, Value | None] = dict.fromkeys(self.levels)
+        for name in values.keys() & graded.parts.keys():
+            grade = graded.parts[name]
+            interval = _interval([(100 * share, size) for share, size in graded.worlds[name]])
+            sample = (grade.prompts, grade.puzzles)
+            values[name] = Value(100 * grade.exact_match, interval=interval, puzzles=sample)
+        label = ", ".join(filter(None, (graded.model, graded.told)))
+        return Row(self.keys | {"condition": label}, values, f"{label} (prompted)")
+
+    def _graded_baselines(self) -> list[Row]:
+        """On each level's largest sample."""
+        kept = [item for graded in self.graded for item in graded.baselines.items()]
+        largest = dict(sorted(kept, key=lambda item: item[1].puzzles))
+        rows = []
+        for name, meant in BASELINES.items():
+            values: dict[str, Value | None] = dict.fromkeys(self.levels)
+            for key, how in largest.items():
+                if (share := getattr(how, name, None)) is not None:
+                    is_bound = meant.lists_completions and how.capped > 0
+                    values[key] = Value(
+                        100 * share, puzzles=(how.puzzles, how.of), is_bound=is_bound
+                    )
+            if any(values.values()):
+                rows.append(
+                    Row(self.keys | {"condition": name}, values, meant.title, is_baseline=True)
+                )
+        return rows
 
     @cached_property
     def baselines(self) -> list[Row]:
+        if not self.conditions:
+            return self._graded_baselines()
         levels = self.conditions[0].scores[0].levels
         kept = self.dataset.baselines() if self.dataset else {}
         rows = []
@@ -84,11 +136,15 @@ class Benchmark:
         return rows
 
 
-def by_dataset(conditions: Sequence[Solved]) -> list[Benchmark]:
-    groups = defaultdict(list)
+def by_dataset(conditions: Sequence[Solved], graded: Iterable[Graded]) -> list[Benchmark]:
+    groups: defaultdict[str | None, tuple[list[Solved], list[Graded]]] = defaultdict(
+        lambda: ([], [])
+    )
     for condition in conditions:
-        groups[condition.runs[0].dataset_hash].append(condition)
-    return [Benchmark(group) for group in groups.values()]
+        groups[condition.runs[0].dataset_hash][0].append(condition)
+    for model in graded:
+        groups[model.dataset_hash][1].append(model)
+    return [Benchmark(*group) for group in groups.values()]
 
 
 def levels_of(condition: Solved, name: str) -> list[LevelScores]:
@@ -125,6 +181,10 @@ def by_world(condition: Solved, name: str) -> dict[str, tuple[float, int]]:
 def _exact_match(condition: Solved, name: str) -> Value | None:
     if (value := measured(condition, name, "exact_match")) is None:
         return None
-    scores, puzzles = zip(*by_world(condition, name).values(), strict=True)
-    interval = over_worlds(scores, puzzles) if scores[1:] else over_puzzles(scores[0], puzzles[0])
+    interval = _interval(by_world(condition, name).values())
     return replace(value, interval=interval, published=published.at_level(condition, name))
+
+
+def _interval(worlds: Iterable[tuple[float, int]]) -> tuple[float, float]:
+    scores, puzzles = zip(*worlds, strict=True)
+    return over_worlds(scores, puzzles) if scores[1:] else over_puzzles(scores[0], puzzles[0])

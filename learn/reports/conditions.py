@@ -14,6 +14,7 @@ from gw.learn.reports.measures import SETUPS
 from gw.learn.runs import folder as runs
 from gw.learn.runs.folder import Run, RunLike, open_run
 from gw.learn.sweeps import folder as sweeps
+from gw.worlds.datasets.formats.graded import GRADED, Graded, read_graded
 from gw.worlds.datasets.store.manifest import read_manifest as read_dataset_manifest
 
 _Scores = TypeVar("_Scores", bound=Scores, covariant=True)
@@ -51,6 +52,7 @@ class Condition(Generic[_Scores]):
 class Findings:
     titles: list[str] = field(default_factory=list)
     conditions: list[Condition[Scores]] = field(default_factory=list)
+    graded: dict[Path, Graded] = field(default_factory=dict)
     unfinished: list[str] = field(default_factory=list)
 
 
@@ -62,7 +64,9 @@ def find_conditions(sources: Sequence[RunLike]) -> Findings:
         if (path / sweeps.MANIFEST).exists():
             _add_sweep(found, path)
             continue
-        for run in map(open_run, _runs_in(source, path)):
+        graded = [*path.glob(GRADED), *sorted(path.glob(f"*/{GRADED}"))]
+        found.graded |= {file.resolve(): read_graded(file.parent) for file in graded}
+        for run in map(open_run, _runs_in(source, path, may_be_empty=bool(graded))):
             if run.scores is None:
                 found.unfinished.append(str(run.path))
                 continue
@@ -74,9 +78,9 @@ def find_conditions(sources: Sequence[RunLike]) -> Findings:
     return found
 
 
-def _runs_in(source: RunLike, path: Path) -> Sequence[RunLike]:
+def _runs_in(source: RunLike, path: Path, may_be_empty: bool) -> Sequence[RunLike]:
     within = sorted(manifest.parent for manifest in path.glob(f"*/{runs.MANIFEST}"))
-    return within if within and not (path / runs.MANIFEST).exists() else [source]
+    return within if (within or may_be_empty) and not (path / runs.MANIFEST).exists() else [source]
 
 
 def _add_sweep(found: Findings, path: Path) -> None:

@@ -109,12 +109,12 @@ class Report:
 
 
 def report(*runs: RunLike) -> Report:
-    """Report on runs, sweeps or folders of runs. Runs that differ only in seed are averaged."""
+    """Report on runs, sweeps, grades or folders of them. Seeds of one recipe are averaged."""
     found = find_conditions(runs)
-    if not found.conditions:
+    if not found.conditions and not found.graded:
         hint = "finish them with `gw sweep`, or `gw train --resume`"
         raise bad_input("there is no finished run to report on", hint=hint)
-    benchmarks = by_dataset(_among(found.conditions, Evaluation))
+    benchmarks = by_dataset(_among(found.conditions, Evaluation), found.graded.values())
     rungs = _among(found.conditions, SlotScores)
     tables = [
         replace(table, rows=rows)
@@ -135,7 +135,8 @@ def report(*runs: RunLike) -> Report:
     title = (
         "; ".join(dict.fromkeys(found.titles)) or f"Report on {', '.join(dict.fromkeys(worlds))}"
     )
-    tables.append(_recipes(found.conditions))
+    if found.conditions:
+        tables.append(_recipes(found.conditions))
     return Report(title, tuple(dict.fromkeys(remarks)), tuple(tables), benchmarks, rungs)
 
 
