@@ -45,5 +45,5 @@ def test_infer_refuses_a_grid_outside_the_family(gw):
 
 def test_import_says_what_it_keeps_and_export_which_formats_fit(gw):
     Path("in.csv").write_text("question,answer,rating\n1234341221434...,1234341221434321,7")
-    assert "only questions and answers are kept" in gw("import", "in.csv", "-o", "data").stderr
+    assert "L0 is left out" in gw("import", "in.csv", "-o", "data").stdout
     assert "formats are jsonl" in gw("export", "data", "--format", "line", status=2).stderr
