@@ -47,6 +47,11 @@ def _run_lengths(found: re.Match[str], notation: Notation) -> str:
     return " ".join(notation.names[c == "o"] for row in rows for c in row.ljust(board.width, "b"))
 
 
+def _unless_cells(found: re.Match[str], notation: Notation) -> str:
+    """`**5**` is five cells where a star is the blank."""
+    return found[0] if notation.blank == "*" else found[1]
+
+
 def _html_row(found: re.Match[str], _: Notation) -> str:
     cells = re.split(r"<t[dh]\b[^<>]*>", found[0])[1:]
     return " ".join(unescape(re.sub("<[^<>]*>", "", cell)).strip() or "_" for cell in cells)
@@ -83,6 +88,19 @@ _FORMATS = (
         r"^x *= *(?P<x>[0-9]{1,9}) *, *y *= *(?P<y>[0-9]{1,9}).*\n(?P<cells>[^!]*)!",
         _run_lengths,
     ),
+    _Format("skipped a terminal's colours", "\x1b", r"\x1b\[[0-9;]*m", lambda *_: ""),
+    _Format(
+        "skipped Markdown's bold",
+        "**",
+        r"(?<![^\s|])\*\*(\w+)\*\*(?= +[\w.|]|\s*\||$)",
+        _unless_cells,
+    ),
+    _Format(
+        "read decimals as whole numbers",
+        ".0",
+        r"^[ \t]*(?:-?[0-9]+\.0+(?:e\+0[01])?(?:[ \t]+|$)){5,}$",
+        lambda found, _: " ".join(f"{float(word):.0f}" for word in found[0].split()),
+    ),
     _Format("read an HTML table", "</tr>", r"<tr\b(?:(?!<tr\b)[\s\S])*?</tr>", _html_row),
     _Format("read a LaTeX table", "\\hline", r"^[ \t]*(?:\\hline[ \t]*)+$", lambda *_: ""),
     _Format(
@@ -105,7 +123,7 @@ def as_typed(text: str, notation: Notation, remarks: Remarks) -> str:
                 raise error.at(line) from None
             remarks.add(line, form.remark)
             breaks = found[0].count("\n")
-            pieces += [text[end : found.start()], typed, " ", "\n" * breaks]
+            pieces += [text[end : found.start()], typed, "\n" * breaks]
             line, end = line + breaks, found.end()
         text = "".join([*pieces, text[end:]])
     return text

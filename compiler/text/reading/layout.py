@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, groupby
 from statistics import mode
 
 from gw.compiler.grid import BLANK, Cells
 from gw.compiler.text.reading.findings import Found, Misread, Remarks
+from gw.compiler.text.reading.gaps import without_gaps
 from gw.compiler.text.reading.lines import Line, is_plain, misfit, read_line
-from gw.compiler.text.reading.notation import DRAWING, Notation, marked
+from gw.compiler.text.reading.notation import Notation
+from gw.compiler.text.reading.pencil_marks import with_pencil_marks
 
-_LABEL = re.compile(r"\s*(?:row ?|r)?([0-9]+|[a-z])(?:\s*:|[.)] |[,;\s]|(?=[|│]))", re.IGNORECASE)
+_LABEL = re.compile(
+    r"[\s|]*(?:row ?|r)?([0-9]+|[a-z])(?:\s*:|[.)] |[,;\s]|(?=[|│]))", re.IGNORECASE
+)
 _NARROW = 6
 _SOLUTION_TITLE = re.compile(r"solution|solved|answer", re.IGNORECASE)
 
@@ -25,8 +28,10 @@ class Layout:
     def grids(self, texts: Iterable[tuple[int, str]]) -> list[Found]:
         """The grids on these numbered lines."""
         every = (read_line(self.notation, number, text) for number, text in texts)
-        lines = self._without_gaps([line for line in every if line.cells or line.skipped])
-        found = self._with_pencil_marks(list(self._assemble(lines)))
+        lines = without_gaps(self.notation, [line for line in every if line.cells or line.skipped])
+        found = self._unless_alternating(
+            with_pencil_marks(self.notation, list(self._assemble(lines)))
+        )
         if not found and lines and lines[0].fault:
             raise lines[0].fault.at(lines[0].number)
         return found
@@ -51,6 +56,13 @@ class Layout:
         if not self.solved:
             self.remarks.add(solution.line, "skipped the solution that goes with the puzzle")
         return [solution if self.solved else puzzle]
+
+    def _unless_alternating(self, found: list[Found]) -> list[Found]:
+        """In a list in which every puzzle is followed by its solution, the two go together."""
+        pairs = [found[at : at + 2] for at in range(0, len(found), 2)] if len(found) > 3 else []
+        if len(found) % 2 or not pairs or not all(_is_answered(*pair) for pair in pairs):
+            return found
+        return [grid for pair in pairs for grid in self.paired(pair)]
 
     def _assemble(self, lines: list[Line]) -> Iterator[Found]:
         size, at = self.board.size, 0
@@ -171,69 +183,6 @@ class Layout:
                 return rows, start + height
         return None
 
-    def _without_gaps(self, lines: list[Line]) -> list[Line]:
-        """Keep the empty rows of a table that can only be rows of blanks, and drop the others."""
-        empty = {line.number for line in lines if line.cells and self._is_empty(line)}
-        if not empty:
-            return lines
-        size, table = self.board.size, [line for line in lines if line.cells]
-        filled = [line for line in table if line.number not in empty]
-        ends = list(accumulate(len(line.cells) for line in table))
-        last = table[ends.index(size)].number if size in ends else 0
-        if not filled or (table[0].number not in empty and filled[-1].number <= last):
-            gaps = {number for number in empty if filled and number > last}
-        elif (as_gaps := self._gaps_lie_between_grids(table, empty)) != (ends[-1] % size == 0):
-            gaps = empty if as_gaps else set()
-        elif any(line.damaged for line in lines):
-            gaps = set()
-        else:
-            title = "cannot tell whether this empty row is a row of blanks or a gap between puzzles"
-            raise Misread(title, min(empty), "put a . in a row of blanks, and delete a gap")
-        return [line for line in lines if line.number not in gaps or not self._is_empty(line)]
-
-    def _is_empty(self, line: Line) -> bool:
-        bare = line.text.strip(DRAWING + ',;" \t')
-        return not bare and set(line.cells) == {BLANK}
-
-    def _gaps_lie_between_grids(self, lines: list[Line], empty: set[int]) -> bool:
-        count = 0
-        for line in lines:
-            if line.number in empty and count % self.board.size:
-                return False
-            count += 0 if line.number in empty else len(line.cells)
-        return count % self.board.size == 0
-
-    def _with_pencil_marks(self, found: list[Found]) -> list[Found]:
-        """Pencil marks give each cell a slot for every symbol, so they look like several grids."""
-        symbols = len(self.board.symbols)
-        if symbols < 3 or self.board.size < 16 or len(found) < symbols:
-            return found
-        if found[0].line == found[symbols - 1].line != found[-1].line:
-            groups = [list(group) for _, group in groupby(found, lambda grid: grid.line)]
-        elif self._slots(found[:symbols]):
-            groups = [found[start : start + symbols] for start in range(0, len(found), symbols)]
-        else:
-            return found
-        return [grid for group in groups for grid in self._folded(group)]
-
-    def _slots(self, grids: list[Found]) -> list[Cells] | None:
-        """Each cell's slots, if most cells have their symbols in the right ones."""
-        symbols, flat = len(self.board.symbols), tuple(c for grid in grids for c in grid.cells)
-        slots = [flat[start : start + symbols] for start in range(0, len(flat), symbols)]
-        return slots if 4 * sum(map(_in_slots, slots)) > 3 * len(slots) else None
-
-    def _folded(self, grids: list[Found]) -> list[Found]:
-        if not (slots := self._slots(grids)):
-            return grids
-        line = grids[0].line
-        if len(slots) != self.board.size:
-            raise misfit(self.notation, len(slots)).at(line)
-        for cell, slot in enumerate(slots):
-            if not _in_slots(slot):
-                title = f"the pencil marks of {self.board.cell_name(cell)} are missing or misplaced"
-                raise Misread(title, grids[cell * len(grids) // len(slots)].line)
-        return [Found(line, tuple(marked({c for c in slot if c >= 0}) for slot in slots))]
-
 
 def _rows_from(lines: list[Line], at: int, size: int) -> list[Line]:
     """The lines from `at` that reach a grid's size, or as many as come before a title."""
@@ -254,10 +203,6 @@ def _in_order(labels: list[str]) -> bool:
     return [label.lower() for label in labels] in orders
 
 
-def _in_slots(slot: Cells) -> bool:
-    return max(slot) >= 0 and all(code < 0 or code == place for place, code in enumerate(slot))
-
-
 def _blanks(cells: Sequence[int]) -> int:
     return sum(code < 0 for code in cells)
 
@@ -265,3 +210,8 @@ def _blanks(cells: Sequence[int]) -> int:
 def _completes(solution: Cells, puzzle: Cells) -> bool:
     """Whether the solution keeps the givens, but for one slip."""
     return sum(0 <= given != held for given, held in zip(puzzle, solution, strict=True)) <= 1
+
+
+def _is_answered(puzzle: Found, solution: Found) -> bool:
+    is_full = _blanks(solution.cells) <= 1 < _blanks(puzzle.cells)
+    return is_full and _completes(solution.cells, puzzle.cells)

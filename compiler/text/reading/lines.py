@@ -22,7 +22,8 @@ from gw.compiler.text.reading.notation import (
 )
 
 _DRAWN = re.escape(DRAWING)
-_BORDER = re.compile(rf"[\s*.:'{_DRAWN}]*")
+_BORDER = re.compile(rf"[\s*.:!'{_DRAWN}]*")
+_UNDERLINE = re.compile(r"[\s|_]*_{5}[\s|_]*|\.{3,}(?:[:+]\.{5,})+")
 _RULER = re.compile(rf"[\s,;:{_DRAWN}]*")
 _ACROSS = re.compile(r"[+=─━═]|[|:]-")
 _BESIDE_BORDER = re.compile(rf"(?<=[{_DRAWN}]{{3}})\s+[^\W\d_].*")
@@ -30,9 +31,12 @@ _BAR = re.compile(f"[{BARS}]")
 _BRACKETS = set("[]{}()")
 _GROUP = re.compile(r"[\[{(]([^\[\]{}()]*)[\]})]")
 _NOTHING = re.compile(r"""(?<=[\[{(,])\s*(?:" ?"|' ?'|None|null|nil|nan|NaN)\s*(?=[\]}),])""")
+_ASSIGNMENT = re.compile(r"""[^=]*=[\s(\[{]*(?=[\[{"'])""")
 _DECIMAL = re.compile(r"-?[0-9]+\.0*")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_NUMERAL = re.compile(r"\(?[0-9]{1,4}(?:[.):]|\.[0-9]{1,2})?|[0-9]{4}(?:[-/.][0-9]{2}){2}")
+_NUMERAL = re.compile(
+    r"\(?[0-9]{1,6}(?:[.):]|\.[0-9]{1,2})?|[0-9]{4}(?:[-/.][0-9]{2}){2}|([0-9]{1,2}) ?[ x×,] ?\1"
+)
 
 
 class Line(NamedTuple):
@@ -49,7 +53,7 @@ class Line(NamedTuple):
 
     @property
     def is_numeral(self) -> bool:
-        """Whether it could be a puzzle's number, rating or date, as well as some cells."""
+        """Whether it could be a puzzle's number, rating, date or size, as well as some cells."""
         return bool(_NUMERAL.fullmatch(self.text.strip()))
 
 
@@ -57,6 +61,7 @@ class _Word(NamedTuple):
     text: str
     cells: list[int] | None
     field: int
+    bracketed: bool = False
 
 
 def read_line(notation: Notation, number: int, text: str) -> Line:
@@ -105,6 +110,9 @@ class _Parser:
                 return False
         elif not codes.keys().isdisjoint(set(line) & set(DRAWING)):
             return False
+        drawn = line.count("_") + line.count(".")
+        if _UNDERLINE.fullmatch(line) and self.width + 1 < drawn < self.size - 1:
+            return drawn % self.width > 0 or "|" in line
         if _RULER.fullmatch(line) and _ACROSS.search(line):
             return True
         return "---" in line and ".." not in "".join(line.split()) and bool(_BORDER.fullmatch(line))
@@ -116,11 +124,11 @@ class _Parser:
         breaks = re.compile(f"[:={''.join(rare)}]")
         pieces = [text]
         if notation.codes.keys().isdisjoint(_BRACKETS):
-            pieces = _GROUP.split(_NOTHING.sub(" _ ", text))
+            pieces = _GROUP.split(_NOTHING.sub(" _ ", text.replace("]).", "])")))
         field = 0
         for place, piece in enumerate(pieces):
             if place % 2 and (cells := self._group(piece)):
-                words.append(_Word(piece, cells, field))
+                words.append(_Word(piece, cells, field, bracketed=True))
                 continue
             end = 0
             for found in notation.word.finditer(piece):
@@ -234,16 +242,22 @@ class _Parser:
         return self._with(cells)
 
     def _row_and_note(self, words: list[_Word]) -> Line | None:
-        """A row that a note follows, or that code introduces, as in `board = [`."""
-        head = re.match(r".*?=\s*(?:[\w.]+\s*[(\[\]]*\s*)?(?=[\[{])", self.text)
-        words = self._words(self.text[head.end() :]) if head else words
-        count = next((at for at, word in enumerate(words) if word.cells is None), len(words))
-        cells, note = _joined([word.cells for word in words[:count]]), words[count:]
+        """A row that a note follows, or one inside code, as in `board = [[…],`."""
+        groups = [word for word in words if word.bracketed and len(word.cells or ()) > 2]
+        if groups and all(len(word.cells or ()) == self.width for word in groups):
+            row, note = groups, [word for word in words if word not in groups]
+        else:
+            head = _ASSIGNMENT.match(self.text)
+            row, *rest = _runs(self._words(self.text[head.end() :]) if head else words) or [[]]
+            note = [word for run in rest for word in run]
+            if len(row) > self.width or (note and not self._is_prose(note)):
+                return None
+        cells = _joined([word.cells for word in row])
         if not cells or len(cells) % self.width or self._nears_a_grid(note, self.half):
             return None
-        if note and (len(cells) > self.width or not self._is_prose(note)):
+        if len(cells) > self.width and not groups:
             return None
-        return self._with(cells, " ".join([head[0] if head else "", *(w.text for w in note)]))
+        return self._with(cells, " ".join(word.text for word in words if word.cells is None))
 
     def _title(self, words: list[_Word]) -> Line:
         strangers = [word for word in words if word.cells is None]

@@ -17,8 +17,9 @@ ASSUMED = -3  # The blank that this notation assumes. Lower codes are pencil mar
 
 BARS = "|│┃║"
 DRAWING = "|+=-" + "".join(map(chr, range(0x2500, 0x2580)))
-PUNCTUATION = ",;:/\\?&<>()[]{}\"'`"
+PUNCTUATION = ",;:!/\\?&<>()[]{}\"'`"
 _TYPESET = {"–": "-", "—": "-", "−": "-", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'"}
+_TYPESET |= {chr(ord("０") + digit): str(digit) for digit in range(10)}
 _NO_CELL = 127
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]{1,18})(?:\.0+)?")
 

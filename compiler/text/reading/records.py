@@ -101,8 +101,9 @@ def _record(layout: Layout, record: dict[str, object], line: int) -> list[Found]
         raise Misread(f"this record has no `{wanted[0]}`", line)
     for name in others:
         layout.remarks.add(line, "took the field {} for the grid", name)
-    found = [grid for name in others for grid in _grids(layout, shaped[name], line)]
-    return layout.paired(list(dict.fromkeys(found)))
+    # Two fields may spell the same grid, as a prompt and its rows do.
+    lists = dict.fromkeys(tuple(_grids(layout, shaped[name], line)) for name in others)
+    return layout.paired([grid for grids in lists for grid in grids])
 
 
 def _has_cells(notation: Notation, value: object) -> bool:
