@@ -124,7 +124,11 @@ def solve_command(
             if json or len(grids) > 1:
                 for clash in answer.clashes:
                     note(f"puzzle {number}: the givens break {clash}")
-            if len(grids) == 1 and answer.status == "none" and not answer.clashes:
+            if (
+                len(grids) == 1
+                and answer.status == "none"
+                and not (answer.clashes or grids[0].marks)
+            ):
                 note("hint: `gw explain` finds the rules and givens that clash")
             if candidates and answer.candidates is None:
                 note(f"puzzle {number}: the time ran out before the candidates were known")

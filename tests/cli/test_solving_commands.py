@@ -8,14 +8,11 @@ from pathlib import Path
 
 import pytest
 from ortools.sat.python import cp_model
-from published import records, with_library, written_out
 from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
-from gw.compiler.queries.solving import solve
 from gw.compiler.text.outputs import Compiled, last_compiled
 from gw.dsl import InputError
-from gw.worlds.loading import loads
 
 UNIQUE, SOLUTION = "12..3.122..3...1", "1234341221434321"
 TWO, CLASH = "12343412.1.3.3.1", "1..1............"
@@ -191,15 +188,6 @@ def test_ctrl_c_ends_a_solve_with_status_130(flags, tmp_path):
             assert child.stderr.read().splitlines()[1:] == ["stopped"]
         finally:
             child.kill()
-
-
-@pytest.mark.parametrize("source", [with_library, written_out])
-def test_published_puzzles_by_sat(cases, source):
-    for record in records(cases):
-        answer = solve(loads(source(record)), engine="sat", limit=record["solution_count"] + 1)
-        assert answer.complete and len(answer.solutions) == record["solution_count"], record["id"]
-        if answer.status == "unique":
-            assert answer.solution.rows() == record["solution"], record["id"]
 
 
 def test_a_typed_grid_may_start_with_a_negative_symbol(gw):

@@ -111,7 +111,7 @@ class _Parser:
         elif not codes.keys().isdisjoint(set(line) & set(DRAWING)):
             return False
         drawn = line.count("_") + line.count(".")
-        if _UNDERLINE.fullmatch(line) and self.width + 1 < drawn < self.size - 1:
+        if self.width + 1 < drawn < self.size - 1 and _UNDERLINE.fullmatch(line):
             return drawn % self.width > 0 or "|" in line
         if _RULER.fullmatch(line) and _ACROSS.search(line):
             return True
@@ -245,7 +245,7 @@ class _Parser:
         """A row that a note follows, or one inside code, as in `board = [[…],`."""
         groups = [word for word in words if word.bracketed and len(word.cells or ()) > 2]
         if groups and all(len(word.cells or ()) == self.width for word in groups):
-            row, note = groups, [word for word in words if word not in groups]
+            row, note = groups, [w for w in words if not w.bracketed or len(w.cells or ()) <= 2]
         else:
             head = _ASSIGNMENT.match(self.text)
             row, *rest = _runs(self._words(self.text[head.end() :]) if head else words) or [[]]
