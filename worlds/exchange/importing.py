@@ -1,18 +1,21 @@
 """Other tools' puzzles as .gw text."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from gw.compiler.grid import Board, Grid
+from gw.compiler.ir import symbols_of
 from gw.compiler.text.reading import open_grids, open_source, read_grids, unwrapped
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, bad_input
 from gw.worlds.exchange.fpuzzles import links, reader
-from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE, Document, parse_document
+from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE, Document, Fragment, parse_document
 
 _TYPED_SIZES = (25, 16, 9, 6, 4)  # Largest first: a 16x16 grid could pass for sixteen 4x4s.
+_CELLS_IN_A_LINK = re.compile(r"[=/][\d.]{81}(?![\w.])")  # Plain Sudoku sites spell the grid out.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,20 +43,23 @@ def import_puzzle(
     else:
         file, typed = SourceFile("the argument", source), source
     file = unwrapped(file)
-    if links.is_link(file.text):
+    notes: list[str] = []
+    if links.is_link(file.text) and not _CELLS_IN_A_LINK.search(file.text):
         document = parse_document(SourceFile("the link", links.unpack(file.text)))
     elif file.text.lstrip().startswith("{"):
         document = parse_document(file)
     else:
-        document = _document_of(_typed_sudoku(file, typed, chars))
-    text, world, titles = reader.read(document, ignore_drawings)
+        document = _document_of(_typed_sudoku(file, typed, chars, notes))
+    text, world, titles = reader.read(document, ignore_drawings, notes)
     return Imported(text, world, tuple(Diagnostic(title, severity="warning") for title in titles))
 
 
-def _typed_sudoku(file: SourceFile, typed: str | None, chars: str | None) -> Grid:
+def _typed_sudoku(file: SourceFile, typed: str | None, chars: str | None, notes: list[str]) -> Grid:
     def read(size: int) -> list[Grid]:
         board = Board(size, size, tuple(range(1, size + 1)))
-        return open_grids(board, typed, chars) if typed else read_grids(board, file, chars)
+        if typed:
+            return open_grids(board, typed, chars, marks=True, note=notes.append)
+        return read_grids(board, file, chars, marks=True, note=notes.append)
 
     grids: list[Grid] = []
     for size in () if chars else _TYPED_SIZES:
@@ -67,5 +73,10 @@ def _typed_sudoku(file: SourceFile, typed: str | None, chars: str | None) -> Gri
 
 
 def _document_of(puzzle: Grid) -> Document:
-    grid = [[{"value": value, "given": True} for value in row] for row in puzzle.rows()]
+    grid: list[list[Fragment]] = [
+        [{"value": value, "given": True} for value in row] for row in puzzle.rows()
+    ]
+    for cell, mask in puzzle.marks:
+        row, col = divmod(cell, puzzle.board.width)
+        grid[row][col] = {"givenPencilMarks": [place + 1 for place in symbols_of(mask)]}
     return Document.model_validate({"size": puzzle.board.width, "grid": grid})

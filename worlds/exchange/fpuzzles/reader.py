@@ -21,8 +21,10 @@ _BANS = {"ratio", "xv", "foglight"}
 _MOST_PROBLEMS = 20
 
 
-def read(document: Document, ignore_drawings: bool) -> tuple[str, World, list[str]]:
-    """The text, its world, and warnings about what was left out or assumed."""
+def read(
+    document: Document, ignore_drawings: bool, assumed: list[str]
+) -> tuple[str, World, list[str]]:
+    """The text, its world, and warnings about what was left out or assumed, here or before."""
     _refuse_unknown(document)
     translation = Translation(document)
     paragraphs = [*translation.paragraphs(), _own_rules(document)]
@@ -36,7 +38,7 @@ def read(document: Document, ignore_drawings: bool) -> tuple[str, World, list[st
         paragraphs.append([f"given {quoted(str(givens).splitlines())}"])
     solution = _solution(document, givens.board)
     notes = [f"{each} is left out, with any rule that it stands for" for each in drawn]
-    notes += [*translation.assumed, *_left_out(document)]
+    notes += [*assumed, *translation.assumed, *_left_out(document)]
     if document.solution and solution is None:
         notes.append("the stored `solution` is no grid of this size, so it was not checked")
     paragraphs.insert(0, _header(document, notes) + translation.frame())
