@@ -112,7 +112,7 @@ class Translation:
                 raise bad_input(f"cannot import `{key}`: {error}") from None
         alike: dict[tuple[int, ...], list[Place]] = {}
         for place, square in self._document.squares():
-            if square.candidates:
+            if set(square.candidates) not in (set(), set(range(1, self._size + 1))):
                 alike.setdefault(tuple(sorted(set(square.candidates))), []).append(place)
         for values, places in alike.items():
             if not 1 <= values[0] <= values[-1] <= self._size:
