@@ -7,6 +7,7 @@ from typing import TypeAlias
 from gw.compiler.ir import Cell, Mask
 
 BLANK = -1
+HOLE = "#"  # How text shows a hole.
 
 Cells: TypeAlias = tuple[int, ...]  # A symbol or BLANK for each cell, in reading order.
 Symbol: TypeAlias = int | str  # As users see it.
@@ -14,13 +15,18 @@ Symbol: TypeAlias = int | str  # As users see it.
 
 @dataclass(frozen=True, slots=True)
 class Board:
-    """Rows, columns and alphabet. `symbols` are integers in ascending order, or names."""
+    """Rows, columns and alphabet. `symbols` are integers in ascending order, or names.
+
+    `holes` are the cells that hold nothing, ascending. No rule reads one, and every grid and puzzle
+    has 0 there, so that the rest of gw sees a cell that is settled.
+    """
 
     height: int
     width: int
     symbols: tuple[Symbol, ...]
     wrap_rows: bool = False
     wrap_cols: bool = False
+    holes: tuple[Cell, ...] = ()
 
     @property
     def size(self) -> int:
@@ -46,14 +52,21 @@ class Grid:
     cells: Cells
     marks: tuple[tuple[Cell, Mask], ...] = ()
 
+    def __post_init__(self) -> None:
+        if holes := set(self.board.holes):
+            cells = tuple(0 if at in holes else held for at, held in enumerate(self.cells))
+            object.__setattr__(self, "cells", cells)
+
     @property
     def clues(self) -> int:
-        return len(self.cells) - self.cells.count(BLANK)
+        return len(self.cells) - self.cells.count(BLANK) - len(self.board.holes)
 
     def rows(self) -> list[list[Symbol | None]]:
-        """The symbols row by row, with None for a blank."""
+        """The symbols row by row, with None for a blank and `#` for a hole."""
         symbols, width = self.board.symbols, self.board.width
         flat = [None if cell == BLANK else symbols[cell] for cell in self.cells]
+        for hole in self.board.holes:
+            flat[hole] = HOLE
         return [flat[start : start + width] for start in range(0, len(flat), width)]
 
     def line(self) -> str:

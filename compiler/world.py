@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from gw.compiler.grid import Board, Grid
-from gw.compiler.ir import Cell, Constraint
+from gw.compiler.ir import Cell, Constraint, Domain
 from gw.compiler.values import Value, places_in
 from gw.dsl.diagnostics import Diagnostic, Span, bad_input, did_you_mean
 from gw.dsl.sources import Sources
@@ -105,8 +105,9 @@ class World:
 
     @cached_property
     def constraints(self) -> tuple[Constraint, ...]:
-        """Every ground constraint, once."""
-        return tuple(dict.fromkeys(c for rule in self.rules for c in rule.constraints))
+        """Every ground constraint, once. A hole is held to the first symbol, so it counts once."""
+        own = dict.fromkeys(c for rule in self.rules for c in rule.constraints)
+        return (*own, *(Domain(hole, 1) for hole in self.board.holes))
 
     @property
     def tokens(self) -> tuple[Description, ...]:

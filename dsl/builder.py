@@ -119,6 +119,9 @@ class Builder(Transformer[Token, Any]):
             raise bad_input("`wrap` takes `rows`, `cols` or nothing", _span(axis, axis))
         return axis != "cols", axis != "rows"
 
+    def holes(self, word: Token, region: Expression) -> syntax.Holes:
+        return syntax.Holes(_span(word, region), region)
+
     def symbols(self, word: Token, items: tuple[Expression, ...]) -> syntax.Symbols:
         return syntax.Symbols(_span(word, items[-1]), items)
 

@@ -18,6 +18,7 @@ from gw.dsl.syntax import NESTING_LIMIT, PLACEHOLDER, WILDCARD, Name
 _CELL_IN_ANY_CASE = re.compile(r"r[0-9]+c[0-9]+", re.IGNORECASE)
 _TOP_LEVEL_ONLY = (
     syntax.GridSize,
+    syntax.Holes,
     syntax.Symbols,
     syntax.Use,
     syntax.Given,

@@ -13,7 +13,7 @@ from gw.dsl.tables import lalr
 
 MOST_ERRORS = 50
 
-_UNRESERVED = {word: word.upper() for word in ("else", "expect", "xor")}
+_UNRESERVED = {word: word.upper() for word in ("else", "expect", "holes", "xor")}
 _IN_WORDS = {
     "NAME": "a name",
     "INT": "a number",

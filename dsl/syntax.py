@@ -126,6 +126,11 @@ class GridSize(Statement):
 
 
 @dataclass(eq=False, repr=False)
+class Holes(Statement):
+    region: Expression
+
+
+@dataclass(eq=False, repr=False)
 class Symbols(Statement):
     items: tuple[Expression, ...]
 

@@ -22,7 +22,7 @@ from gw.dsl.names import NameChecker
 from gw.dsl.program import Library, Program
 
 _LONGEST_STATEMENT_NAME = 100
-_DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Symbols)
+_DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Holes, syntax.Symbols)
 _COMMENT = re.compile(r'("[^"]*")|#.*')  # A string may hold a `#`.
 
 

@@ -21,6 +21,8 @@ from gw.compiler.grounding.values import (
     as_condition,
     as_integer,
     as_list,
+    as_region,
+    as_regions,
     entries_of,
     sort_key,
     wrong,
@@ -147,14 +149,30 @@ def _closed(line: Sequence[Value]) -> bool:
     return len(line) > 1 and isinstance(line[0], Place) and line[0] is line[-1]
 
 
-def _holding(context: Context, line: Value, symbol: Value) -> list[Condition]:
-    return [context.maths.compare("==", item, symbol) for item in context.items(line)]
+def _segments(context: Context, lines: Value) -> Value:
+    regions = as_regions(lines, context.budget)
+    return tuple(piece for line in regions for piece in context.grid.segments(line))
+
+
+def _unbroken(context: Context, line: Value) -> Sequence[Sequence[Value]]:
+    """The items of a line or, if they are cells with holes between, its stretches in order."""
+    items = tuple(context.items(line))
+    if not context.grid.holes or set(map(type, items)) != {Place}:
+        return [items]
+    pieces = context.grid.cut_at_holes(as_region(items))
+    if len(pieces) > 1 and _closed(items) and pieces[0][0] is items[0]:
+        return [pieces[-1] + pieces[0][1:], *pieces[1:-1]]
+    return pieces or [()]
+
+
+def _holding(context: Context, line: Sequence[Value], symbol: Value) -> list[Condition]:
+    return [context.maths.compare("==", item, symbol) for item in line]
 
 
 def _runs(context: Context, line: Value, symbol: Value) -> Value:
     items = context.items(line)
     several = all(isinstance(item, tuple) for item in items)
-    lines = [tuple(context.items(one)) for one in (items if several else [line])]
+    lines = [piece for one in (items if several else [line]) for piece in _unbroken(context, one)]
     return lists.Runs(
         context.maths,
         [_holding(context, one, symbol) for one in lines if not _closed(one)],
@@ -185,6 +203,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ring": lambda x, cell: x.grid.ring(cell),
     "ray": lambda x, cell, dr, dc: x.grid.ray(cell, dr, dc),
     "rays": lambda x, cell: x.grid.rays(cell),
+    "segments": lambda x, line: _segments(x, line),
     "closed": lambda x, list: _closed(list),
     "regions": lambda x, drawing: x.grid.regions(drawing),
     "len": lambda x, items: lists.length(x.maths, items),
@@ -204,7 +223,9 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "all": lambda x, entries: _all(x.maths, entries),
     "any": lambda x, entries: _any(x.maths, entries),
     "first": lambda x, entries, default: lists.first(x.maths, entries, default),
-    "leading": lambda x, line, symbol: lists.leading(x.maths, _holding(x, line, symbol)),
+    "leading": lambda x, line, symbol: lists.leading(
+        x.maths, _holding(x, _unbroken(x, line)[0], symbol)
+    ),
     "runs": lambda x, line, symbol: _runs(x, line, symbol),
     "graph": lambda x, vertices, links: Graph(x.maths, vertices, links),
     "connected": lambda x, graph: graph.connected(),

@@ -47,6 +47,14 @@ class Constrainer:
             yield Diagnostic("this condition reads no cell", node.span, "", hint, "warning")
 
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
+        for constraint in self._constraints(statement, scope):
+            for cell in ir.cells_of(constraint) if self.grid.holes else ():
+                if (place := self.grid.places[cell]) in self.grid.holes:
+                    hint = "a hole can only say where, as in `adjacent(hole)` or `ray(hole, 0, 1)`"
+                    raise Misuse(f"{place.name} is a hole, and holds nothing", hint)
+            yield constraint
+
+    def _constraints(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
         formulas: Iterable[ir.Formula]
         match statement:
             case syntax.Require():

@@ -1,15 +1,15 @@
 """The statements that fix the board and its default puzzle."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar, cast
 
 from gw.compiler import limits
-from gw.compiler.grid import BLANK, Board, Grid, Symbol
+from gw.compiler.grid import BLANK, HOLE, Board, Grid, Symbol
 from gw.compiler.grounding.arithmetic import within_limit
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.geometry import Geometry
-from gw.compiler.grounding.values import LISTS, Value, as_integer
+from gw.compiler.grounding.values import LISTS, Value, as_integer, as_regions
 from gw.compiler.text.reading import read_grids
 from gw.compiler.values import NamedSymbol
 from gw.dsl import syntax
@@ -45,10 +45,11 @@ def declare_board(evaluator: Evaluator) -> Board:
     shapes = [_shape(evaluator, grid) for grid in grids]
     _agreed("grid", grids, shapes)
     evaluator.context.geometry = Geometry(shapes[0], evaluator.budget)  # For `symbols 1..width`.
+    shape = _with_holes(evaluator, shapes[0])
     lists = _declared(evaluator, syntax.Symbols, "symbols 1..9")
-    alphabets = [_alphabet(evaluator, statement, shapes[0].size) for statement in lists]
+    alphabets = [_alphabet(evaluator, statement, shape.size) for statement in lists]
     _agreed("symbols", lists, alphabets)
-    board = replace(shapes[0], symbols=alphabets[0])
+    board = replace(shape, symbols=alphabets[0])
     evaluator.context.declare_alphabet(board)
     alphabet = evaluator.context.alphabet or ()
     evaluator.symbols = {s.name: s for s in alphabet if isinstance(s, NamedSymbol)}
@@ -64,6 +65,36 @@ def _shape(evaluator: Evaluator, grid: syntax.GridSize) -> Board:
             f"a {height}x{width} grid is past the limit of {limits.CELLS:,} cells", grid.span
         )
     return Board(height, width, (), grid.wrap_rows, grid.wrap_cols)
+
+
+def _with_holes(evaluator: Evaluator, whole: Board) -> Board:
+    statements = [s for s in evaluator.program.statements if isinstance(s, syntax.Holes)]
+    if not statements:
+        return whole
+    if evaluator.faulty.intersection(statements):
+        raise AlreadyReported
+    grid = evaluator.context.grid
+
+    def cells(value: Value) -> Iterable[int]:
+        if isinstance(value, str):
+            return [cell for cell, label in enumerate(grid.labels(value)) if label == HOLE]
+        return [place.cell for region in as_regions(value, evaluator.budget) for place in region]
+
+    holes: set[int] = set()
+    for statement in statements:
+        if not (found := evaluator.read(cells, statement.region, {})) and isinstance(
+            statement.region, syntax.String
+        ):
+            raise bad_input(
+                "this drawing has no hole", statement.span, hint=f"draw each as `{HOLE}`"
+            )
+        holes.update(found)
+    if len(holes) == whole.size:
+        raise bad_input("the holes leave no cell", statements[-1].span)
+    board = replace(whole, holes=tuple(sorted(holes)))
+    evaluator.context.geometry = Geometry(board, evaluator.budget)
+    evaluator.forget_values()  # Those worked out so far saw the whole grid.
+    return board
 
 
 def _alphabet(evaluator: Evaluator, statement: syntax.Symbols, cells: int) -> tuple[Symbol, ...]:
@@ -96,7 +127,8 @@ def _check_size(symbols: int, cells: int, span: Span) -> None:
 def read_givens(board: Board, given: syntax.Given) -> Grid:
     places: dict[str, int] = {str(symbol): place for place, symbol in enumerate(board.symbols)}
     cells = [BLANK if word == "." else places.get(word) for word in given.puzzle.value.split(" ")]
-    if len(cells) == board.size and None not in cells and isinstance(board.symbols[0], int):
+    is_plain = isinstance(board.symbols[0], int) and not board.holes
+    if is_plain and len(cells) == board.size and None not in cells:
         return Grid(board, tuple(cast(list[int], cells)))  # Plain enough to spare the reader.
     span = given.puzzle.span
     # Padded to stand where it does in its file, so that the reader's errors point there.

@@ -97,6 +97,9 @@ class Evaluator:
                 self._started.remove(let)
         return self._lets[let]
 
+    def forget_values(self) -> None:
+        self._lets.clear()
+
     def bound_by(self, let: syntax.Let, scope: Scope) -> Value:
         """What a `let` in a block puts in scope. No name can read a function's key."""
         if let.parameters is None:

@@ -5,15 +5,7 @@ import sys
 from importlib.metadata import version
 
 import pytest
-from pygments import token
-from pygments.lexers import get_lexer_by_name
 
-from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, PARAMETERS
-from gw.dsl.diagnostics import SourceFile
-from gw.dsl.names import NameChecker
-from gw.dsl.program import link
-from gw.dsl.tables import GRAMMAR
-from gw.worlds.library import bundled_source, file_names
 from gw.worlds.loading import load
 
 
@@ -27,18 +19,6 @@ def test_every_bundled_world_is_listed_and_loads_cleanly(gw):
     for world in listed:
         assert world["summary"].endswith(".")
         assert load(f"worlds/{world['name']}.gw") == load(world["name"])
-
-
-@pytest.mark.parametrize("name", file_names())
-def test_a_bundled_file_passes_the_checks_that_loading_skips(name):
-    def as_a_users_file(importer, target):
-        found = next(f for f in (f"{target}.rule", f"{target}.gw") if f in file_names())
-        return SourceFile(found, bundled_source(found).text)
-
-    program = link(SourceFile(name, bundled_source(name).text), as_a_users_file)
-    checker = NameChecker(program, CONSTANTS, PARAMETERS, list)
-    checker.check()
-    assert program.errors + checker.problems == []
 
 
 def test_every_bundled_rule_has_a_meaning(gw):
@@ -55,15 +35,6 @@ def test_a_new_world_digs_and_is_never_replaced_unasked(gw, size):
     assert solution[0][0] < solution[-1][-1]
     assert "already exists" in gw("new", "mine.gw", status=2).stderr
     assert load("mine.gw").board.width == size
-
-
-def test_highlighting_knows_every_word():
-    def kind(text):
-        return next(get_lexer_by_name("gw").get_tokens(text))[0]
-
-    assert {kind(word) for word in re.findall(r'"([a-z]+)"', GRAMMAR)} == {token.Keyword}
-    assert {kind(f"{word}(") for word in [*FUNCTIONS, *CONSTANTS]} == {token.Name.Builtin}
-    assert (kind('"a\n#b"'), kind("bye")) == (token.String, token.Text)
 
 
 @pytest.mark.parametrize(

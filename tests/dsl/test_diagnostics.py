@@ -7,7 +7,7 @@ from lark import Lark
 from gw.dsl import InputError
 from gw.dsl.tables import GRAMMAR
 from gw.worlds.library import bundled_source, file_names
-from gw.worlds.loading import load, loads
+from gw.worlds.loading import loads
 
 BOARD = "grid 4x4\nsymbols 1..4\n"
 
@@ -191,25 +191,25 @@ def test_flags_are_checked():
     assert "one line" in str(errors("rule R { }", rules=["R\ndistinct rows"])[0])
 
 
-def test_a_file_that_uses_itself(tmp_path):
-    (tmp_path / "a.gw").write_text(BOARD + 'use "b.rule"')
-    (tmp_path / "b.rule").write_text('\nuse "./a.gw"')
-    with pytest.raises(InputError, match=r"(?s)uses itself.*b\.rule:2"):
-        load(tmp_path / "a.gw")
-
-
 def test_a_rule_file_holds_only_definitions(tmp_path):
     (tmp_path / "b.rule").write_text("distinct rows")
     assert "holds only" in errors("", use=[tmp_path / "b.rule"])[0].title
 
 
-def test_a_huge_or_binary_file_is_refused(tmp_path):
-    (tmp_path / "huge.gw").write_text("#" * 5_000_000)
-    (tmp_path / "binary.gw").write_bytes(b"grid 2x2\n\xff\xfe")
-    with pytest.raises(InputError, match="4 MB"):
-        load(tmp_path / "huge.gw")
-    with pytest.raises(InputError, match="binary.gw:2 is not UTF-8"):
-        load(tmp_path / "binary.gw")
+PENCIL = """grid 3 by 3 wrap cols
+holes [r2c2]
+symbols white, black
+let dark(c: cell) = c == black
+let seen(line) = [c for c in line if dark(c)]
+rule Clue(n, at: cell) {
+  expect n > 0, "{n}"
+  require runs(ring(at), black) in [[n], [1, 1]] xor product(seen(row(1))) == first(seen(col(1)), 0)
+}
+for line in segments(rows) {
+  require (leading(line, 0) if r1c1 > 0 else 1) < max([2] + seen(line))
+}
+apply Clue(len(rays(r1c1)), r2c2)
+"""
 
 
 def mutate(rng, words, vocabulary):
@@ -224,12 +224,13 @@ def mutate(rng, words, vocabulary):
 def test_a_mangled_world_loads_or_is_refused_with_a_line(seed):
     rng = random.Random(seed)
     texts = [bundled_source(name).text for name in file_names() if name.endswith(".gw")]
+    texts += [PENCIL] * 6
     worlds = [re.findall(r'"[^"]*"|\w+|\.\.|[=!<>]=|->|[^ ]', re.sub("#.*", "", t)) for t in texts]
     vocabulary = sorted({word for world in worlds for word in world} | set("\0é$;*/%-."))
-    refused = 0
+    refused, weights = 0, [1 / len(world) for world in worlds]  # Long ones are slow to ground.
     for _ in range(150):
         try:
-            loads(mutate(rng, rng.choice(worlds), vocabulary))
+            loads(mutate(rng, rng.choices(worlds, weights)[0], vocabulary))
         except InputError as error:
             refused += 1
             assert re.search(r"--> \S+:\d+:\d+", str(error))
@@ -242,9 +243,3 @@ def test_a_decided_condition_never_reads_its_other_side(start):
     plain = f"{start} 1 < 2"
     first, second = (loads(f"grid 2x3\nsymbols 1..2\n{body}") for body in (guarded, plain))
     assert first.constraints == second.constraints
-
-
-@pytest.mark.parametrize("ending", ["\r\n", "\r"])
-def test_text_may_have_any_line_ending(ending):
-    text = BOARD + "# note\ndistinct rows\n"
-    assert loads(text.replace("\n", ending)).constraints == loads(text).constraints

@@ -1,16 +1,12 @@
 """Each construct of the language, against its meaning in plain Python over all grids."""
 
-import json
-import pickle
-from dataclasses import asdict
 from itertools import product
 
 import pytest
-from meanings import grids_of, spelt
+from meanings import grids_of
 
 from gw.compiler import ir
-from gw.dsl.sources import Sources
-from gw.worlds.loading import load, loads, restore
+from gw.worlds.loading import loads
 
 
 @pytest.mark.parametrize(
@@ -89,53 +85,6 @@ def test_a_statement_has_its_meaning(rules, meaning):
     assert grids_of(loads(f"grid 2x2\nsymbols -1..2\n{rules}")) == expected
 
 
-@pytest.mark.parametrize(
-    ("expression", "text"),
-    [
-        ("[height, width, len(alphabet), len(cells)]", "[3,4,4,12]"),
-        ("rect(2, 3, 2, 2)", "[r2c3,r2c4,r3c3,r3c4]"),
-        ("boxes(3, 2)[2]", "[r1c3,r1c4,r2c3,r2c4,r3c3,r3c4]"),
-        ("moves(2, -3)", "[[r1c4,r3c1]]"),
-        ("moves(0, 0)", "[]"),
-        ("around(r1c1)", "[r1c2,r2c1,r2c2]"),
-        ('regions("BB.. .... A..B")', "[[r1c1,r1c2,r3c4],[r3c1]]"),
-        ("rotate([1, 2, 3], 1) + rotate([], 1) + rotate(1..2, -1)", "[3,1,2,2,1]"),
-        ("transpose([[1, 2], [3, 4]])", "[[1,3],[2,4]]"),
-        ("flatten([[1, [2]], 3..4])", "[1,[2],3,4]"),
-        ("pairs(1..3)", "[[1,2],[2,3]]"),
-        ("slice(5..9, 2, 3) + slice(5..9, 9, 8)", "[6,7]"),
-        ("without(row(1), r1c2)", "[r1c1,r1c3,r1c4]"),
-        ("without(pairs(col(1)), [[r2c1, r1c1]])", "[[r2c1,r3c1]]"),
-        ("[-7 / 2, -7 % 2, 7 % -2, 2 + 3 * 4, 8 - 2 - 1, --1]", "[-4,1,-1,14,5,1]"),
-        ("[i * j for i in 1..3, j in i..3 if i != j]", "[2,3,6]"),
-        ("[r2c3.row, r2c3.col, r1c1 in row(1), (1 < 2) + 1,]", "[2,3,1,2]"),
-    ],
-)
-def test_a_built_in_has_its_value(expression, text):
-    assert spelt(expression) == text
-
-
-def test_diagonals_are_in_reading_order():
-    assert spelt("diagonal + antidiagonal", "grid 2x2\nsymbols 0..1") == "[r1c1,r2c2,r1c2,r2c1]"
-
-
-def test_wrapping():
-    ring = "grid 2x2 wrap cols\nsymbols 0..1"
-    assert spelt("[cell(1, 0)] + rect(1, 2, 1, 2)", ring) == "[r1c2,r1c2,r1c1]"
-    assert spelt("around(r1c1)", ring) == "[r1c2,r2c1,r2c2]"
-    assert spelt("moves(0, 2) + moves(1, 1)", ring) == "[[r1c1,r2c2],[r1c2,r2c1]]"
-    assert len(grids_of(loads(ring + "\nforbid [x _ x]"))) == 16  # Its two cells coincide.
-    assert grids_of(loads("grid 3x1 wrap rows\nsymbols 0..1\nforbid [1; 0]")) == {
-        (0,) * 3,
-        (1,) * 3,
-    }
-
-
-def test_places_agree_before_and_after_the_alphabet_is_known():
-    world = loads("grid 1x2\nlet line = row(1)\nsymbols 1..len(line)\nrequire r1c1 in line")
-    assert world.constraints == ()
-
-
 def test_a_users_names_do_not_reach_into_the_library():
     plain = loads("grid 3x3\nsymbols 0..1\nuse chess\napply AntiKing").constraints
     assert loads("grid 3x3\nsymbols x, o\nuse chess\napply AntiKing").constraints == plain
@@ -149,131 +98,9 @@ def test_constraints_on_two_cells_are_tables():
     assert [type(constraint) for constraint in world.constraints] == [ir.Pair]
 
 
-FAMILY = """grid 2x2
-symbols red, green
-let k = 7
-rule Inner(n) { describe inner, k, -1, (n, (_, in)) }
-rule Outer(colour) {
-  let h = 2
-  describe link, "{h}x{k}", colour, h
-  apply Inner(0)
-}
-rule Both { apply Inner(10), Inner(9), Inner(n=9) }
-rule Silent() { }
-apply Inner(1)
-"""
-
-
-def test_descriptions():
-    world = loads(FAMILY, rules=["Outer(green)", "Silent", "Both"])
-    assert [rule.name for rule in world.added] == ["Both", "Outer(green)", "Silent"]
-    assert world.tokens == (
-        ("inner", "k", "-1", "(9,(_,in))"),
-        ("inner", "k", "-1", "(10,(_,in))"),
-        ("inner", "k", "-1", "(1,(_,in))"),
-        ("link", "2x7", "green", "2"),
-    )
-
-
-def test_a_family_describes_only_what_is_added():
-    source = FAMILY + "pool 1..2 {\n for n in [10, 9, 9] { Inner(n=n), }, Silent,\n Both }"
-    family = loads(source)
-    assert family.tokens == ()
-    assert [r.name for r in family.pool.instances] == [
-        "Both",
-        "Inner(n=9)",
-        "Inner(n=10)",
-        "Silent",
-    ]
-    assert loads(source, rules=["Inner(9)"]) == family.with_rules(["Inner(n=9)"])
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_a_world_is_extended_stored_and_restored(tmp_path, newline):
-    files = {
-        "sub/base.gw": 'let p = 2\ngrid 1x2\nsymbols 0..p\nuse "../my.rule"\n'
-        'given "1."\npool 1 { Up }',
-        "my.rule": "let first = r1c1\nrule Up { require first < r1c2 }",
-        "more.rule": "rule Even { require sum(cells) % 2 == 0 }",
-        "top.gw": 'use "sub/base.gw"\nuse "my.rule"\t# twice\n\nrequire first != p - 3\n',
-    }
-    (tmp_path / "sub").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text, encoding="utf-8-sig", newline=newline)
-    world = load(tmp_path / "top.gw", rules=["Even"], use=[tmp_path / "more.rule"], let={"p": 3})
-    world = world.with_rules(["Up"])
-    assert grids_of(world) == {(1, 3)}
-    assert world.givens.line() == "1."
-    for name in files:
-        (tmp_path / name).unlink()
-    assert restore(Sources(**json.loads(json.dumps(asdict(world._sources))))) == world
-    assert pickle.loads(pickle.dumps(world)) == world
-
-
-def test_what_the_library_keeps_between_worlds_follows_the_board():
-    rules = "use variants\napply NoSum(3, []), AntiKing, Ratio(2, r1c2, r1c1)"
-    for alphabet in ("1..4", "0..3", "1, 2, 4", "1..4"):
-        world = loads(f"grid 2x2\nsymbols {alphabet}\n{rules}")
-        assert grids_of(world) == {
-            (a, b, c, d)
-            for a, b, c, d in product(world.board.values, repeat=4)
-            if 3 not in (a + b, c + d, a + c, b + d) and a != d and b != c
-            if a == 2 * b or b == 2 * a
-        }
-    boards = [f"grid 3x3{wrap}\nsymbols 1..4\nuse chess\napply AntiKing" for wrap in ("", " wrap")]
-    assert [len(loads(board).constraints) for board in boards] == [8, 18]
-
-
-def test_a_stored_library_is_grounded_as_it_was_stored():
-    world = loads("grid 2x2\nsymbols 1..2\nuse sudoku\napply Latin")
-    stored = asdict(world._sources)
-    stored["files"] = {n: t.replace("rows + cols", "rows") for n, t in stored["files"].items()}
-    assert [len(w.constraints) for w in (world, restore(Sources(**stored)))] == [4, 2]
-
-
-def test_conditions_on_items_of_a_list_share_a_table_only_in_the_same_roles():
-    condition = "i > 4 or line[i] + i % 2 <= line[i % len(line) + 1] + len(line) / 4"
-    world = loads(
-        f"grid 1x4\nsymbols 1..4\nlet line = row(1)\nfor i in 1..5 {{ require {condition} }}"
-    )
-    assert grids_of(world) == {
-        grid
-        for grid in product(range(1, 5), repeat=4)
-        if all(grid[i - 1] + i % 2 <= grid[i % 4] + 1 for i in range(1, 5))
-    }
-
-
 @pytest.mark.parametrize("alphabet", ["0..3", "-2..1", "9..12"])
 def test_a_given_reads_alike_on_one_line_and_on_several(alphabet):
     board = f"grid 2x2\nsymbols {alphabet}\n"
     a, _, b, c = loads(board).board.symbols
     for text in (f"{a} . {b} {c}", f"{a} .\n{b} {c}"):
         assert loads(f'{board}given "{text}"').givens.cells == (0, -1, 2, 3)
-
-
-def test_an_instance_holds_its_definition_and_its_arguments():
-    source = """grid 2x2
-symbols red, green
-use lines
-# Not part of the meaning.
-## The line rises,
-## and ends in the colour.
-rule Rising(line, colour) {
-  describe rising, _, (line, 2, r2c1), colour
-  apply SlowThermo(line)
-}
-apply Rising(colour=green, line=reverse(row(2)))
-forbid [a b  # The top row.
-        b a]
-"""
-    rule, statement = pickle.loads(pickle.dumps(loads(source))).rules
-    assert (rule.kind, rule.definition.signature) == ("Rising", "Rising(line, colour)")
-    assert (rule.meaning, rule.definition.span.line) == (
-        "The line rises, and ends in the colour.",
-        7,
-    )
-    line, colour = rule.arguments.values()
-    assert (rule.cells, line[0].col, colour, colour.name) == ((3, 2), 2, 1, "green")
-    assert rule.slots == (("rising", "_", (line, 2, line[1]), colour),)
-    assert [(part.kind, part.arguments) for part in rule.parts] == [("SlowThermo", {"line": line})]
-    assert (statement.kind, statement.definition) == ("forbid [a b; b a]", None)

@@ -8,8 +8,12 @@ import pytest
 from published import records, with_library, written_out
 
 from gw.compiler.counting import count
+from gw.compiler.grounding.builtins import CONSTANTS, PARAMETERS
 from gw.compiler.queries.solving import solve
-from gw.worlds.library import bundled_rules, bundled_source
+from gw.dsl.diagnostics import SourceFile
+from gw.dsl.names import NameChecker
+from gw.dsl.program import link
+from gw.worlds.library import bundled_rules, bundled_source, file_names
 from gw.worlds.loading import load, loads
 
 SHOWCASE = [
@@ -91,3 +95,15 @@ def test_the_manual_shows_each_rule_with_its_meaning():
     for rule in bundled_rules():
         assert f"(pictures/{rule.name}.svg) | `{rule.signature}` | {rule.meaning}" in page
         assert (docs / "pictures" / f"{rule.name}.svg").exists()
+
+
+@pytest.mark.parametrize("name", file_names())
+def test_a_bundled_file_passes_the_checks_that_loading_skips(name):
+    def as_a_users_file(importer, target):
+        found = next(f for f in (f"{target}.rule", f"{target}.gw") if f in file_names())
+        return SourceFile(found, bundled_source(found).text)
+
+    program = link(SourceFile(name, bundled_source(name).text), as_a_users_file)
+    checker = NameChecker(program, CONSTANTS, PARAMETERS, list)
+    checker.check()
+    assert program.errors + checker.problems == []
