@@ -187,8 +187,8 @@ class RuleDefinition(Statement):
         for number in range(self.span.line - 1, 0, -1):
             if not (line := source.line_span(number).text.strip()).startswith("##"):
                 break
-            lines.append(line.lstrip("#").strip())
-        return " ".join(filter(None, reversed(lines)))
+            lines.append(line.lstrip("#"))
+        return " ".join(word for line in reversed(lines) for word in line.split())
 
 
 class Argument(NamedTuple):
