@@ -137,7 +137,8 @@ def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[s
 def _measures(digger: "Digger", dug: "Dug") -> tuple[list[int], list[int]]:
     from gw.compiler.grid import BLANK
 
-    return (dug.puzzles != BLANK).sum(axis=1).tolist(), digger.guesses(*dug).tolist()
+    clues = (dug.puzzles != BLANK).sum(axis=1) - len(digger.world.board.holes)
+    return clues.tolist(), digger.guesses(*dug).tolist()
 
 
 def _measure_texts(digger: "Digger", dug: "Dug") -> Iterator[str]:

@@ -29,7 +29,7 @@ _SQUARE_ONLY = {"rotate90", "diagonal", "antidiagonal"}
 
 @lru_cache(maxsize=16)
 def orbits_of(board: Board, symmetry: SymmetryName) -> Orbits:
-    """The sets of cells that are blanked together, in reading order."""
+    """The sets of cells that are blanked together, in reading order. A hole is in none."""
     height, width = board.height, board.width
     if symmetry not in get_args(SymmetryName):
         choices = ", ".join(get_args(SymmetryName))
@@ -43,9 +43,10 @@ def orbits_of(board: Board, symmetry: SymmetryName) -> Orbits:
         places = [divmod(cell, width)]
         for row, col in places:
             places += {move(row, col, height - 1, width - 1) for move in moves} - set(places)
-        return tuple(sorted(row * width + col for row, col in places))
+        return tuple(sorted({row * width + col for row, col in places} - holes))
 
-    return tuple(dict.fromkeys(map(orbit, range(board.size))))
+    holes = set(board.holes)
+    return tuple(filter(None, dict.fromkeys(map(orbit, range(board.size)))))
 
 
 def blank_counts(blanks: range, orbits: Orbits) -> list[int]:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gw.compiler.grid import Board, Cells
+from gw.compiler.grid import HOLE, Board, Cells
 
 # Full-width characters, and the minus sign.
 _PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
@@ -32,6 +32,7 @@ _MARKUP = re.compile(
     re.MULTILINE,
 )
 _WORD = re.compile(r"(?:(?<!\w)-)?[^\W_]\w*|_\w+|[:=]")
+_WORD_OR_HOLE = re.compile(f"{_WORD.pattern}|{HOLE}")
 _NUMBER = re.compile(r"-?\d+")
 # A model that checks its grid lists these too, and they would read as the grid turned over.
 _OTHER_GROUP = re.compile(r"\W*+(?:col|c\d|box|block|region|diag)", re.IGNORECASE)
@@ -82,6 +83,9 @@ class _Reader:
         self._board = board
         self._fold = str.lower if len(set(map(str.lower, names))) == len(names) else str
         self._places = {self._fold(name): place for place, name in enumerate(names)}
+        self._word = _WORD_OR_HOLE if board.holes else _WORD
+        if board.holes:
+            self._places[HOLE] = 0
         self._compact = all(len(name) == 1 for name in names)
         self._signed = any(name.startswith("-") for name in names)
 
@@ -99,7 +103,8 @@ class _Reader:
             while rows and (alone or taken < size):
                 taken += len(rows.pop())
             if taken == size:
-                known = all(cell in self._places for cell in cells)
+                holes = tuple(at for at, cell in enumerate(cells) if cell == HOLE)
+                known = holes == self._board.holes and all(cell in self._places for cell in cells)
                 return tuple(self._places[cell] for cell in cells) if known else None
             # A broken grid withdraws the ones before it. A remark about a row or two does not.
             if taken > size or bare_cells >= self._board.width:
@@ -110,7 +115,7 @@ class _Reader:
         """The runs of lines that hold cells. Prose ends a run, and a ruler or a gap does not."""
         blocks: list[list[_Line]] = [[]]
         for line in _MARKUP.sub(" ", _ROW_BREAK.sub("\n", text)).splitlines():
-            if not (words := _WORD.findall(self._fold(line))) or set(words) <= {":", "="}:
+            if not (words := self._word.findall(self._fold(line))) or set(words) <= {":", "="}:
                 continue
             found = self._line(words, len(blocks[-1]))
             if found and (found.bare or not _OTHER_GROUP.match(line)):

@@ -32,6 +32,7 @@ def introduction(world: World, describe: bool) -> str:
     notes = {
         "The first row follows the last.": board.wrap_rows,
         "The first column follows the last.": board.wrap_cols,
+        "A # is a hole, which holds no symbol and stays # in your answer.": board.holes,
         "r1c2 is the cell in row 1, column 2.": _CELL.search(text),
         "In arithmetic, a condition counts as 1 or 0.": _CONDITION_IN_A_SUM.search(text),
     }

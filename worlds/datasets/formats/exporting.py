@@ -133,7 +133,8 @@ def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> No
     pool = {rule.name for rule in dataset.family.pool.instances} if dataset.family.pool else set()
     rules = [json.dumps([n for n in world.rules if n in pool]) for world in dataset.worlds]
     for rows in blocks:
-        grids = (json_grids(dataset.board, cells) for cells in (rows.puzzles, rows.solutions))
+        # A hole is null, since Arrow refuses text in a column of numbers.
+        grids = (json_grids(dataset.board, cells, None) for cells in (rows.puzzles, rows.solutions))
         stream.writelines(
             f'{{"part": "{rows.name}", "rules": {rules[world]}, '
             f'"puzzle": {puzzle}, "solution": {solution}}}\n'
