@@ -16,6 +16,7 @@ from gw.worlds.drawing.room import Room
 # From back to front.
 SHADES, LINES, GRID, OUTLINES, WALLS, SIGNS = range(1, 7)
 _PAPER = "white"
+_HOLE = "#555555"
 _CORNERS = (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)
 _IN_A_CELL = [complex(x, y) for x in (0, -0.27, 0.27) for y in (0.34, -0.34)]
 _IN_A_CELL += [complex(x, y) for y in (0, 0.17, -0.17) for x in (-0.33, 0.33)]
@@ -57,8 +58,10 @@ class Painter:
         canvas, puzzle = self._canvas, self._scene.puzzle
         names = [str(symbol) for symbol in canvas.board.symbols]
         size = min(0.58, 1.3 / max(map(len, names)))
+        if holes := set(canvas.board.holes):
+            canvas.fill(holes, _HOLE, SHADES)
         for cell, place in enumerate(puzzle.cells if puzzle else ()):
-            if place != BLANK:
+            if place != BLANK and cell not in holes:
                 canvas.text(canvas.centre(cell), names[place], size)
                 self.room.claim([canvas.centre(cell)], 0.72 * extent(names[place], size))
 

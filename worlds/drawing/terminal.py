@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import cycle, pairwise
 from string import ascii_lowercase, ascii_uppercase
 
-from gw.compiler.grid import BLANK, Board
+from gw.compiler.grid import BLANK, HOLE, Board
 from gw.compiler.ir import Cell
 from gw.worlds import shapes
 from gw.worlds.drawing.marks import Layer, Mark, Scene
@@ -78,6 +78,7 @@ class _Page:
         for cell in range(board.size):
             place = scene.puzzle.cells[cell] if scene.puzzle else BLANK
             symbol = "." if place == BLANK else str(board.symbols[place])
+            symbol = HOLE if cell in board.holes else symbol
             y, x = self._corner(cell)
             self._write(y + 1, x + 2, symbol.rjust(self._symbol_width))
 

@@ -60,6 +60,8 @@ def export(
     if board.height != size or board.symbols != tuple(range(1, size + 1)) or size > LARGEST_SIZE:
         shape = f"an n x n grid of the symbols 1..n, up to n = {LARGEST_SIZE}"
         raise bad_input(f"{target} holds only {shape}")
+    if board.holes:
+        raise bad_input(f"{target} cannot hold a grid with holes")
     givens = world.givens if puzzle is None else as_grid(board, puzzle)
     givens = givens or Grid(board, (BLANK,) * board.size)
     if format == "line":
