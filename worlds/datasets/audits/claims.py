@@ -56,7 +56,8 @@ def uniqueness_problem(engine: Engine, puzzle: Grid, minimal: bool, deadline: De
     found = len(list(islice(engine.solutions(domains, deadline), 2)))
     if found != 1:
         return "the puzzle has several solutions" if found else "the puzzle has no solution"
-    for cell in range(puzzle.board.size) if minimal else ():
+    cells = sorted(set(range(puzzle.board.size)).difference(puzzle.board.holes))
+    for cell in cells if minimal else ():
         others = [*domains[:cell], full_mask(puzzle.board) ^ domains[cell], *domains[cell + 1 :]]
         if puzzle.cells[cell] != BLANK and engine.find(others, deadline) is None:
             return f"the puzzle is not minimal: {puzzle.board.cell_name(cell)} could be blank"

@@ -133,9 +133,10 @@ def _limits(blanks: Blanks | None, board: Board) -> tuple[int, int] | None:
     if isinstance(blanks, range):
         blanks = blanks.start, blanks.stop - 1
     low, high = (blanks, blanks) if isinstance(blanks, int) else blanks
-    if not 0 <= low <= high or low > board.size:
-        raise bad_input(f"{low}..{high} is no range of blanks on a grid of {board.size} cells")
-    return low, min(high, board.size)
+    cells = board.size - len(board.holes)
+    if not 0 <= low <= high or low > cells:
+        raise bad_input(f"{low}..{high} is no range of blanks on a grid of {cells} cells")
+    return low, min(high, cells)
 
 
 def _recipe(**fields: Any) -> Recipe:

@@ -40,7 +40,7 @@ _SECONDS_BETWEEN_NOTES = 2.0
 
 
 def default_blanks(board: Board) -> tuple[int, int]:
-    low, high = (max(1, round(n * board.size / _CELLS)) for n in _BLANKS)
+    low, high = (max(1, round(n * (board.size - len(board.holes)) / _CELLS)) for n in _BLANKS)
     return low, high
 
 
