@@ -98,7 +98,7 @@ class Bulk(Stepwise):
     ) -> Grids:
         members = np.fromiter(chain(*orbits), np.int32)
         bounds = np.fromiter(accumulate(map(len, orbits), initial=0), np.int32)
-        puzzles, tables = np.empty_like(grids), self._kernel.tables(deadline)
+        puzzles, tables = grids.copy(), self._kernel.tables(deadline)
         arrays = keys, grids, targets, members, bounds, puzzles
         for row in _run("carve", tables, deadline, *arrays):
             puzzles[row] = super().carve(keys[row], grids[row], targets[row], orbits, deadline)

@@ -15,7 +15,7 @@ def givens(puzzle: Grid, span: Span | None = None) -> list[Rule]:
     return [
         Rule(f"{board.cell_name(cell)}={board.symbols[s]}", (ir.Domain(cell, 1 << s),), span=span)
         for cell, s in enumerate(puzzle.cells)
-        if s != BLANK
+        if s != BLANK and cell not in board.holes
     ]
 
 

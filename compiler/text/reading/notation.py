@@ -8,12 +8,13 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from gw.compiler.grid import BLANK, Board, Cells, Grid
+from gw.compiler.grid import BLANK, HOLE, Board, Cells, Grid
 from gw.compiler.text.reading.findings import Found, Misread, quoted
 from gw.dsl.diagnostics import bad_input, did_you_mean
 
 ZERO = -2  # A 0 where that is no symbol.
-ASSUMED = -3  # The blank that this notation assumes. Lower codes are pencil marks.
+ASSUMED = -3  # The blank that this notation assumes.
+AT_A_HOLE = -4  # Lower codes are pencil marks.
 
 BARS = "|│┃║"
 DRAWING = "|+=-" + "".join(map(chr, range(0x2500, 0x2580)))
@@ -21,6 +22,8 @@ PUNCTUATION = ",;:!/\\?&<>()[]{}\"'`"
 _TYPESET = {"–": "-", "—": "-", "−": "-", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'"}
 _TYPESET |= {chr(ord("０") + digit): str(digit) for digit in range(10)}
 _NO_CELL = 127
+_HOLE_MARK = "■"  # Stands for a hole while a text is read, since `#` also starts a comment.
+_BEFORE_A_WORD = re.compile(rf"{HOLE}[ \t]*([^\W\d_]\w*)")
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]{1,18})(?:\.0+)?")
 
 
@@ -47,6 +50,8 @@ class Notation:
         }
         assumed = () if blank is None else (blank, blank.lower(), blank.upper())
         blanks = {".": BLANK, "_": BLANK, "0": ZERO} | dict.fromkeys(assumed, ASSUMED)
+        if board.holes:
+            blanks[_HOLE_MARK] = AT_A_HOLE
         self.codes = blanks | any_case | exact
         self.longest = max(map(len, self.names))
         self.typeset = {ord(mark): by for mark, by in _TYPESET.items() if mark not in exact}
@@ -67,16 +72,39 @@ class Notation:
         """The short cut for the usual text: a character for each cell, and one kind of blank."""
         if len(text) != self.board.size or not (self._bytes and text.isascii()):
             return None
-        if ("0" in text and ("." in text or "_" in text)) or self.blank:
+        if ("0" in text and ("." in text or "_" in text)) or self.blank or self.board.holes:
             return None
         codes = text.encode().translate(self._bytes)
         return None if _NO_CELL in codes else tuple(memoryview(codes).cast("b"))
+
+    def with_holes_marked(self, text: str) -> str:
+        """Where the board has holes, a `#` is one, unless a word that is not cells follows it."""
+        if not self.board.holes or HOLE in self.codes:
+            return text
+
+        def in_line(line: str) -> str:
+            notes = (found for found in _BEFORE_A_WORD.finditer(line) if not self.spelt(found[1]))
+            end = next((note.start() for note in notes), len(line))
+            return line[:end].replace(HOLE, _HOLE_MARK) + line[end:]
+
+        return "\n".join(map(in_line, text.split("\n")))
+
+    def without_holes(self, cells: Cells, line: int = 0) -> Cells:
+        """The codes with 0 at each hole. A hole may be typed as a blank, but only a hole as one."""
+        if not (holes := set(self.board.holes)):
+            return cells
+        for cell, code in enumerate(cells):
+            if cell in holes and not AT_A_HOLE <= code < 0:
+                raise Misread(f"{self.board.cell_name(cell)} is a hole, and holds no symbol", line)
+            if code == AT_A_HOLE and cell not in holes:
+                raise Misread(f"{self.board.cell_name(cell)} is no hole in this world", line)
+        return tuple(0 if cell in holes else code for cell, code in enumerate(cells))
 
     def symbol(self, word: str) -> int | None:
         """The code of a word that is one cell."""
         if word not in self.codes and (number := _WHOLE_NUMBER.fullmatch(word)):
             word = number.expand(r"\1\2")
-        return self.codes.get(word)
+        return self.codes.get(self.with_holes_marked(word) if word == HOLE else word)
 
     def spelt(self, word: str) -> list[int] | None:
         """A word is one symbol, one cell's candidates, or a run of cells of a character each."""
@@ -123,7 +151,7 @@ class Notation:
 
     def grid(self, found: Found) -> Grid:
         """The grid of these codes, if they agree on how a blank is written."""
-        line, cells = found
+        line, cells = found.line, self.without_holes(found.cells, found.line)
         if min(cells) >= BLANK:
             return Grid(self.board, cells)
         used, symbols = set(cells), self.board.symbols

@@ -68,6 +68,7 @@ def _read(
 ) -> tuple[list[tuple[int, Grid]], Remarks]:
     """Read under the first assumption that fits the whole text, or raise the furthest fault."""
     plain = notation_of(board, chars)
+    text = plain.with_holes_marked(text)
     faults: list[tuple[int, int, Misread]] = []
     values = json_values(text, plain)
     for notation, assumed, evidence in assumptions(plain, text, chars):
@@ -164,7 +165,8 @@ def as_grid(board: Board, grid: GridLike, chars: str | None = None, *, marks: bo
     if isinstance(rows, list | tuple) and len(rows) != board.size:
         rows = [list(row) if isinstance(row, str) else row for row in rows]
     try:
-        return Grid(board, tuple(max(code, BLANK) for code in cells_of(notation, rows)))
+        codes = notation.without_holes(cells_of(notation, rows))
+        return Grid(board, tuple(max(code, BLANK) for code in codes))
     except Misread as error:
         raise bad_input(str(error), hint=error.hint) from None
 

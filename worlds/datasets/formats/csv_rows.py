@@ -78,7 +78,7 @@ def _grids(
     notation, size = notation_of(world.board, chars), world.board.size
     table = np.full(128, _UNREAD, np.int16)
     for word, code in notation.codes.items():
-        if notation.longest == 1 and word.isascii():
+        if notation.longest == 1 and word.isascii() and not world.board.holes:
             table[ord(word)] = max(code, BLANK)
     texts = [getattr(record, column) for record in block]
     plain = "".join(text if len(text) == size and text.isascii() else " " * size for text in texts)
