@@ -99,7 +99,7 @@ def test_a_dataset_keeps_the_holes(tmp_path):
     dataset = dig_dataset(WORLD, tmp_path / "data", 40, seed=0)
     assert audit(dataset).problems == []
     assert not dataset["train"].puzzles[:, [0, 10]].any()
-    export_dataset(dataset, tmp_path / "rows.csv", format="csv")
+    export_dataset(dataset, "csv", tmp_path / "rows.csv")
     _, *rows = (tmp_path / "rows.csv").read_text().splitlines()
     assert {text[0] + text[10] for row in rows for text in row.split(",")[1:3]} == {"##"}
     again = import_csv(tmp_path / "rows.csv", tmp_path / "again", world=WORLD)
