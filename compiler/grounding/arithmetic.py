@@ -7,17 +7,8 @@ from functools import cache, lru_cache
 from gw.compiler import ir, limits
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.formulas import Logic
-from gw.compiler.grounding.values import (
-    FORMULAS,
-    LISTS,
-    Condition,
-    Number,
-    Place,
-    Value,
-    as_list,
-    kind_of,
-    wrong,
-)
+from gw.compiler.grounding.kinds import FORMULAS, LISTS, Condition, Number, as_list, kind_of, wrong
+from gw.compiler.values import Place, Value
 
 # What each ordering asks of left - right.
 _DIFFERENCES = {"<": (None, -1), "<=": (None, 0), ">": (1, None), ">=": (0, None), "==": (0, 0)}

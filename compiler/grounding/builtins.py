@@ -13,11 +13,9 @@ from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
 from gw.compiler.grounding.graphs import Graph, as_graph
-from gw.compiler.grounding.values import (
+from gw.compiler.grounding.kinds import (
     LISTS,
     Condition,
-    Place,
-    Value,
     as_condition,
     as_integer,
     as_list,
@@ -27,7 +25,7 @@ from gw.compiler.grounding.values import (
     sort_key,
     wrong,
 )
-from gw.compiler.values import Entry, Filtered, NamedSymbol
+from gw.compiler.values import Entry, Filtered, NamedSymbol, Place, Value
 
 _AS_THEY_ARE = ("vertex", "target", "cell", "drawing", "symbol", "default", "line", "items")
 

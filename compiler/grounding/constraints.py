@@ -7,20 +7,18 @@ from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import as_formula
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
-from gw.compiler.grounding.patterns import pattern_entries, placements
-from gw.compiler.grounding.sharing import LibraryCache, inputs_of
-from gw.compiler.grounding.values import (
+from gw.compiler.grounding.kinds import (
     Condition,
-    Place,
     Scope,
-    Value,
     as_condition,
     as_integer,
     as_region,
     as_regions,
     wrong,
 )
-from gw.compiler.values import spell
+from gw.compiler.grounding.patterns import pattern_entries, placements
+from gw.compiler.grounding.sharing import LibraryCache, inputs_of
+from gw.compiler.values import Place, Value, spell
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, InputError
 from gw.dsl.parser import MOST_ERRORS

@@ -11,12 +11,10 @@ from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, KINDS, Context
 from gw.compiler.grounding.formulas import Logic
-from gw.compiler.grounding.values import (
+from gw.compiler.grounding.kinds import (
     LISTS,
     Condition,
-    Place,
     Scope,
-    Value,
     as_argument,
     as_condition,
     as_integer,
@@ -24,7 +22,7 @@ from gw.compiler.grounding.values import (
     entries_of,
     wrong,
 )
-from gw.compiler.values import Filtered
+from gw.compiler.values import Filtered, Place, Value
 from gw.dsl import syntax
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.program import Program, is_bundled

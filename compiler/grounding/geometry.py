@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from gw.compiler.grid import Board
 from gw.compiler.grounding.budget import Budget, Misuse
-from gw.compiler.grounding.values import Place
+from gw.compiler.values import Place
 
 Region: TypeAlias = tuple[Place, ...]
 

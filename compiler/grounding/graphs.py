@@ -6,7 +6,7 @@ from functools import cached_property
 from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import Arithmetic, as_formula
 from gw.compiler.grounding.budget import Misuse
-from gw.compiler.grounding.values import LISTS, Condition, Number, entries_of, kind_of, wrong
+from gw.compiler.grounding.kinds import LISTS, Condition, Number, entries_of, kind_of, wrong
 from gw.compiler.values import Entry, Filtered, Place, Value, spell
 
 _HOW_TO_LINK = "for anything but cells that share sides, write `graph(vertices, links)`"

@@ -10,7 +10,7 @@ from itertools import accumulate
 from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Misuse
-from gw.compiler.grounding.values import FORMULAS, LISTS, Condition, Number, as_list, entries_of
+from gw.compiler.grounding.kinds import FORMULAS, LISTS, Condition, Number, as_list, entries_of
 from gw.compiler.values import Entry, Filtered, Place, Value
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from gw.compiler.grounding.geometry import Geometry
-from gw.compiler.grounding.values import Place
+from gw.compiler.values import Place
 from gw.dsl import syntax
 
 Offsets: TypeAlias = tuple[tuple[int, int], ...]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gw.compiler import ir
-from gw.compiler.grounding.values import Scope
+from gw.compiler.grounding.kinds import Scope
 from gw.dsl import syntax
 from gw.dsl.program import Program, is_bundled
 

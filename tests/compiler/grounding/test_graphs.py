@@ -5,7 +5,7 @@ import pytest
 from random_ir import all_solutions
 
 from gw.compiler import ir
-from gw.compiler.grounding.values import FORMULAS
+from gw.compiler.grounding.kinds import FORMULAS
 from gw.dsl import InputError
 from gw.worlds.loading import loads
 

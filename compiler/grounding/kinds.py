@@ -6,9 +6,7 @@ from typing import Any, TypeAlias, cast
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Budget, Misuse
-from gw.compiler.values import Entry, Filtered
-from gw.compiler.values import Place as Place
-from gw.compiler.values import Value as Value
+from gw.compiler.values import Entry, Filtered, Place, Value
 from gw.dsl.syntax import Parameter
 
 Number: TypeAlias = int | ir.Sum
