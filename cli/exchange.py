@@ -182,6 +182,7 @@ def _import_dataset(
         dataset = import_csv(
             source, output, world=world, chars=chars, force=force, progress=progress
         )
+    note("of the columns, only the questions and the answers are kept")
     show_dataset(dataset, as_json)
 
 

@@ -35,13 +35,15 @@ def _solo(found: re.Match[str], _: Notation) -> str:
 def _run_lengths(found: re.Match[str], notation: Notation) -> str:
     """`b` is the first symbol and `o` the second, `$` ends a row, and the rest is `b`."""
     board, body = notation.board, "".join(found["cells"].split())
+    if len(board.symbols) != 2:
+        raise Misread(f"an RLE pattern has two symbols, but this world has {len(board.symbols)}")
     if max(int(found["y"]) - board.height, int(found["x"]) - board.width) > 0:
         size = f"{found['y']}x{found['x']}"
         raise Misread(f"this pattern is {size}, but the grid is {board.height}x{board.width}")
     if stranger := re.search(r"[0-9]{5}|[^0-9bo$]|[0-9]$", body):
         raise Misread(f"this RLE pattern cannot hold `{stranger[0]}`")
     rows = re.sub(r"([0-9]+)(.)", lambda run: run[2] * min(int(run[1]), 999), body).split("$")
-    if any(rows[board.height :]) or max(map(len, rows)) > board.width or len(notation.names) < 2:
+    if any(rows[board.height :]) or max(map(len, rows)) > board.width:
         raise Misread("this RLE pattern does not fit the grid")
     rows = (rows + [""] * board.height)[: board.height]
     return " ".join(notation.names[c == "o"] for row in rows for c in row.ljust(board.width, "b"))
@@ -104,7 +106,10 @@ _FORMATS = (
     _Format("read an HTML table", "</tr>", r"<tr\b(?:(?!<tr\b)[\s\S])*?</tr>", _html_row),
     _Format("read a LaTeX table", "\\hline", r"^[ \t]*(?:\\hline[ \t]*)+$", lambda *_: ""),
     _Format(
-        "read a LaTeX table", "\\\\", r"^(?!\s*[{\[])(?:[^&\n]{0,40}&){2,}[^&\n]{0,40}$", _latex_row
+        "read a LaTeX table",
+        "\\\\",
+        r"^(?![ \t]*[{\[])(?:[^&\n]{0,40}&){2,}[^&\n]{0,40}$",
+        _latex_row,
     ),
 )
 

@@ -14,6 +14,7 @@ from gw.compiler.text.reading.pencil_marks import with_pencil_marks
 _LABEL = re.compile(
     r"[\s|]*(?:row ?|r)?([0-9]+|[a-z])(?:\s*:|[.)] |[,;\s]|(?=[|│]))", re.IGNORECASE
 )
+_NO_LABEL = re.compile(r"()[,;\t]")
 _NARROW = 6
 _SOLUTION_TITLE = re.compile(r"solution|solved|answer", re.IGNORECASE)
 
@@ -167,7 +168,12 @@ class Layout:
         is_header = numbers in ([str(n + first) for n in range(width)] for first in (0, 1))
         for start in (at + 1, at) if is_header else (at,):
             block = lines[start : start + height]
-            labels = [label for line in block if (label := _LABEL.match(line.text))]
+            # A table that starts in a sheet's second column has empty labels.
+            is_inset = all(line.fields == width + 1 for line in block) and any(
+                len(line.cells) > width for line in block
+            )
+            pattern = _NO_LABEL if is_inset and _NO_LABEL.match(block[0].text) else _LABEL
+            labels = [label for line in block if (label := pattern.match(line.text))]
             if len(labels) == height > 2 and _in_order([label[1] for label in labels]):
                 rows = [
                     read_line(self.notation, line.number, line.text[label.end() :])
@@ -200,7 +206,7 @@ def _starts_short(counts: list[int], width: int) -> bool:
 def _in_order(labels: list[str]) -> bool:
     orders = [[str(n) for n in range(first, first + len(labels))] for first in (0, 1)]
     orders += [list(order[: len(labels)]) for order in ("abcdefghijklmnop", "abcdefghjklmnopq")]
-    return [label.lower() for label in labels] in orders
+    return not any(labels) or [label.lower() for label in labels] in orders
 
 
 def _blanks(cells: Sequence[int]) -> int:

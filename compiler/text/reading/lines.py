@@ -78,9 +78,10 @@ def read_line(notation: Notation, number: int, text: str) -> Line:
     if len(line.cells) >= size or len(text) < size or size == notation.board.width:
         return line
     whole, mended = (_Parser(notation, number, text.replace("#", by)).line() for by in " _")
-    if line.skipped and not line.cells and comment[:1].strip():  # `Puzzle #3: …`, or a link.
+    if line.skipped and not line.cells and (kept[-1] + comment[:1]).strip():  # As in a link.
         return whole
-    if len(mended.cells) >= size > len(whole.cells) and len(mended.cells) % size == 0:
+    was_whole, is_whole = (bool(f.cells) and len(f.cells) % size == 0 for f in (whole, mended))
+    if is_whole and not was_whole:  # The mark stands where a cell should.
         return Line(number, text, (), bare, notation.unknown("#"), damaged=True)
     return line
 

@@ -124,6 +124,7 @@ FORMS = {
     "solution below": (".", lambda c, s: f"{line(c)}\n{s}"),
     "decimals": ("0.0", lambda c, s: each(c, gap=" ")),
     "bold": (".", lambda c, s: each(c, "| r{n} | {} |", " | ")),
+    "second column": ("0", lambda c, s: each(c, ",{}", ",")),
     "latex": ("", lambda c, s: "\\hline\n" + each(c, "{} \\\\ \\hline", " & ")),
     "html": ("", lambda c, s: each(c, "<tr><td>{}</td></tr>", "</td><td>")),
     "candidates": ("2459", lambda c, s: boxed(c)),

@@ -230,3 +230,5 @@ def test_a_run_length_pattern():
     assert lines("#N Glider\nx = 3, y = 3\nbo$2bo$\n3o!", life) == ["010000101110"]
     with pytest.raises(InputError, match="this pattern is 1x5"):
         lines("x = 5, y = 1\n5o!", life)
+    with pytest.raises(InputError, match="two symbols"):
+        lines("x = 1, y = 1\no!")
