@@ -49,6 +49,15 @@ def test_a_puzzle_for_other_holes_is_refused(typed, words):
         solve(WORLD, typed)
 
 
+@pytest.mark.parametrize(
+    ("world", "good", "damaged"),
+    [(WORLD, "#2.4......#.4..3", "#q.4......#.4..3"), (NAMED, "# bulb . . . #", "# blub . . . #")],
+)
+def test_a_typo_after_a_hole_does_not_make_a_comment(world, good, damaged):
+    with pytest.raises(InputError, match="puzzle:2:"):
+        as_grid(world.board, f"{good}\n{damaged}")
+
+
 def test_a_given_and_a_solution_have_their_holes():
     world = loads(f'{TEXT}given "\n#234\n2341\n34#2\n412."')
     assert solve(world).solution.line() == SOLUTION

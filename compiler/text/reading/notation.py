@@ -7,6 +7,7 @@ own until the grid is whole, since a grid that mixes two of them holds a typo.
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import islice
 
 from gw.compiler.grid import BLANK, HOLE, Board, Cells, Grid
 from gw.compiler.text.reading.findings import Found, Misread, quoted
@@ -23,7 +24,7 @@ _TYPESET = {"–": "-", "—": "-", "−": "-", "…": "...", "“": '"', "”":
 _TYPESET |= {chr(ord("０") + digit): str(digit) for digit in range(10)}
 _NO_CELL = 127
 _HOLE_MARK = "■"  # Stands for a hole while a text is read, since `#` also starts a comment.
-_BEFORE_A_WORD = re.compile(rf"{HOLE}[ \t]*([^\W\d_]\w*)")
+_BEFORE_A_WORD = re.compile(rf"{HOLE}[ \t]+(?=([^\W\d_]\w*))")
 _WHOLE_NUMBER = re.compile(r"(-?)0*([0-9]{1,18})(?:\.0+)?")
 
 
@@ -78,12 +79,19 @@ class Notation:
         return None if _NO_CELL in codes else tuple(memoryview(codes).cast("b"))
 
     def with_holes_marked(self, text: str) -> str:
-        """Where the board has holes, a `#` is one, unless a word that is not cells follows it."""
+        """Where the board has holes, a `#` is one, unless a space and prose follow it."""
         if not self.board.holes or HOLE in self.codes:
             return text
 
+        def is_prose(start: re.Match[str]) -> bool:
+            """One strange word among cells is a typo, which must not hide them."""
+            if self.spelt(start[1]):
+                return False
+            words = self.word.findall(start.string[start.end() :].replace(HOLE, _HOLE_MARK))
+            return 2 * sum(not self.spelt(word) for word in words) >= len(words)
+
         def in_line(line: str) -> str:
-            notes = (found for found in _BEFORE_A_WORD.finditer(line) if not self.spelt(found[1]))
+            notes = filter(is_prose, islice(_BEFORE_A_WORD.finditer(line), self.board.size + 1))
             end = next((note.start() for note in notes), len(line))
             return line[:end].replace(HOLE, _HOLE_MARK) + line[end:]
 
