@@ -46,6 +46,7 @@ def as_html(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
+    templates.filters["pieces"] = re.compile(r" (?=[(\[])|(?<=/) ").split
     images = [(plot, base64.b64encode(plot.image("svg")).decode()) for plot in plots]
     page = templates.get_template("page.html.jinja")
     return page.render(title=title, remarks=remarks, tables=tables, images=images)

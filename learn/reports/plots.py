@@ -88,6 +88,8 @@ def legend(figure: Figure, published: bool = False) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+    # Bars and lines with error bars are ours, and come first.
+    entries = dict(sorted(entries.items(), key=lambda entry: isinstance(entry[1], Line2D)))
     if published:
         entries["published"] = Line2D([], [], color="0.3", ls="--", lw=1, marker="D", mfc="none")
     columns = min(4, max(1, _LEGEND_CHARACTERS // (6 + max(map(len, entries), default=0))))

@@ -84,6 +84,8 @@ def _bars(axes: Axes, benchmark: Benchmark, palette: Palette) -> None:
                 x, value.mean, 0.9 * width, color=colour, alpha=0.7, hatch=hatch, label=row.title
             )
             axes.plot([x, x], value.interval or (), color="0.15", lw=1, marker="_", ms=4)
+            for seed in value.of_each_seed if value.seeds > 1 else ():
+                axes.plot(x + 0.25 * width, seed, ".", color="0.15", ms=3, label="one seed")
             for theirs in value.published:
                 axes.plot(x, theirs.mean, "kD", mfc="white", ms=4, zorder=3, label="published")
         ticks.append(f"{name}{'†' * chose}\n{fill(meaning, 11)}")

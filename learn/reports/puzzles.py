@@ -27,7 +27,7 @@ def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
             _OVERLAPS,
             "These datasets are not strict, so a model can score on them from memory. Training's "
             "example grids count too. "
-            "`gw audit` lists the overlaps.",
+            "An audit of the dataset lists the overlaps.",
             [row for benchmark in benchmarks for row in _overlaps(benchmark)],
         ),
         Table(

@@ -19,6 +19,7 @@ class Value:
     seeds: int = 1
     interval: tuple[float, float] | None = None
     published: "Sequence[Value]" = ()  # One for each of the source's draws.
+    of_each_seed: Sequence[float] = ()
     is_difference: bool = False
     is_bound: bool = False  # The true value is this or more.
     puzzles: tuple[int, int] | None = None  # How many were scored, and how many there are.
@@ -37,7 +38,8 @@ class Value:
         if not (shares := [share for share in measured if share is not None]):
             return None
         deviation = 100 * stdev(shares) if len(shares) > 1 else None
-        return cls(100 * fmean(shares), deviation, len(shares), None, tuple(map(cls, published)))
+        each, theirs = [100 * share for share in shares], tuple(map(cls, published))
+        return cls(fmean(each), deviation, len(each), None, theirs, each)
 
     def __str__(self) -> str:
         if self.is_difference and self.interval:

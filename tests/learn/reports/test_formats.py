@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 from gw.learn.reports import formats
 from gw.learn.reports.tables import Row, Table, Value
@@ -26,7 +27,7 @@ def test_a_mark_is_explained_in_every_format():
         "L1": Value(9, is_bound=True, puzzles=(3, 9)),
     }
     tables = [Table("T", "", [Row({"split": "a"}, values)])]
-    for text in (str(tables[0]), formats.as_html("", [], tables, [])):
+    for text in (str(tables[0]), re.sub("</?span>", "", formats.as_html("", [], tables, []))):
         assert "50.0†" in text and "≥ 9.0 (3 of 9)" in text and "chose the checkpoint" in text
     assert formats.as_latex("", [], tables, {}).isascii()
     first, second = csv.DictReader(io.StringIO(formats.as_csv(tables)))
