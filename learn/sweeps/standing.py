@@ -11,6 +11,7 @@ from gw.learn.sweeps.folder import MANIFEST, Manifest, inside, read_manifest, ru
 from gw.learn.sweeps.pacing import in_steps
 from gw.learn.sweeps.planning import Plan, PlannedRun
 from gw.worlds.datasets.store import manifest as datasets
+from gw.worlds.loading import restore
 
 
 class Standing:
@@ -83,6 +84,9 @@ class Standing:
         if not (path / datasets.MANIFEST).exists() or (path / datasets.STAGING).exists():
             return None
         try:
+            # Rules may be worded anew, by their author or in gw's library, and mean the same.
+            if (stored := restore(datasets.read_manifest(path).sources)) == run.origin.family:
+                run = replace(run, origin=replace(run.origin, family=stored))
             return run.dataset(path).content_hash
         except InputError as error:
             return error

@@ -44,7 +44,7 @@ def test_a_dry_run_counts_the_cost_and_writes_nothing(gw, tmp_path):
     assert len(rows) == 4 * 3 * 4 and not list(tmp_path.iterdir())
     row = rows["mixed-draw0-description-plain-seed0"]
     assert row["flops"] / row["steps"] == pytest.approx(2.35e12, rel=0.02)
-    assert "12 pending; datasets: 4; cost: 72,000 steps" in gw("sweep", "main", "--dry-run").stdout
+    assert "12 pending; datasets: 4; cost: 36,000 steps" in gw("sweep", "main", "--dry-run").stdout
 
 
 def test_every_bundled_experiment_runs_and_every_published_row_has_its_run(tmp_path):

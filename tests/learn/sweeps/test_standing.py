@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tiny_experiments import PUZZLES, SLOTS, statuses
+from tiny_experiments import FAMILY, PUZZLES, SLOTS, statuses
 
 from gw.learn import open_run, report, sweep
 from gw.learn.sweeps.experiments import read_experiment
@@ -70,7 +70,9 @@ def test_a_dry_run_foresees_what_the_sweep_does_after_an_edit(
 ):
     command = ["sweep", experiment(PUZZLES), "--json"]
     gw(*command)
-    assert list(statuses(gw(*command, "--dry-run")).values()) == ["skipped"]
+    (tmp_path / "small.gw").write_text(FAMILY + "# A comment changes no rule.")
+    for flag in ("--dry-run", "--force"):
+        assert list(statuses(gw(*command, flag)).values()) == ["skipped"]
     (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
     files = {path: path.read_bytes() for path in tmp_path.rglob("[!.]*") if path.is_file()}
     foreseen = gw(*command, "--dry-run")
