@@ -1,6 +1,7 @@
 import pytest
-from tiny_runs import FAMILY
+from tiny_runs import FAMILY, TINY
 
+from gw.learn import train
 from gw.worlds.datasets import build_dataset
 
 
@@ -24,3 +25,8 @@ def data(family_file):
         blanks=(6, 10),
         jobs=1,
     )
+
+
+@pytest.fixture(scope="session")
+def run(data, tmp_path_factory):
+    return train(TINY, data=data, output=tmp_path_factory.mktemp("run"))

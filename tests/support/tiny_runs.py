@@ -34,3 +34,11 @@ def flags(**changes):
     """`TINY` as --set flags. A change to None drops the setting."""
     settings = {key: value for key, value in (TINY | changes).items() if value is not None}
     return [text for key, value in settings.items() for text in ("--set", f"{key}={value}")]
+
+
+def stop_at(share):
+    def progress(done, total, note):
+        if note.startswith("step") and done >= share:
+            raise KeyboardInterrupt
+
+    return progress

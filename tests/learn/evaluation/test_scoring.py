@@ -1,6 +1,7 @@
 import json
 import runpy
 from dataclasses import fields
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,12 @@ from tiny_runs import TINY, flags
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.support.jobs import no_progress
-from gw.learn import predict, score, train
+from gw.learn import evaluate, open_run, score, train
+from gw.learn.evaluation import scoring
 from gw.learn.evaluation.batches import Batches, source_of
 from gw.learn.evaluation.scoring import Scorer
 from gw.learn.models.config import PuzzleConfig
 from gw.learn.models.interface import Answers
-from gw.learn.models.recurrent.solver import RecurrentSolver
-from gw.worlds.loading import load
-
-SOLVED = "1234341221434321"
 
 
 def batches_of(data, **settings):
@@ -41,24 +39,6 @@ def oracle(data):
         return torch.tensor([known.get(tuple(key), [0] * 16) for key in keys])
 
     return answer
-
-
-@pytest.fixture(scope="module")
-def run(data, tmp_path_factory):
-    return train(TINY, data=data, output=tmp_path_factory.mktemp("run"))
-
-
-def answer_with(monkeypatch, *grids):
-    """Make every run give these grids, one for each attempt, and return the batches it sees."""
-    seen = []
-
-    def answer(self, batch, attempt):
-        seen.append(batch)
-        grid, count = torch.tensor([int(c) - 1 for c in grids[attempt]]), len(batch.puzzles)
-        return Answers(grid.repeat(count, 1), torch.ones(count))
-
-    monkeypatch.setattr(RecurrentSolver, "answer", answer)
-    return seen
 
 
 def test_the_mismatched_control_catches_a_model_that_reads_its_rules(data, oracle):
@@ -146,53 +126,58 @@ def test_a_dug_dataset_trains_and_one_that_does_not_fit_is_refused(run, gw):
     assert "does not fit" in refused.stderr
 
 
-@pytest.mark.parametrize(
-    ("puzzle", "rule", "valid"),
-    [
-        ("12" + "." * 14, "Tiles", True),
-        ("21" + "." * 14, "Tiles", False),
-        ("." * 16, "Link(1,1)", False),
-    ],
-)
-def test_predict_checks_the_rules_and_the_givens(
-    run, family_file, gw, monkeypatch, puzzle, rule, valid
-):
-    answer_with(monkeypatch, SOLVED)
-    found = json.loads(
-        gw("predict", run.path, family_file, puzzle, "--rule", rule, "--json").stdout
-    )
-    assert found["solution"] == [[1, 2, 3, 4], [3, 4, 1, 2], [2, 1, 4, 3], [4, 3, 2, 1]]
-    assert found["valid"] is valid
-
-
-def test_predict_restarts_until_the_answer_is_valid(run, monkeypatch):
-    answer_with(monkeypatch, "1" * 16, "2" * 16, SOLVED)
-    [found] = predict(run, run.family, "." * 16, settings={"restarts": 5})
-    assert (found.solution.line(), found.valid, found.attempts) == (SOLVED, True, 3)
-
-
-def test_predict_refuses_a_token_that_the_run_never_had(run, family_file, gw):
-    result = gw("predict", run.path, family_file, "." * 16, "--rule", "Link(1,0)", status=2)
-    assert "no description token `0`" in result.stderr
-
-
-def test_predict_never_shows_the_puzzles_own_solution(data, gw, monkeypatch):
-    shown = train(TINY, setup="examples", steps=0, data=data, output="r")
-    seen, other = answer_with(monkeypatch, SOLVED), "2134342112434312"
-    predict(shown, "sudoku4", SOLVED[:12] + "....", examples=[SOLVED, other])
-    assert (seen[0].examples + 1).tolist() == [[list(map(int, other))] * 2]
-    predict(shown, "sudoku4", SOLVED[:12] + "....")
-    assert obeyed(load("sudoku4").constraints, seen[1].examples[0].numpy(), 4).all()
-    result = gw("predict", "r", "sudoku4", "1" + "." * 15, "--examples", "1" * 16, status=2)
-    assert "example 1 is not a solved grid" in result.stderr
-
-
 def test_a_model_of_ones_own_may_answer_in_numpy(data):
     in_numpy = score(lambda batch: batch.puzzles.numpy().clip(0), data)
     assert in_numpy == score(lambda batch: batch.puzzles.clamp(min=0), data)
 
 
 def test_the_example_of_a_users_own_model_runs(data, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_model.py"))
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "own_model.py"))
     example["main"](data.path, 5)
     assert "mismatched" in capsys.readouterr().out
+
+
+@pytest.fixture
+def scarce(monkeypatch):
+    """Make the closing sample as small as a costly model's."""
+    monkeypatch.setattr(scoring, "_LEAST_THOUGHT", 0)
+    monkeypatch.setattr(scoring, "_THOUGHT_A_STEP", 0)
+
+
+@pytest.mark.parametrize("setup", ["none", "compiled"])
+def test_a_sample_takes_as_many_puzzles_from_every_world(data, scarce, monkeypatch, setup):
+    def blind(batch, attempt):
+        return Answers(batch.puzzles, torch.ones(len(batch.puzzles)))
+
+    scorer = Scorer(blind, batches_of(data, setup=setup))
+    scores = scorer.evaluate(no_progress, True)
+    assert [tally.puzzles for tally in scores.levels["L0"].worlds.values()] == [2] * 12
+    assert "24 of 96" in str(scores) and not scores.complete
+    monkeypatch.setattr("time.monotonic", count(step=1e6).__next__)
+    assert scorer.evaluate(no_progress, True) == scores
+
+
+def test_a_puzzle_has_the_same_examples_in_any_batch_or_sample(data, scarce):
+    def shown(eval_batch, sample):
+        pairs = set()
+
+        def answer(batch, attempt):
+            rows = torch.cat([batch.puzzles, batch.examples.flatten(1)], 1)
+            pairs.update(map(tuple, rows.tolist()))
+            return Answers(batch.puzzles, torch.ones(len(batch.puzzles)))
+
+        Scorer(answer, batches_of(data, eval_batch=eval_batch)).evaluate(no_progress, sample)
+        return pairs
+
+    assert shown(5, True) < shown(3, False) == shown(512, False)
+
+
+def test_a_full_evaluation_is_stored_and_a_changed_one_is_not(data, scarce, tmp_path):
+    run = train(TINY, data=data, output=tmp_path)
+    evaluate(tmp_path, settings={"depth": 1})
+    assert open_run(tmp_path).scores == run.scores and not run.scores.complete
+    full = evaluate(run)
+    assert full.complete and open_run(tmp_path).scores == run.scores == full
+    assert not train(TINY, data=data, output=tmp_path, force=True).scores.complete
+    assert train(output=tmp_path, resume=True, sample=False).scores == full
+    assert train(TINY, data=data, output=tmp_path, force=True, sample=False).scores == full

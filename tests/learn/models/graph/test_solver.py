@@ -66,7 +66,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(data, tmp_path, setup):
 @pytest.mark.parametrize("setup", ["description", "examples", "compiled"])
 def test_a_short_run_learns_to_use_what_it_is_told(sparse, tmp_path, setup):
     settings = {"steps": 300, "batch": 128, "unroll": 6, "rounds": 4, "depth": 16, "lr": 0.04}
-    run = train(settings, setup=setup, data=sparse, output=tmp_path / "run", validations=1)
+    run = train(
+        settings, setup=setup, data=sparse, output=tmp_path / "run", validations=1, sample=False
+    )
     level = run.scores.levels["L0"]
     assert level.exact_match > level.mismatched + 0.1
 

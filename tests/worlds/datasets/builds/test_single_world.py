@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from gw.compiler.evaluator import obeyed
+from gw.dsl import InputError
+from gw.worlds import load, loads
+from gw.worlds.datasets import audit, open_dataset
+from gw.worlds.datasets.builds import single_world
+from gw.worlds.datasets.builds.single_world import build_single_world
+
+LATIN = "grid 4x4\nsymbols 1..4\nuse sudoku\napply Latin\n"
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(single_world, "_ON_THE_KERNEL", (8, 120, 12))
+    monkeypatch.setattr(single_world, "_OFF_THE_KERNEL", (3, 30, 6))
+
+
+def test_training_never_has_the_whole_world_or_a_test_grid(tmp_path):
+    world = loads(LATIN + "apply Boxes(2, 2)\nrequire r1c1 < r4c4\nrequire r2c1 > r3c3")
+    dataset = open_dataset(build_single_world(world, tmp_path).path)
+    assert [rule.name for rule in dataset.base.rules] == ["Latin"]
+    test, train = dataset[dataset.levels[-1]], dataset["train"]
+    [whole] = np.unique(test.worlds)
+    assert set(dataset.world(whole).constraints) == set(world.constraints)
+    for index in np.unique(train.worlds):
+        assert not obeyed(world.constraints, dataset.stock(index), 4).all()
+    shown = np.concatenate([train.solutions, *map(dataset.stock, np.unique(train.worlds))])
+    assert not (test.solutions[:, None] == shown).all(2).any()
+    assert audit(dataset).ok
+
+
+def test_a_combination_that_is_the_whole_under_other_names_is_not_trained_on(tmp_path):
+    world = loads(LATIN + "apply Boxes(2, 2)\ndistinct rect(1, 1, 2, 2)")
+    dataset = build_single_world(world, tmp_path)
+    assert not any("Boxes(2,2)" in record.rules for record in dataset.worlds[:-1])
+    assert dataset.levels[-1] == "L3"
+
+
+def test_of_two_rules_neither_is_handed_over(tmp_path):
+    dataset = build_single_world(load("sudoku4"), tmp_path)
+    assert not dataset.base.rules and dataset.levels == ("L0", "L2")
+
+
+def test_a_world_of_one_rule_is_its_own_training_world(tmp_path):
+    dataset = build_single_world(loads(LATIN), tmp_path)
+    assert not dataset.base.rules and len(dataset.worlds) == 1 and dataset.levels == ("L0",)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("use futoshiki", "too few solved grids"), ("grid 2x2\nsymbols 1..2", "no rule")],
+)
+def test_a_world_that_cannot_be_tested_is_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        build_single_world(loads(text), tmp_path)
