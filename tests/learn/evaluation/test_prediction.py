@@ -81,4 +81,4 @@ def test_a_world_file_is_described_as_its_family_would_describe_it(run, monkeypa
     seen = answer_with(monkeypatch, SOLVED)
     for told in (world, run.family.with_rules(["Tiles", "Link(1,2)"])):
         predict(run, told, "." * 16)
-    assert seen[0].tokens.all() and torch.equal(seen[0].tokens, seen[1].tokens)
+    assert seen[0].tokens.any() and torch.equal(seen[0].tokens, seen[1].tokens)

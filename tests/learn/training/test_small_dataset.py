@@ -13,7 +13,7 @@ TINY_GRAPH = [f"--set={text}" for text in ("steps=2", "batch=8", "unroll=2", "de
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr(single_world, "_ON_THE_KERNEL", (4, 40, 8))
+    monkeypatch.setattr(single_world, "_QUICK", (4, 40, 8))
     for name, size in {"_WORLDS": 4, "_PUZZLES": 8, "_TEST_PUZZLES": 2}.items():
         monkeypatch.setattr(small_dataset, name, size)
 

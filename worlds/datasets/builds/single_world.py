@@ -1,16 +1,16 @@
 """A benchmark from one world: training gets some combinations of its rules, and the test all."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
+from math import ceil
 from pathlib import Path
 
-import numpy as np
-
+from gw.compiler import ir
 from gw.compiler.digging import Digger
-from gw.compiler.engines.kernel import supports
 from gw.compiler.queries.inferring import pool_of
-from gw.compiler.support.jobs import Progress, derive_seed, no_progress
-from gw.compiler.world import World
+from gw.compiler.support.jobs import Progress, no_progress
+from gw.compiler.world import Pool, Rule, World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.builds.benchmark import Choice, write_benchmark
 from gw.worlds.datasets.builds.combinations import shuffled_combinations
@@ -21,74 +21,92 @@ from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination, Experience
 from gw.worlds.datasets.store.varying import varying
 
-# Training worlds, training puzzles in all, and test puzzles a world. SAT digs far more slowly.
-_ON_THE_KERNEL = 24, 24_000, 200
-_OFF_THE_KERNEL = 6, 1_200, 40
+# Training worlds, training puzzles in all, and test puzzles a world.
+_QUICK = 24, 12_000, 200
+_SLOW = 6, 1_200, 40
+_QUICK_CELLS = 100
 _TRIED_PER_WORLD = 3
 _FEWEST_GRIDS = 3  # A solution, and two others as examples.
 _PUZZLES_A_GRID = 4
-_CALIBRATION_DIGS = 5
 
 
 def build_single_world(
     world: World, output: Path, *, force: bool = False, progress: Progress = no_progress
 ) -> Dataset:
     """Where no smaller combination is a world of its own, the whole is the one training world."""
-    whole = _rules_to_vary(world)
-    family, digger = varying(world, whole), Digger(world)
-    worlds, puzzles, tested = _ON_THE_KERNEL if supports(world) else _OFF_THE_KERNEL
-    worlds = min(worlds, 2 ** len(whole) - 1)
-    grids = digger.count(tested)
-    if grids < _FEWEST_GRIDS:
-        raise _too_few_grids(world, grids)
-    if grids < tested:
+    family = varying(world, _rules_to_vary(world))
+    groups, whole = _groups(pool_of(family)), tuple(rule.name for rule in pool_of(family).instances)
+    worlds, puzzles, tested = _QUICK if _digs_quickly(world) else _SLOW
+    worlds = min(worlds, 2 ** len(groups) - 1)
+    grids = Digger(world).count(2 * tested)
+    if grids < 2 * tested:
         puzzles, tested = min(puzzles, _PUZZLES_A_GRID * grids * worlds), max(1, grids // 2)
-    depth = int(np.median(digger.depths(derive_seed("single world"), range(_CALIBRATION_DIGS))))
-    low, high = default_blanks(world.board)
     recipe = Recipe(
         kind="benchmark",
         varied=whole,
         worlds=worlds,
-        puzzles=puzzles // worlds,
+        puzzles=max(1, puzzles // worlds),
         test_worlds=1,
         test_puzzles=tested,
-        blanks=(max(1, min(low, depth // 2)), high),
+        blanks=(1, default_blanks(world.board)[1]),
         min_grids=_FEWEST_GRIDS,
         strict=True,
     )
 
+    def lesser_worlds(screen: Screen) -> Iterator[Combination]:
+        """Those that are not the whole under other names. The bare base is the control."""
+        for tried, names in enumerate(islice(_combinations(groups), _TRIED_PER_WORLD * worlds)):
+            progress(min(tried, worlds), worlds, "choosing worlds")
+            ordered = tuple(filter(names.__contains__, whole))
+            if screen.passes(ordered) and screen.may_imply(ordered) != set(whole):
+                yield ordered
+
     def choose(screen: Screen) -> Choice:
-        if not screen.passes(whole, "L1"):
-            raise _too_few_grids(world, grids)
-        training = list(islice(_lesser_worlds(family, worlds, screen, progress), worlds))
-        if not training and not screen.passes(whole):
-            raise _too_few_grids(world, grids)
-        return _records(family, training, screen), {}
+        if screen.passes(whole, "L1"):
+            training = list(islice(lesser_worlds(screen), worlds))
+            if training or screen.passes(whole):
+                return _records(family, training, screen), {}
+        raise bad_input(
+            f"{world.name} has too few solved grids with puzzles to show some and test on others",
+            hint="train on a world with fewer rules; `gw predict pretrained` takes any world",
+        )
 
     return write_benchmark(family, output, recipe, choose, Work(progress=progress, force=force))
 
 
-def _rules_to_vary(world: World) -> Combination:
+def _rules_to_vary(world: World) -> list[str]:
     """All but the first, which stays as the base if two or more are left to combine."""
     names = list(dict.fromkeys(rule.name for rule in world.rules if rule.constraints))
     if not names:
         raise bad_input(f"{world.name} has no rule, so it has no puzzle to learn from")
-    varied = names[1:] if len(names) > 2 else names
-    return tuple(rule.name for rule in pool_of(varying(world, varied)).instances)
+    return names[1:] if len(names) > 2 else names
 
 
-def _lesser_worlds(
-    family: World, wanted: int, screen: Screen, progress: Progress
-) -> Iterator[Combination]:
-    """Combinations that are not the whole under other names. The bare base is the control."""
-    pool = pool_of(family)
-    whole = frozenset(rule.name for rule in pool.instances)
-    others = shuffled_combinations(pool, 0, whole, lambda names: 0 < len(names) < len(whole))
-    candidates = islice(chain([()], others), _TRIED_PER_WORLD * wanted)
-    for tried, names in enumerate(candidates):
-        progress(min(tried, wanted), wanted, "choosing worlds")
-        if screen.passes(names) and screen.may_imply(names) != whole:
-            yield names
+def _groups(pool: Pool) -> list[Combination]:
+    """The rules that come and go together: all of a kind, such as four windows, unless that is all.
+
+    So the test joins kinds that training kept apart, and is not one window more than it had.
+    """
+    kinds = defaultdict(list)
+    for rule in pool.instances:
+        kinds[rule.kind].append(rule.name)
+    alone = [(rule.name,) for rule in pool.instances]
+    return list(map(tuple, kinds.values())) if len(kinds) > 1 else alone
+
+
+def _combinations(groups: list[Combination]) -> Iterator[set[str]]:
+    """The rules of no group, and then those of some groups but not all, in a fixed shuffle."""
+    yield set()
+    leaders = {group[0]: group for group in groups}
+    pool = Pool(tuple(Rule(name, ()) for name in leaders), 1, len(groups) - 1)
+    for chosen in shuffled_combinations(pool, 0, frozenset(leaders), lambda names: True):
+        yield {name for leader in chosen for name in leaders[leader]}
+
+
+def _digs_quickly(world: World) -> bool:
+    """A guess from the rules alone, since the dataset must not depend on the engine."""
+    local = (isinstance(c, ir.Distinct) or len(ir.cells_of(c)) <= 2 for c in world.constraints)
+    return world.board.size <= _QUICK_CELLS and all(local)
 
 
 def _records(family: World, training: list[Combination], screen: Screen) -> list[WorldRecord]:
@@ -97,11 +115,11 @@ def _records(family: World, training: list[Combination], screen: Screen) -> list
     trained = Experience(training or [whole])
 
     def record(names: Combination, role: Role) -> WorldRecord:
-        held_out = trained.untrained(names)
+        held_out, (_, most) = trained.untrained(names), screen.blanks(names) or (1, 1)
         return WorldRecord(
             rules=names,
             role=role,
-            blanks=screen.blanks(names),
+            blanks=(min(default_blanks(family.board)[0], ceil(most * 2 / 3)), most),
             sampling=screen.sampling(names),
             held_out=held_out,
             supported=trained.supports(held_out, pool) if held_out else None,
@@ -113,11 +131,3 @@ def _records(family: World, training: list[Combination], screen: Screen) -> list
         "L3" if trained.untrained(whole) else "L1" if trained.has_every_pair(whole) else "L2"
     )
     return [*(record(names, "train") for names in training), record(whole, role)]
-
-
-def _too_few_grids(world: World, grids: int) -> Exception:
-    return bad_input(
-        f"{world.name} has too few solved grids to show some and test on others"
-        + (f": {grids}" if grids < _OFF_THE_KERNEL[-1] else ", or too few cells that may be blank"),
-        hint="train on a world with fewer rules; `gw predict pretrained` takes any world",
-    )

@@ -13,8 +13,8 @@ LATIN = "grid 4x4\nsymbols 1..4\nuse sudoku\napply Latin\n"
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr(single_world, "_ON_THE_KERNEL", (8, 120, 12))
-    monkeypatch.setattr(single_world, "_OFF_THE_KERNEL", (3, 30, 6))
+    monkeypatch.setattr(single_world, "_QUICK", (8, 120, 12))
+    monkeypatch.setattr(single_world, "_SLOW", (3, 30, 6))
 
 
 def test_training_never_has_the_whole_world_or_a_test_grid(tmp_path):
