@@ -141,7 +141,7 @@ class Scorer:
             grids = answers.grids.cpu().numpy()
             outcomes = {
                 "worlds": worlds,
-                "clues": (part.puzzles[rows] != BLANK).sum(1),
+                "clues": (part.puzzles[rows] != BLANK).sum(1) - len(self._dataset.board.holes),
                 "right": (grids == solutions).all(1),
                 "depth": answers.depth.cpu().numpy(),
             }

@@ -22,7 +22,7 @@ from gw.learn.models.registry import model_kind
 from gw.learn.runs.checkpoints import Checkpoint
 from gw.learn.runs.scores import Evaluation, title_of
 from gw.learn.runs.seen import Seen
-from gw.worlds.datasets.store.manifest import read_manifest as read_dataset_manifest
+from gw.worlds.datasets.store.manifest import read_manifest
 from gw.worlds.datasets.store.parts import part_files
 from gw.worlds.datasets.store.varying import varying
 from gw.worlds.loading import restore
@@ -115,7 +115,9 @@ class Run:
             )
             return self.read_scores(stored.scores)
         except ValidationError as error:
-            raise damaged(error, path) from None
+            raise damaged(
+                error, path, "delete it, and run `gw eval`" * (path.name == SCORES)
+            ) from None
 
     def read_scores(self, fields: Mapping[str, object]) -> Scores:
         """Scores of this run, from their JSON fields. Version 1 lacks the two supplied here."""
@@ -140,7 +142,7 @@ class Run:
             return config.chosen_on
         # Version 1 fell back on L0 in a dataset with no validation part, as all of one world were.
         if path := self.dataset_path:
-            validated = part_files("validation")[0] in read_dataset_manifest(path).files
+            validated = part_files("validation")[0] in read_manifest(path).files
         else:
             validated = self.family.pool is not None
         return config.chosen_on if validated else "L0"
@@ -194,10 +196,7 @@ class Run:
         for path in record.paths if record else ():
             with suppress(InputError):
                 place = self.path / path
-                if (
-                    place.is_dir()
-                    and read_dataset_manifest(place).content_hash == self.dataset_hash
-                ):
+                if place.is_dir() and read_manifest(place).content_hash == self.dataset_hash:
                     return place.resolve()
         return None
 
@@ -251,7 +250,7 @@ def open_run(path: RunLike) -> Run:
     for name in FILES:
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise bad_input(f"{folder / name} is a link that leads out of the run folder")
-    manifest = _read_manifest(folder / MANIFEST)
+    manifest = _manifest_at(folder / MANIFEST)
     try:
         config = model_kind(str(manifest.config.get("model"))).config.checked(manifest.config)
     except InputError as error:
@@ -265,7 +264,7 @@ class _Header(BaseModel):
     version: int
 
 
-def _read_manifest(path: Path) -> Manifest:
+def _manifest_at(path: Path) -> Manifest:
     text = read_text(path)
     try:
         refuse_newer(path, _Header.model_validate_json(text).version, VERSION)

@@ -31,18 +31,22 @@ _READING: Settings = {
     "noise": 0,
     "restlessness": 0,
 }
+# A reader's step costs the links of the grid for each world, so from 8x8 up it takes fewer worlds.
+_MANY_LINKS, _BATCH_OF_MANY_LINKS = 30_000, 256
 
 
 def _default(settings: Settings, family: World | None) -> Settings:
     compiled = settings.get("setup") == "compiled"
     recipe = {**_SHARED, **(_COMPILED if compiled else _READING)}
-    if (batch := str(settings.get("batch"))).isdecimal():
-        recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
     if family is not None:
         cells, symbols = family.board.size, len(family.board.symbols)
         nodes, depth = (4096, 0.9 * cells**1.5) if compiled else (1536, cells**2 / 40)
         recipe["lanes"] = min(16, max(4, round(nodes / (cells * symbols))))
         recipe["depth"] = min(1024, max(32, 1 << round(log2(depth + 1))))
+        if not compiled and cells**2 * symbols > _MANY_LINKS:
+            recipe["batch"] = _BATCH_OF_MANY_LINKS
+    if (batch := str(settings.get("batch"))).isdecimal():
+        recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
     return recipe
 
 

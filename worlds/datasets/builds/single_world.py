@@ -90,7 +90,7 @@ def _groups(pool: Pool) -> list[Combination]:
     kinds = defaultdict(list)
     for rule in pool.instances:
         kinds[rule.kind].append(rule.name)
-    alone = [(rule.name,) for rule in pool.instances]
+    alone: list[Combination] = [(rule.name,) for rule in pool.instances]
     return list(map(tuple, kinds.values())) if len(kinds) > 1 else alone
 
 

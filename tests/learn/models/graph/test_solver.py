@@ -63,9 +63,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(data, tmp_path, setup):
     assert all(torch.equal(resumed[name], weight) for name, weight in whole.weights().items())
 
 
-@pytest.mark.parametrize("setup", ["description", "examples", "compiled"])
-def test_a_short_run_learns_to_use_what_it_is_told(sparse, tmp_path, setup):
-    settings = {"steps": 300, "batch": 128, "unroll": 6, "rounds": 4, "depth": 16, "lr": 0.04}
+@pytest.mark.parametrize(
+    ("setup", "steps"), [("description", 200), ("examples", 200), ("compiled", 60)]
+)
+def test_a_short_run_learns_to_use_what_it_is_told(sparse, tmp_path, setup, steps):
+    settings = {"steps": steps, "batch": 128, "unroll": 6, "rounds": 4, "depth": 16, "lr": 0.04}
     run = train(
         settings, setup=setup, data=sparse, output=tmp_path / "run", validations=1, sample=False
     )

@@ -38,6 +38,12 @@ def test_a_combination_that_is_the_whole_under_other_names_is_not_trained_on(tmp
     assert dataset.levels[-1] == "L3"
 
 
+def test_the_instances_of_a_rule_come_and_go_together(tmp_path):
+    dataset = build_single_world(load("windoku"), tmp_path)
+    assert sorted(len(record.rules) for record in dataset.worlds) == [0, 1, 4, 5]
+    assert dataset.levels == ("L0", "L2") and dataset.worlds[-1].blanks == (32, 54)
+
+
 def test_of_two_rules_neither_is_handed_over(tmp_path):
     dataset = build_single_world(load("sudoku4"), tmp_path)
     assert not dataset.base.rules and dataset.levels == ("L0", "L2")
