@@ -203,5 +203,12 @@ class Builder(Transformer[Token, Any]):
     def expect(self, word: Token, condition: Expression, message: syntax.String) -> syntax.Expect:
         return syntax.Expect(_span(word, condition), condition, message)
 
+    def draw(self, word: Token, colour: Any, mark: Name, *rest: Any) -> syntax.Draw:
+        arguments, closer, tail = rest
+        header = tail if isinstance(tail, syntax.Header) else syntax.Header((), tail)
+        if isinstance(colour, Name):
+            colour = syntax.String(colour.span, colour.word)
+        return syntax.Draw(_span(word, closer), colour, mark, arguments or (), header)
+
     def broken(self, token: Token) -> syntax.Broken:
         return syntax.Broken(_span(token, token), tuple(token.split()))

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
-from gw.dsl import slips, syntax
+from gw.dsl import marks, slips, syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
 from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import Library, Program, is_bundled
@@ -139,6 +139,8 @@ class NameChecker:
             case syntax.Expect(_, condition, message):
                 self._expression(condition, scope, 0)
                 self._placeholders(message, scope)
+            case syntax.Draw():
+                self._draw(statement, scope)
             case syntax.Symbols() if statement.names:
                 self._unique(statement.names)
             case _:
@@ -277,6 +279,19 @@ class NameChecker:
         for node in syntax.walk(statement):
             if isinstance(node, syntax.String):
                 self._placeholders(node, scope)
+
+    def _draw(self, statement: syntax.Draw, scope: set[str]) -> None:
+        for fault in marks.faults_in(statement):
+            self._report(fault)
+        scope = self._header(statement.header, scope, 0)
+        for argument in statement.arguments:
+            self._expression(argument, scope, 0)
+        labels = list(statement.arguments[1:])
+        for label in labels:
+            if isinstance(label, syntax.Choice):
+                labels += label.chosen, label.otherwise
+            elif isinstance(label, syntax.String):
+                self._placeholders(label, scope)
 
     def _placeholders(self, text: syntax.String, scope: set[str]) -> None:
         for word in PLACEHOLDER.findall(text.value):

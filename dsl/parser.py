@@ -13,7 +13,7 @@ from gw.dsl.tables import lalr
 
 MOST_ERRORS = 50
 
-_UNRESERVED = {word: word.upper() for word in ("else", "expect", "holes", "xor")}
+_UNRESERVED = {word: word.upper() for word in ("draw", "else", "expect", "holes", "xor")}
 _IN_WORDS = {
     "NAME": "a name",
     "INT": "a number",
@@ -44,6 +44,7 @@ _OPERATORS = frozenset(
 _USAGE = {
     "GRID": "write `grid 9x9`, or `grid n by n`",
     "USE": 'write `use sudoku` for a bundled file, or `use "mine.rule"` for your own',
+    "DRAW": "write a mark with its place, as in `draw black circle(r1c1)`",
     "GIVEN": 'write the puzzle between double quotes, as in `given "1..4…"`',
 }
 _HABITS = {

@@ -271,6 +271,16 @@ class Expect(Statement):
 
 
 @dataclass(eq=False, repr=False)
+class Draw(Statement):
+    """A mark, once for each round of `header` in which its condition holds."""
+
+    colour: String | None
+    mark: Name
+    arguments: tuple[Expression, ...]
+    header: Header  # It may have no clause.
+
+
+@dataclass(eq=False, repr=False)
 class Broken(Statement):
     """Stands for a statement with a syntax error, so that the rest can still be checked."""
 

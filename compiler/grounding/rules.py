@@ -105,6 +105,8 @@ def _name_of(instance: syntax.Instance, values: list[Value]) -> str:
 
 
 class RuleGrounder:
+    skipped: tuple[type[syntax.Statement], ...] = (syntax.Draw,)  # Only a picture reads these.
+
     def __init__(self, evaluator: Evaluator, errors: Errors, kept: LibraryCache) -> None:
         self.evaluator, self.errors, self.budget = evaluator, errors, evaluator.budget
         self.constrainer, self._bodies = Constrainer(evaluator, kept), kept.bodies
@@ -120,6 +122,8 @@ class RuleGrounder:
         """Unroll `let`, `for` and `apply`, and visit each statement that is left."""
         scope = outer
         for statement in block:
+            if isinstance(statement, self.skipped):
+                continue
             try:
                 self.budget.spend(1)
                 if statement in self.evaluator.faulty or isinstance(statement, syntax.Broken):
