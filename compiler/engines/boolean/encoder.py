@@ -116,7 +116,7 @@ class LogicEncoder(ABC):
             case ir.Pair():
                 self._require_pair(constraint)
             case ir.Linear():
-                self._require_linear(self.reachability.without_areas(constraint))
+                self._require_linear(self.reachability.trimmed(constraint))
                 self.reachability.confine(constraint, self.formula.true)
             case ir.Connected(graph):
                 self.formula.add(self.reachability.connected(graph, required=True))
@@ -201,7 +201,7 @@ class LogicEncoder(ABC):
             case ir.Distinct(cells):
                 return self._distinct(cells)
             case ir.Linear():
-                gate = self._linear(self.reachability.without_areas(constraint))
+                gate = self._linear(self.reachability.trimmed(constraint))
                 self.reachability.confine(constraint, gate)
                 return gate
             case ir.Connected(graph):

@@ -87,16 +87,16 @@ class Reachability(ABC):
         near = sorted(self.wiring(area.graph).distances(area.vertex, enough).keys() & group.keys())
         return ir.Sum(0, (), tuple([(1, ir.Joined(area.graph, area.vertex, v)) for v in near]))
 
-    def without_areas(self, linear: ir.Linear) -> ir.Linear:
-        """The same constraint, in which each area counts only as far as the result can change."""
+    def trimmed(self, linear: ir.Linear) -> ir.Linear:
+        """The same constraint, less the vertices that are too far off to change its result."""
         total, terms = linear.total, list[tuple[int, ir.Term]]()
-        if not any(isinstance(term, ir.Area) for _, term in total.terms):
+        if not any(isinstance(term, ir.Area | ir.Joined) for _, term in total.terms):
             return linear
         for factor, term in total.terms:
             if isinstance(term, ir.Area):
                 enough = min(_thresholds(linear, factor, term))
                 terms += [(factor, joined) for _, joined in self.spelt_out(term, enough).terms]
-            else:
+            elif not isinstance(term, ir.Joined) or self._literal(term) != self.formula.false:
                 terms.append((factor, term))
         spelt = ir.Sum(total.constant, total.lookups, tuple(terms))
         return ir.Linear(spelt, linear.low, linear.high)

@@ -30,11 +30,11 @@ LOOP = "for c in cells { require degree(c) in [0, 2] }\nrequire len(lines) > 0 a
 CYCLE = "for c in cells { require degree(c) == 2 }\nrequire connected(lines)"
 TREE = "require len(lines) == len(cells) - 1 and connected(graph(cells, lines))"
 ONES = "\nsymbols 0..1\nlet ones = [c for c in cells if c == 1]\n"
-NURIKABE = f"""grid 4x4{ONES}let sea = [c for c in cells if c == 0]
+NURIKABE = f"""grid 3x4{ONES}let sea = [c for c in cells if c == 0]
 forbid [0 0; 0 0]
 require connected(sea)
 require area(ones, r1c1) == 3
-require area(ones, r3c4) == 4
+require area(ones, r3c4) == 3
 for c in cells {{ require joined(ones, c, r1c1) + joined(ones, c, r3c4) == c }}
 """
 
@@ -130,7 +130,7 @@ def test_areas_are_solved_dug_and_explained():
     assert len(grids) > 1 and listed(open_engine(world, "sat"), world) == grids
     dug = next(dig(world, seed=0))
     assert solve(world, dug.puzzle, engine="cpsat").solutions == (dug.solution,)
-    conflict = explain(world, ".0.. 0... .... ....").conflict
+    conflict = explain(world, ".0.. 0... ....").conflict
     assert {premise.name for premise in conflict} >= {"require area(ones, r1c1) == 3", "r1c2=0"}
 
 
