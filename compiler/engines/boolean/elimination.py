@@ -4,7 +4,8 @@ Vertices are taken out one at a time, and each leaves a link between every two o
 as in Gaussian elimination. On a grid of n cells that makes about n ** 1.5 gates.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from heapq import heapify, heappop, heappush
 from itertools import combinations
 from typing import TypeAlias
@@ -53,29 +54,39 @@ class Elimination(Reachability):
         return self._eliminated[wiring]
 
     def _eliminate(self, wiring: Wiring) -> _Ways:
-        """The vertex with the fewest neighbours goes next."""
         formula, holds, ways = self.formula, wiring.holds, _Ways()
-        # The two ends of a link share one list, of the ways in which it may be open.
-        options: dict[ir.Vertex, dict[ir.Vertex, list[Lit]]] = {vertex: {} for vertex in holds}
-
-        def offer(first: ir.Vertex, second: ir.Vertex, *conditions: Lit) -> None:
-            options[second][first] = shared = options[first].setdefault(second, [])
-            shared.append(formula.all_of(conditions))
-
+        options: defaultdict[frozenset[ir.Vertex], list[Lit]] = defaultdict(list)
         for vertex, links in wiring.links.items():
             for other, link in links:
-                if vertex < other:
-                    offer(vertex, other, link, holds[vertex], holds[other])
-        heapify(waiting := [(len(near), vertex) for vertex, near in options.items()])
-        while waiting:
-            degree, vertex = heappop(waiting)
-            if vertex in ways or degree != len(options[vertex]):
-                continue
-            formula.promise(degree**2, ())  # Even gates that fold away count towards the limit.
-            later = ways[vertex] = {v: formula.any_of(x) for v, x in options[vertex].items()}
-            for first, second in combinations(later, 2):
-                offer(first, second, later[first], later[second])
-            for other in later:
-                del options[other][vertex]
-                heappush(waiting, (len(options[other]), other))
+                is_open = formula.all_of((link, holds[vertex], holds[other]))
+                options[frozenset((vertex, other))].append(is_open)
+        for vertex, near in _order(wiring):
+            formula.promise(len(near) ** 2, ())  # Even gates that fold away count to the limit.
+            later = {v: formula.any_of(options.pop(frozenset((vertex, v)))) for v in near}
+            for ends in combinations(near, 2):
+                options[frozenset(ends)].append(formula.all_of([later[end] for end in ends]))
+            ways[vertex] = later
         return ways
+
+
+def circuit_size(wiring: Wiring, most: int) -> int:
+    """About how many clauses the graph's circuit has, or some number past `most`."""
+    size = 0
+    for _, near in _order(wiring):
+        if (size := size + 4 * len(near) ** 2) > most:
+            break
+    return size
+
+
+def _order(wiring: Wiring) -> Iterator[tuple[ir.Vertex, list[ir.Vertex]]]:
+    """Each vertex, with the neighbours that it has by then. The one with the fewest goes next."""
+    left = {vertex: {other for other, _ in links} for vertex, links in wiring.links.items()}
+    heapify(waiting := [(len(near), vertex) for vertex, near in left.items()])
+    while waiting:
+        degree, vertex = heappop(waiting)
+        if vertex in left and degree == len(left[vertex]):
+            near = left.pop(vertex)
+            yield vertex, sorted(near)
+            for other in near:
+                left[other] = (left[other] | near) - {vertex, other}
+                heappush(waiting, (len(left[other]), other))

@@ -2,19 +2,30 @@
 
 The clauses made in advance let a model claim too much to be joined, but never too little. A cut
 holds in every grid, whatever is assumed, so the solver keeps it for all later questions.
+
+Most puzzles need only a few cuts. Where they keep coming, the circuit of `Elimination` takes over.
 """
 
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
+from math import inf
 
 from gw.compiler import ir
 from gw.compiler.engines.boolean.clauses import Clause, Formula, Lit
-from gw.compiler.engines.boolean.reachability import Group, Reachability, Wiring
+from gw.compiler.engines.boolean.elimination import Elimination, circuit_size
+from gw.compiler.engines.boolean.reachability import Group, Wiring
 
 
-class Cuts(Reachability):
+# Rounds of cuts before a circuit is made. A larger graph needs more, and its circuit costs more.
+_ROUNDS, _VERTICES_A_ROUND = 20, 4
+_ROOM_FOR_CIRCUITS = 2_000_000  # In clauses.
+
+
+class Cuts(Elimination):
     def __init__(self, formula: Formula, literal: Callable[[ir.Formula], Lit]) -> None:
         super().__init__(formula, literal)
         self._gates: dict[Wiring, Lit] = {}
+        self._rounds: Counter[tuple[Wiring, ir.Vertex | None]] = Counter()
 
     def connected(self, graph: ir.Graph, required: bool = False) -> Lit:
         formula, wiring = self.formula, self.wiring(graph)
@@ -40,7 +51,7 @@ class Cuts(Reachability):
         if root in wiring.holds and not group:
             formula.add(-wiring.holds[root])
         self._close(wiring, group)
-        formula.promise(2 * len(group), _supports(wiring, group, root, formula.true))
+        formula.promise(3 * len(group), _supports(wiring, group, root, formula.true))
         return group
 
     def against(self, model: list[Lit]) -> list[Clause]:
@@ -49,18 +60,31 @@ class Cuts(Reachability):
         # A variable that is in no clause may be missing from the model.
         true = {*model, *range(-self.formula.variables, -len(model))}
         cuts: list[Clause] = []
-        for wiring in self._wirings.values():
+        for graph, wiring in self._wirings.items():
             if (gate := self._gates.get(wiring, self.formula.false)) in true:
                 holding = (vertex for vertex, holds in wiring.holds.items() if holds in true)
-                for part in sorted(_parts(wiring, holding, true), key=len)[:-1]:
+                strays = sorted(_parts(wiring, holding, true), key=len)[:-1]
+                for part in strays:
                     cuts += self._rejoin(wiring, part, gate, true)
+                if strays and self._needs_circuit(wiring, None):
+                    cuts += _same(gate, super().connected(graph))
             for root, group in wiring.groups.items():
                 claimed = (vertex for vertex, inside in group.items() if inside in true)
-                for part in _parts(wiring, claimed, true):
-                    if root not in part:
-                        exits = _exits(wiring, part, group, true)
-                        cuts += ((-group[v], *exits) for v in part if v in group)
+                strays = [part for part in _parts(wiring, claimed, true) if root not in part]
+                for part in strays:
+                    exits = _exits(wiring, part, group, true)
+                    cuts += ((-group[vertex], *exits) for vertex in part)
+                if strays and self._needs_circuit(wiring, root):
+                    for vertex, inside in super()._group(wiring, root, inf).items():
+                        cuts += _same(inside, group.get(vertex, self.formula.false))
         return cuts
+
+    def _needs_circuit(self, wiring: Wiring, root: ir.Vertex | None) -> bool:
+        self._rounds[wiring, root] += 1
+        if self._rounds[wiring, root] != _ROUNDS + len(wiring.holds) // _VERTICES_A_ROUND:
+            return False
+        room = _ROOM_FOR_CIRCUITS - self.formula.size
+        return circuit_size(wiring, room) < room
 
     def _rejoin(
         self, wiring: Wiring, part: dict[ir.Vertex, None], gate: Lit, true: Container[Lit]
@@ -77,12 +101,18 @@ class Cuts(Reachability):
         yield (-gate, -sides[0], -sides[1], *_exits(wiring, part, wiring.holds, true))
 
 
+def _same(one: Lit, other: Lit) -> list[Clause]:
+    return [(one, -other), (-one, other)]
+
+
 def _supports(wiring: Wiring, group: Group, root: ir.Vertex, true: Lit) -> Iterator[Clause]:
     """Any other vertex of the group needs the root, and a way in from a neighbour."""
     for vertex, inside in group.items():
         if vertex != root:
-            near = (group[v] if x == true else x for v, x in wiring.links[vertex] if v in group)
-            yield from ((-inside, group[root]), (-inside, *near))
+            near = [(group[other], link) for other, link in wiring.links[vertex] if other in group]
+            yield from ((-inside, group[root]), (-inside, *(neighbour for neighbour, _ in near)))
+            if any(link != true for _, link in near):
+                yield (-inside, *(neighbour if link == true else link for neighbour, link in near))
 
 
 def _parts(

@@ -1,7 +1,7 @@
 """The SAT engine: one incremental solver for a world, and each question as assumptions."""
 
 from collections.abc import Generator, Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from math import inf
 from random import Random
 
@@ -94,12 +94,12 @@ class SatEngine(Engine):
             constraints = (*self._world.constraints, *implied(self._world))
             encoder = CnfEncoder(self._world, constraints, deadline, lazy=True)
             solver = Cadical(encoder.formula.size)
-            solver.load(encoder.formula.clauses())
             if self._seed is not None:
                 solver.prefer(_random_grid(encoder, Random(self._seed)))
             self._ready = encoder, solver
         encoder, solver = self._ready
         encoder.formula.deadline = deadline
+        solver.load(encoder.formula.clauses())
         return encoder, solver
 
 
@@ -113,7 +113,7 @@ def _solve(
             return tuple(
                 [(x - 1) % encoder.symbols for x in model[: encoder.formula.true - 1] if x > 0]
             )
-        solver.load(cuts)
+        solver.load(chain(cuts, encoder.formula.clauses()))
         if next(rounds) % _CUTS_A_PAUSE == 0:
             yield
     return None
