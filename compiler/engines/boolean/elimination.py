@@ -5,7 +5,7 @@ as in Gaussian elimination. On a grid of n cells that makes about n ** 1.5 gates
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import combinations
 from typing import TypeAlias
@@ -19,8 +19,10 @@ _Ways: TypeAlias = dict[ir.Vertex, dict[ir.Vertex, Lit]]
 
 
 class Elimination(Reachability):
-    def __init__(self, formula: Formula, literal: Callable[[ir.Formula], Lit]) -> None:
-        super().__init__(formula, literal)
+    def __init__(
+        self, formula: Formula, literal: Callable[[ir.Formula], Lit], domains: Sequence[ir.Mask]
+    ) -> None:
+        super().__init__(formula, literal, domains)
         self._eliminated: dict[Wiring, _Ways] = {}
 
     def connected(self, graph: ir.Graph, required: bool = False) -> Lit:

@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
+from itertools import chain
 from operator import or_
 from typing import assert_never
 
 from gw.compiler import ir, limits
+from gw.compiler.analysis.colours import by_symbol
 from gw.compiler.analysis.domains import domains_of, full_mask, narrow, transposed
 from gw.compiler.engines.boolean.clauses import Clause, Formula, Lit, TooManyClauses
 from gw.compiler.engines.boolean.elimination import Elimination
@@ -35,7 +37,6 @@ class LogicEncoder(ABC):
         self.world = world
         self.symbols = len(world.board.symbols)
         self.formula = Formula(world.board.size * self.symbols, deadline)
-        self.reachability = reachability(self.formula, self.literal)
         self._full = full_mask(world.board)
         self._masks: dict[tuple[ir.Cell, ir.Mask], Lit] = {}
         self._literals: dict[ir.Constraint, Lit] = {}
@@ -44,6 +45,7 @@ class LogicEncoder(ABC):
         anything = domains_of(world.board)
         narrowed = narrow(given, anything, deadline)
         self.domains = narrowed or anything
+        self.reachability = reachability(self.formula, self.literal, self.domains)
         self._declare_cells()
         if narrowed is None:
             self.formula.add()
@@ -99,13 +101,15 @@ class LogicEncoder(ABC):
                 self.formula.add(-self.variable(cell, symbol))
 
     def _require_all(self, constraints: Sequence[ir.Constraint]) -> None:
-        for constraint in constraints:
-            if isinstance(constraint, ir.Linear):
-                self.reachability.promise(constraint)
+        parts = {constraint: by_symbol(constraint, self.domains) for constraint in constraints}
+        for part in chain(*parts.values()):
+            if isinstance(part, ir.Linear) and part.total.terms:
+                self.reachability.promise(part)
         # Groups go first, since pairs and sums are encoded more tightly within them.
         for constraint in sorted(constraints, key=lambda c: not isinstance(c, ir.Distinct)):
             try:
-                self._require(constraint)
+                for part in parts[constraint]:
+                    self._require(part)
             except TooManyClauses:
                 raise _too_many_clauses(self.world.rules, constraint) from None
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import inf
 from typing import TypeAlias
 
@@ -38,8 +38,10 @@ class Wiring:
 
 
 class Reachability(ABC):
-    def __init__(self, formula: Formula, literal: Callable[[ir.Formula], Lit]) -> None:
-        self.formula, self._literal = formula, literal
+    def __init__(
+        self, formula: Formula, literal: Callable[[ir.Formula], Lit], domains: Sequence[ir.Mask]
+    ) -> None:
+        self.formula, self._literal, self._domains = formula, literal, domains
         self._wirings: dict[ir.Graph, Wiring] = {}
         # Limits on areas that every grid obeys.
         self._largest: defaultdict[ir.Graph, dict[ir.Vertex, float]] = defaultdict(dict)
@@ -77,7 +79,7 @@ class Reachability(ABC):
 
     def promise(self, linear: ir.Linear) -> None:
         """Every grid obeys the constraint."""
-        for area, largest in _limits(linear):
+        for area, largest in self._limits(linear):
             known = self._largest[area.graph]
             known[area.vertex] = min(largest, known.get(area.vertex, inf))
 
@@ -94,7 +96,7 @@ class Reachability(ABC):
             return linear
         for factor, term in total.terms:
             if isinstance(term, ir.Area):
-                enough = min(_thresholds(linear, factor, term))
+                enough = min(self._thresholds(linear, factor))
                 terms += [(factor, joined) for _, joined in self.spelt_out(term, enough).terms]
             elif not isinstance(term, ir.Joined) or self._literal(term) != self.formula.false:
                 terms.append((factor, term))
@@ -103,11 +105,30 @@ class Reachability(ABC):
 
     def confine(self, linear: ir.Linear, gate: Lit) -> None:
         """A small group has no distant vertex. Clause learning would be slow to see that."""
-        for area, largest in _limits(linear):
+        for area, largest in self._limits(linear):
             near = self.wiring(area.graph).distances(area.vertex, largest)
             for vertex, inside in self.group(area.graph, area.vertex).items():
                 if vertex not in near:
                     self.formula.add(-gate, -inside)
+
+    def _limits(self, linear: ir.Linear) -> Iterator[tuple[ir.Area, float]]:
+        """The areas that the constraint bounds, each with the most it may be."""
+        for factor, term in linear.total.terms:
+            if isinstance(term, ir.Area) and (fails := self._thresholds(linear, factor)[0]) < inf:
+                yield term, fails - 1
+
+    def _thresholds(self, linear: ir.Linear, factor: int) -> tuple[float, float]:
+        """For an area with this factor: from where the constraint must fail, and must hold."""
+        total, low, high = linear.total, linear.low, linear.high
+        least, most = ir.bounds(ir.Sum(total.constant, (), total.terms))
+        for cell, weights in total.lookups:
+            possible = [weights[symbol] for symbol in ir.symbols_of(self._domains[cell])]
+            least, most = least + min(possible), most + max(possible)
+        if factor < 0:
+            least, most, low, high, factor = -most, -least, -high, -low, -factor
+        if high < most:
+            return (high - least) // factor + 1, inf
+        return inf, -((least - low) // factor)
 
     def _close(self, wiring: Wiring, group: Group) -> None:
         """The group's vertices hold, and no open link leads out of it."""
@@ -121,19 +142,3 @@ def _closure(wiring: Wiring, group: Group, false: Lit) -> Iterator[Clause]:
         yield (-inside, holds[vertex])
         for other, link in wiring.links[vertex]:
             yield (-inside, -link, -holds[other], group.get(other, false))
-
-
-def _thresholds(linear: ir.Linear, factor: int, area: ir.Area) -> tuple[float, float]:
-    """The area from which the constraint must fail, and that from which it must hold."""
-    (least, most), low, high = ir.bounds(linear.total), linear.low, linear.high
-    if factor < 0:
-        least, most, low, high, factor = -most, -least, -high, -low, -factor
-    fails = (high - least) // factor + 1 if high < most else inf
-    return fails, -((least - low) // factor) if high >= most else inf
-
-
-def _limits(linear: ir.Linear) -> Iterator[tuple[ir.Area, float]]:
-    """The areas that the constraint bounds, each with the largest that it allows."""
-    for factor, term in linear.total.terms:
-        if isinstance(term, ir.Area) and (fails := _thresholds(linear, factor, term)[0]) < inf:
-            yield term, fails - 1

@@ -7,7 +7,7 @@ Most puzzles need only a few cuts. Where they keep coming, the circuit of `Elimi
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from math import inf
 
 from gw.compiler import ir
@@ -15,15 +15,16 @@ from gw.compiler.engines.boolean.clauses import Clause, Formula, Lit
 from gw.compiler.engines.boolean.elimination import Elimination, circuit_size
 from gw.compiler.engines.boolean.reachability import Group, Wiring
 
-
 # Rounds of cuts before a circuit is made. A larger graph needs more, and its circuit costs more.
 _ROUNDS, _VERTICES_A_ROUND = 20, 4
 _ROOM_FOR_CIRCUITS = 2_000_000  # In clauses.
 
 
 class Cuts(Elimination):
-    def __init__(self, formula: Formula, literal: Callable[[ir.Formula], Lit]) -> None:
-        super().__init__(formula, literal)
+    def __init__(
+        self, formula: Formula, literal: Callable[[ir.Formula], Lit], domains: Sequence[ir.Mask]
+    ) -> None:
+        super().__init__(formula, literal, domains)
         self._gates: dict[Wiring, Lit] = {}
         self._rounds: Counter[tuple[Wiring, ir.Vertex | None]] = Counter()
 

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import numpy as np
@@ -7,10 +7,11 @@ import pytest
 from pysat.solvers import Minisat22
 from random_ir import all_solutions, random_world
 
-from gw.compiler import count, dig, explain, ir, solve
+from gw.compiler import Grid, check, count, dig, explain, ir, solve
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.clues import denial
+from gw.compiler.engines.sat import cuts
 from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.evaluator import value
 from gw.compiler.support.jobs import NEVER
@@ -132,6 +133,36 @@ def test_areas_are_solved_dug_and_explained():
     assert solve(world, dug.puzzle, engine="cpsat").solutions == (dug.solution,)
     conflict = explain(world, ".0.. 0... ....").conflict
     assert {premise.name for premise in conflict} >= {"require area(ones, r1c1) == 3", "r1c2=0"}
+
+
+@pytest.mark.parametrize("engine", ["sat", "cpsat"])
+@pytest.mark.parametrize("vertices", ["cells", "[c for c in cells if c != r1c1 + 1]"])
+@pytest.mark.parametrize("rule", ["size == c", "size > c - 1 or size == 0", "2 * c - size in 1..3"])
+def test_groups_of_equal_symbols(rule, vertices, engine):
+    world = loads(f"""grid 2x3 wrap cols
+        symbols 1..4
+        let links = [[a, b] for a, b in moves(0, 1) + moves(1, 0) if a == b]
+        let alike = graph({vertices}, links)
+        require r2c2 != 2
+        for c in cells {{
+          let size = area(alike, c)
+          require {rule}
+        }}""")
+    assert listed(open_engine(world, engine), world) == all_solutions(world) != set()
+
+
+def test_a_circuit_takes_over_from_cuts_and_loses_no_grid(monkeypatch):
+    monkeypatch.setattr(cuts, "_ROUNDS", 1)
+    monkeypatch.setattr(cuts, "_VERTICES_A_ROUND", 1000)
+    for world in [loads(NURIKABE), *(random_world(seed, graphs=True) for seed in range(30))]:
+        assert listed(open_engine(world, "sat"), world) == all_solutions(world)
+
+
+def test_two_colours_that_both_connect_take_few_rounds():
+    world = loads(f"""grid 10x10{ONES}forbid [x x; x x]
+        require connected(ones) and connected([c for c in cells if c == 0])""")
+    steps = islice(open_engine(world, "sat").search(domains_of(world.board)), 40)
+    assert check(world, Grid(world.board, next(filter(None, steps))))
 
 
 def test_the_kernel_refuses_by_name():
