@@ -38,7 +38,7 @@ def small_dataset(
     if lesser := len(dataset.worlds) - 1:
         base = " + ".join(rule.name for rule in dataset.base.rules)
         notify(
-            f"Training has {lesser} combinations of {len(dataset.varied)} of its rules"
+            f"Training has {lesser} combinations of its rules"
             f"{f', over {base}' if base else ''}. "
             f"Only the test level {dataset.levels[-1]} has them all."
         )

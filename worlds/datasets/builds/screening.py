@@ -33,6 +33,7 @@ _GRIDS = 100
 _FEWEST_GRIDS = 3  # A solution, and two others as examples.
 _CALIBRATION_DIGS = 15
 _WITNESS_GRIDS = 64
+_MOST_RULES_TO_SUBSET = 8  # Past it, looking up every part of a world costs more than counting.
 # A rule that most grids of the base obey takes a larger sample to tell from one that is implied.
 _WEAK_SHARE = 0.8
 CLOSER_LOOK_GRIDS = 1_024
@@ -100,7 +101,8 @@ class Screen:
     def has_enough_grids(self, names: Combination) -> bool:
         if names in self._measures:
             return self._measures[names].enough_grids
-        subsets = (part for size in range(len(names)) for part in combinations(names, size))
+        sizes = range(len(names) if len(names) <= _MOST_RULES_TO_SUBSET else 0)
+        subsets = (part for size in sizes for part in combinations(names, size))
         if any(self._measures.get(part) == _Measure(False) for part in subsets):
             return False
         return self._diggers(names).count(self._recipe.min_grids) >= self._recipe.min_grids

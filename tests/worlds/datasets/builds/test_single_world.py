@@ -56,7 +56,7 @@ def test_a_world_of_one_rule_is_its_own_training_world(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("use futoshiki", "too few solved grids"), ("grid 2x2\nsymbols 1..2", "no rule")],
+    [("use killer", "too few solved grids"), ("grid 2x2\nsymbols 1..2", "no rule")],
 )
 def test_a_world_that_cannot_be_tested_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
