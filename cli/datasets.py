@@ -32,7 +32,9 @@ def dataset(
         ),
     ] = "mixed",
     draw: Annotated[int, typer.Option(min=0, help="Which independent draw of the split.")] = 0,
-    worlds: Annotated[int, typer.Option(min=1, help="Training worlds.")] = 500,
+    worlds: Annotated[
+        int | None, typer.Option(min=1, help="Training worlds: 500, or what the family can spare.")
+    ] = None,
     puzzles: Annotated[int, typer.Option(min=1, help="Training puzzles in each.")] = 2000,
     test_worlds: Annotated[int, typer.Option(min=1, help="Worlds in each of L1 to L3.")] = 30,
     test_puzzles: Annotated[

@@ -1,7 +1,8 @@
 """Which rules of a family's pool fit some solved grids."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +11,7 @@ from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.clues import denial
 from gw.compiler.evaluator import obeyed, value
 from gw.compiler.grid import BLANK, Grid
+from gw.compiler.ir import Constraint
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import Pool, Rule, World
@@ -47,18 +49,22 @@ def infer(family: World, grids: Iterable[GridLike]) -> Inference:
 
 def consistent_rules(family: World, grids: ArrayLike) -> tuple[str, ...]:
     """The names of the pool rules that all the full `grids`, shaped (grids, cells), obey."""
-    held, symbols = np.ascontiguousarray(np.asarray(grids).T), len(family.board.symbols)
-    return tuple(
-        rule.name
-        for rule in pool_of(family).instances
-        if all(np.all(value(constraint, held, symbols)) for constraint in rule.constraints)
-    )
+    verdicts = _verdicts(family, grids)
+    always = cache(lambda constraint: bool(verdicts(constraint).all()))
+    return tuple(r.name for r in pool_of(family).instances if all(map(always, r.constraints)))
 
 
 def obedience(family: World, grids: ArrayLike) -> NDArray[np.bool_]:
     """Whether each full grid obeys each pool rule, shaped (grids, rules)."""
-    symbols = len(family.board.symbols)
-    return np.array([obeyed(r.constraints, grids, symbols) for r in pool_of(family).instances]).T
+    verdicts, every = cache(_verdicts(family, grids)), np.ones(len(np.asarray(grids)), np.bool_)
+    rules = pool_of(family).instances
+    return np.array([reduce(np.logical_and, map(verdicts, r.constraints), every) for r in rules]).T
+
+
+def _verdicts(family: World, grids: ArrayLike) -> Callable[[Constraint], NDArray[np.bool_]]:
+    """Which grids obey a constraint. A pool's rules may share most of theirs, so callers cache."""
+    held, symbols = np.ascontiguousarray(np.asarray(grids).T), len(family.board.symbols)
+    return lambda constraint: np.asarray(value(constraint, held, symbols))
 
 
 def implies(world: World, rule: Rule, deadline: Deadline) -> bool:

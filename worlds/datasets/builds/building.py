@@ -27,7 +27,7 @@ from gw.worlds.loading import load
 
 Blanks: TypeAlias = int | range | tuple[int, int]
 
-_TEST_PUZZLES = 200
+_WORLDS, _TEST_PUZZLES = 500, 200
 _MOST_PUZZLES = 10**9
 
 
@@ -37,7 +37,7 @@ def build_dataset(
     *,
     split: str | Path = "mixed",
     draw: int = 0,
-    worlds: int = 500,
+    worlds: int | None = None,
     puzzles: int = 2_000,
     test_worlds: int = 30,
     test_puzzles: int | None = None,
@@ -55,6 +55,7 @@ def build_dataset(
 ) -> Dataset:
     """Build a benchmark of `worlds` training worlds with `puzzles` training puzzles each.
 
+    By default there are 500, or as many as a smaller family can spare from its test levels.
     `strict=False` is the paper's protocol, which lets training and the tests share grids.
     If `output` holds the same benchmark, finished or not, it is opened or resumed.
     """
@@ -70,7 +71,7 @@ def build_dataset(
         split=chosen_split,
         seed=seed,
         draw=draw,
-        worlds=worlds,
+        worlds=_WORLDS if worlds is None else worlds,
         puzzles=puzzles,
         test_worlds=test_worlds,
         test_puzzles=test_puzzles or min(_TEST_PUZZLES, puzzles),
@@ -82,7 +83,7 @@ def build_dataset(
     )
 
     def choose(screen: Screen) -> Choice:
-        selection = Selection(base, recipe, screen, progress)
+        selection = Selection(base, recipe, screen, progress, may_shrink=worlds is None)
         return selection.worlds, selection.left_out
 
     work = Work(engine, jobs, Deadline.after(timeout), progress, force)

@@ -32,7 +32,11 @@ class Selection:
     and what any level does (`_ever`), so that all levels choose the same ones.
     """
 
-    def __init__(self, family: World, recipe: Recipe, screen: Screen, progress: Progress) -> None:
+    def __init__(
+        self, family: World, recipe: Recipe, screen: Screen, progress: Progress, may_shrink: bool
+    ) -> None:
+        """With `may_shrink`, the recipe's number of training worlds is only a ceiling."""
+        self._may_shrink = may_shrink
         self._family, self._recipe = family, recipe
         self._split = split = recipe.split or NO_SPLIT
         self._pool = pool = pool_of(family)
@@ -43,17 +47,19 @@ class Selection:
         self.left_out: dict[PartName, str] = {}
         self._refuse_idle_rules()
 
-        exposed_here, exposed_at_most = split.exposed_among(recipe.worlds)
         plain = self._plain_worlds()
-        exposed = self._training_worlds(exposed_at_most, exposed=True)
+        exposed = self._training_worlds(split.exposed_among(len(plain))[1], exposed=True)
+        while may_shrink and exposed and split.exposed_among(len(plain))[1] > len(exposed):
+            plain.pop()
+        exposed_here, exposed_at_most = split.exposed_among(size := len(plain))
         if len(exposed) < exposed_at_most:
             raise JobError(
                 f"the dial of `{split.name}` needs {exposed_at_most:,} exposed worlds, "
                 f"and {family.name} has {len(exposed):,}; ask for fewer with --worlds"
             )
-        self._always = Experience(plain[: recipe.worlds - exposed_at_most])
+        self._always = Experience(plain[: size - exposed_at_most])
         self._ever = Experience(plain + exposed)
-        training = plain[: recipe.worlds - exposed_here] + exposed[:exposed_here]
+        training = plain[: size - exposed_here] + exposed[:exposed_here]
         self._trained = Experience(training)
 
         new_combinations = self._new_combinations()
@@ -93,7 +99,8 @@ class Selection:
 
     def _plain_worlds(self) -> list[Combination]:
         wanted = self._recipe.worlds
-        if wanted > number_of_combinations(self._pool) > _MOST_COMBINATIONS_TO_COUNT:
+        is_large = number_of_combinations(self._pool) > _MOST_COMBINATIONS_TO_COUNT
+        if is_large and wanted > number_of_combinations(self._pool):
             raise JobError(
                 f"{self._family.name} has at most {number_of_combinations(self._pool):,} worlds, "
                 f"the combinations of its pool, and --worlds asks for {wanted:,}"
@@ -101,13 +108,22 @@ class Selection:
         self._held_out = self._groups.held_out | self._drawn_hold_out()
         worlds = self._training_worlds(wanted, exposed=False)
         roomy = len(worlds)
+        if self._may_shrink and 0 < roomy < wanted:
+            return worlds[: self._leaving_tests(roomy)]
         if len(worlds) < wanted and self._held_out and not self._groups.held_out:
             self._held_out, self._found = frozenset(), 0
             worlds = self._training_worlds(wanted, exposed=False)
             self.left_out["L3"] = f"holding rules out would leave only {roomy:,} training worlds"
+        if self._may_shrink and 0 < len(worlds) < wanted:
+            return worlds[: self._leaving_tests(len(worlds))]
         if len(worlds) < wanted:
             raise JobError(self._shortage(len(worlds), roomy))
         return worlds
+
+    def _leaving_tests(self, worlds: int) -> int:
+        """How many of these worlds to train on. One rule alone can make no world of L1 or L2."""
+        spared = 0 if self._pool.most == 1 else min(worlds // 3, 3 * self._recipe.test_worlds)
+        return worlds - spared
 
     def _drawn_hold_out(self) -> frozenset[str]:
         """`hold_out_share` of the pool. Most stay supported by the rest, where the pool allows."""
@@ -158,9 +174,9 @@ class Selection:
     ) -> Iterator[Combination]:
         candidates = self._candidates(stream, rules, lambda w: self._groups.exposes(w) == exposed)
         unseen = self._held_out if exposed else self._held_out | self._groups.rationed
-        for names in self._screened(candidates, _TRAINING_PATIENCE):
-            if not self._recipe.strict or unseen.isdisjoint(self._screen.may_imply(names)):
-                yield names
+        return self._screened(
+            candidates, "train", lambda names: unseen.isdisjoint(self._screen.may_imply(names))
+        )
 
     def _new_combinations(self) -> list[Combination]:
         """Worlds whose pairs have all met, so that L1 is not L2; failing any, unmet pairs too."""
@@ -204,11 +220,7 @@ class Selection:
         return worlds
 
     def _worlds_holding(self, rule: str) -> Iterator[Combination]:
-        worlds = self._unseen("L3", lambda w: not self._groups.exposes(w), (rule,))
-        for names in worlds:
-            others = tuple(name for name in names if name != rule)
-            if not self._recipe.strict or rule not in self._screen.may_imply(others):
-                yield names
+        return self._unseen("L3", lambda w: not self._groups.exposes(w), (rule,))
 
     def _test_worlds(self, role: Role, wanted: Callable[[Combination], bool]) -> list[Combination]:
         return self._take(self._unseen(role, wanted), self._recipe.test_worlds)
@@ -222,8 +234,13 @@ class Selection:
             lambda names: wanted(names) and not self._ever.has_world(names),
             required,
         )
-        worlds = self._screened(candidates, _TEST_PATIENCE, role)
-        return (w for w in worlds if not (self._recipe.strict and self._may_be_trained(w)))
+
+        def is_new(names: Combination) -> bool:
+            others = tuple(name for name in names if name not in required)
+            is_implied = required and not self._screen.may_imply(others).isdisjoint(required)
+            return not is_implied and not self._may_be_trained(names)
+
+        return self._screened(candidates, role, is_new)
 
     def _may_be_trained(self, names: Combination) -> bool:
         """Whether a training world could have the same grids, under other names."""
@@ -247,14 +264,20 @@ class Selection:
         return shuffled_combinations(self._pool, self._seed(stream), allowed, wanted, required)
 
     def _screened(
-        self, candidates: Iterable[Combination], patience: int, role: Role = "train"
+        self,
+        candidates: Iterable[Combination],
+        role: Role,
+        is_strict_enough: Callable[[Combination], bool],
     ) -> Iterator[Combination]:
+        """Every test counts against the patience, so that no search can go on without end."""
+        patience = _TRAINING_PATIENCE if role == "train" else _TEST_PATIENCE
         total = self._recipe.worlds + self._split.exposed_among(self._recipe.worlds)[1]
         total += 3 * self._recipe.test_worlds
         failures = 0
         for names in candidates:
             self._progress(min(self._found, total), total, "choosing worlds")
-            if self._screen.passes(names, role):
+            passes = self._screen.passes(names, role)
+            if passes and (not self._recipe.strict or is_strict_enough(names)):
                 failures = 0
                 yield names
             elif (failures := failures + 1) > patience:
@@ -274,14 +297,13 @@ class Selection:
         has = f"{self._family.name} has {available:,} worlds that were found fit for training"
         if number_of_combinations(self._pool) <= _MOST_COMBINATIONS_TO_COUNT:
             every = self._candidates("all", self._names, lambda names: True)
-            total = sum(1 for _ in self._screened(every, _MOST_COMBINATIONS_TO_COUNT))
+            total = sum(1 for _ in self._screened(every, "train", lambda names: True))
             has = f"{self._family.name} has {total:,} worlds"
             if total != available:
                 has += f", of which the split `{self._split.name}` can train on {available:,}"
         text = f"{has}, too few for {self._recipe.worlds:,} training worlds."
         text = f"{text} {self._screen.failures()}".strip()
         if available:
-            text += (
-                f"\nhint: --worlds {max(1, roomy * 2 // 3)} leaves some over for the test levels"
-            )
+            fitting = max(1, self._leaving_tests(roomy))
+            text += f"\nhint: --worlds {fitting} leaves some over for the test levels"
         return text

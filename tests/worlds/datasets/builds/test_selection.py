@@ -48,9 +48,29 @@ def test_draws_differ(small, tmp_path):
 def test_a_small_family_says_how_many_worlds_it_has(tmp_path):
     family = loads(TINY_FAMILY)
     with pytest.raises(JobError, match="has 5 worlds, too few for 500") as caught:
-        build_dataset(family, tmp_path)
+        build_dataset(family, tmp_path, worlds=500)
     suggested = int(re.search(r"--worlds (\d+)", str(caught.value))[1])
     assert audit(build_dataset(family, tmp_path, worlds=suggested, puzzles=10)).ok
+
+
+def test_the_default_number_of_worlds_shrinks_to_the_family(tmp_path):
+    dataset = build_dataset(loads(TINY_FAMILY), tmp_path, puzzles=10)
+    assert "L3" in dataset.levels and audit(dataset).ok
+    assert build_dataset(loads(TINY_FAMILY), tmp_path, puzzles=10).worlds == dataset.worlds
+
+
+@pytest.mark.parametrize(
+    "family, split, rule",
+    [
+        ("order", "no-apart", "Apart"),
+        ("sums", "no-down", "Down"),
+        ("tilings", "no-slanted", "NotSlanted"),
+    ],
+)
+def test_a_bundled_family_has_a_split_that_holds_out_a_whole_rule(tmp_path, family, split, rule):
+    dataset = build_dataset(family, tmp_path, split=split, worlds=8, puzzles=2, test_worlds=2)
+    holders = {w.role for w in dataset.worlds if any(n.startswith(rule + "(") for n in w.rules)}
+    assert holders == {"L3"}
 
 
 def test_a_level_that_cannot_be_had_is_left_out_with_the_reason(tmp_path):
