@@ -29,7 +29,9 @@ commands = typer.Typer()
 Puzzle = Annotated[
     str | None, typer.Option("--puzzle", help="A typed puzzle, a file or -, in place of `given`.")
 ]
-Format = Literal["fpuzzles", "fpuzzles-json", "sudokupad", "line", "jsonl", "csv", "hrm", "prompts"]
+Format = Literal[
+    "fpuzzles", "fpuzzles-json", "sudokupad", "puzzlink", "line", "jsonl", "csv", "hrm", "prompts"
+]
 
 
 @commands.command()
@@ -61,7 +63,8 @@ def import_(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="FILE_OR_URL", help="An f-puzzles link or JSON, a Sudoku line, or a CSV."
+            metavar="FILE_OR_URL",
+            help="A puzz.link or f-puzzles link, JSON, a Sudoku line, or a CSV.",
         ),
     ],
     output: Output = None,
@@ -100,7 +103,7 @@ def import_(
 def export(
     source: Annotated[str, typer.Argument(metavar="WORLD_OR_DIR", help="A world, or a dataset.")],
     format: Annotated[
-        Format, typer.Option(help="The first four are for a world, the others for a dataset.")
+        Format, typer.Option(help="The first five are for a world, the others for a dataset.")
     ],
     output: Output = None,
     puzzle: Puzzle = None,
@@ -121,7 +124,7 @@ def export(
     examples: Annotated[int, typer.Option(min=1, help="Solved grids in each prompt.")] = 2,
     force: Force = False,
 ) -> None:
-    """Write a puzzle for f-puzzles or SudokuPad, or a dataset for other training code."""
+    """Write a puzzle for puzz.link, f-puzzles or SudokuPad, or a dataset for other training code."""
     match format:
         case "jsonl" | "csv" | "hrm" | "prompts":
             from gw.worlds.datasets.formats.exporting import export_dataset

@@ -125,8 +125,8 @@ class Builder(Transformer[Token, Any]):
     def symbols(self, word: Token, items: tuple[Expression, ...]) -> syntax.Symbols:
         return syntax.Symbols(_span(word, items[-1]), items)
 
-    def use(self, word: Token, target: Token) -> syntax.Use:
-        return syntax.Use(_span(target, target), target.value)
+    def use(self, word: Token, *target: Token) -> syntax.Use:
+        return syntax.Use(_span(target[0], target[-1]), "".join(target))
 
     def given(self, word: Token, text: Token) -> syntax.Given:
         return syntax.Given(_span(word, text), syntax.String(_span(text, text), text[1:-1]))

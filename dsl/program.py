@@ -10,6 +10,7 @@ from gw.dsl.parser import parse, parse_library
 from gw.dsl.sources import Sources
 
 BUNDLED = "<bundled>/"  # How the name of a bundled file starts.
+GENRES = "genres/"  # The bundle's one folder.
 
 # Finds what `use` names, given the name of the file that says so and the target as written.
 Loader: TypeAlias = Callable[[str, str], SourceFile]
@@ -64,6 +65,15 @@ class Program:
 
 def is_bundled(span: Span) -> bool:
     return span.source.name.startswith(BUNDLED)
+
+
+def sees_symbols(span: Span) -> bool:
+    """A symbol called `x` must not turn the variable of a library pattern into a constant.
+
+    A genre declares its own symbols, and so knows them all.
+    """
+    name = span.source.name
+    return not (is_bundled(span) and name.endswith(".rule")) or name.startswith(BUNDLED + GENRES)
 
 
 def link(
@@ -146,8 +156,10 @@ class _Linker:
             elif isinstance(statement, syntax.Let):
                 since, statement = statement.span.end, self.overridden(statement)
                 self.define(scope, Global(statement, since))
-            elif source.name.lower().endswith(".rule") and not isinstance(statement, syntax.Broken):
-                title = "a .rule file holds only `use`, `let` and `rule`"
+            elif source.name.lower().endswith(".rule") and not isinstance(
+                statement, syntax.Broken | syntax.Symbols
+            ):
+                title = "a .rule file holds only `use`, `symbols`, `let` and `rule`"
                 hint = "move this into a rule, or into a .gw file"
                 program.errors.append(Diagnostic(title, statement.span, hint=hint))
                 continue

@@ -11,9 +11,9 @@ from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.support.files import read_text
 from gw.compiler.world import World
 from gw.dsl.diagnostics import SourceFile, bad_input, closest, did_you_mean
-from gw.dsl.program import BUNDLED, Program, link
+from gw.dsl.program import BUNDLED, GENRES, Program, link
 from gw.dsl.sources import Sources
-from gw.worlds.library import FOLDER, bundled_rules, bundled_source, file_names
+from gw.worlds.library import FOLDER, bundled_rules, bundled_source, file_names, short_name
 
 _LARGEST_SOURCE = 4 * 2**20
 _KEPT = LibraryCache()
@@ -109,13 +109,14 @@ class _Files:
             return self._bundled(
                 target, (".rule", ".gw"), "bundled file", os.path.dirname(importer)
             )
-        folder = FOLDER if importer.startswith(BUNDLED) else Path(importer).parent
+        inside = importer.removeprefix(BUNDLED)
+        folder = (Path(importer) if inside == importer else FOLDER / inside).parent
         return self._local(folder / target[1:-1], "use ")
 
     def find(self, name: str, suffixes: tuple[str, ...], noun: str) -> SourceFile:
         """What the command line means by `name`: a file if there is one, else a bundled one.
 
-        Only a bare name or `worlds/NAME.gw` can be bundled. Any other is a file that must exist.
+        Only `NAME`, `genres/NAME` or `worlds/NAME.gw` can be bundled. Any other is a file.
         """
         if not os.path.isfile(name):
             if (
@@ -123,7 +124,7 @@ class _Files:
                 and (file := name.removeprefix("worlds/")) in file_names()
             ):
                 return bundled_source(file)
-            if name == PurePath(name).stem:
+            if name.removeprefix(GENRES) == PurePath(name).stem:
                 return self._bundled(name, suffixes, noun, "")
         return self._local(Path(name))
 
@@ -131,8 +132,12 @@ class _Files:
         for suffix in suffixes:
             if name + suffix in file_names():
                 return bundled_source(name + suffix)
-        stems = [PurePath(file).stem for file in file_names() if file.endswith(suffixes)]
+        stems = [short_name(file) for file in file_names() if file.endswith(suffixes)]
         hint = did_you_mean(name, stems) or "`gw worlds` and `gw rules` list what is bundled"
+        if GENRES + name in stems:
+            hint = f"did you mean `{GENRES}{name}`?"
+        elif (genre := GENRES + name.removeprefix(GENRES)) + ".rule" in file_names():
+            hint = f"`{genre}` has only rules: give your own file a grid, and `use {genre}`"
         for suffix in suffixes:
             if os.path.isfile(os.path.join(folder, name + suffix)):
                 hint = f'for your own file, write "{name}{suffix}"'
@@ -145,11 +150,14 @@ class _Files:
             )
             hint = did_you_mean(path.name, siblings)
             if not hint and (bundled := closest(path.name, file_names(), 0.8)):
-                hint = f"for the bundled one, write `{prefix}{PurePath(bundled).stem}`"
+                hint = f"for the bundled one, write `{prefix}{short_name(bundled)}`"
             raise bad_input(f"there is no file {path}", hint=hint)
         real = path.resolve()
-        if real.parent == FOLDER and real.name in file_names():
-            return bundled_source(real.name)
+        if (
+            real.is_relative_to(FOLDER)
+            and (file := real.relative_to(FOLDER).as_posix()) in file_names()
+        ):
+            return bundled_source(file)
         if real not in self._read:
             _check_size(str(path), real.stat().st_size)
             self._read[real] = SourceFile(str(path), read_text(path))

@@ -25,7 +25,7 @@ from gw.compiler.grounding.kinds import (
 from gw.compiler.values import Filtered, Place, Value
 from gw.dsl import syntax
 from gw.dsl.diagnostics import InputError, bad_input
-from gw.dsl.program import Program, is_bundled
+from gw.dsl.program import Program, sees_symbols
 
 _T = TypeVar("_T")
 
@@ -110,10 +110,7 @@ class Evaluator:
             return scope[word]
         if (let := self.program.let_for(word, name.span)) is not None:
             return self.top_level(let)
-        # A symbol called `x` must not turn the variable of a library pattern into a constant.
-        if word in self.symbols and not (
-            is_bundled(name.span) and name.span.file.endswith(".rule")
-        ):
+        if word in self.symbols and sees_symbols(name.span):
             return self.symbols[word]
         return CONSTANTS[word](self.context) if word in CONSTANTS else None
 

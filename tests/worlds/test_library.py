@@ -92,7 +92,7 @@ def test_classic_lists_solve_from_one_command(gw, cases, name):
 def test_the_manual_shows_each_rule_with_its_meaning():
     docs = Path(__file__).parents[2] / "docs"
     page = (docs / "rules.md").read_text(encoding="utf-8")
-    for rule in bundled_rules():
+    for rule in (rule for rule in bundled_rules() if "/" not in rule.library):
         assert f"(pictures/{rule.name}.svg) | `{rule.signature}` | {rule.meaning}" in page
         assert (docs / "pictures" / f"{rule.name}.svg").exists()
 

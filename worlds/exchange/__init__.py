@@ -1,4 +1,4 @@
-"""Puzzles to and from other tools: f-puzzles links and JSON, and Sudoku lines."""
+"""Puzzles to and from other tools: puzz.link, f-puzzles links and JSON, and Sudoku lines."""
 
 from gw.worlds.exchange.exporting import export_puzzle
 from gw.worlds.exchange.importing import Imported, import_puzzle

@@ -13,8 +13,9 @@ from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, bad_input
 from gw.worlds.exchange.fpuzzles import drawings, links, writer
 from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE
+from gw.worlds.exchange.puzzlink import writer as puzzlink
 
-PuzzleFormat: TypeAlias = Literal["fpuzzles", "fpuzzles-json", "sudokupad", "line"]
+PuzzleFormat: TypeAlias = Literal["fpuzzles", "fpuzzles-json", "sudokupad", "puzzlink", "line"]
 
 SECONDS_TO_SOLVE = 60.0
 _CREDIT = re.compile(r"^#+ *(title|author): *(.*\S)", re.IGNORECASE | re.MULTILINE)
@@ -56,13 +57,16 @@ def export(
     if format not in get_args(PuzzleFormat):
         raise bad_input(f"a puzzle's format is one of {', '.join(get_args(PuzzleFormat))}")
     board = world.board
+    givens = world.givens if puzzle is None else as_grid(board, puzzle)
+    if format == "puzzlink":
+        link = puzzlink.write(world, givens)
+        return Exported(link, _doubts(solve(world, givens, timeout=timeout)))
     size, target = board.width, "a line" if format == "line" else "f-puzzles"
     if board.height != size or board.symbols != tuple(range(1, size + 1)) or size > LARGEST_SIZE:
         shape = f"an n x n grid of the symbols 1..n, up to n = {LARGEST_SIZE}"
         raise bad_input(f"{target} holds only {shape}")
     if board.holes:
         raise bad_input(f"{target} cannot hold a grid with holes")
-    givens = world.givens if puzzle is None else as_grid(board, puzzle)
     givens = givens or Grid(board, (BLANK,) * board.size)
     if format == "line":
         writer.check_plain(world, givens)

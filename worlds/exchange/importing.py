@@ -13,6 +13,8 @@ from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, bad_input
 from gw.worlds.exchange.fpuzzles import links, reader
 from gw.worlds.exchange.fpuzzles.document import LARGEST_SIZE, Document, Fragment, parse_document
+from gw.worlds.exchange.puzzlink import reader as puzzlink
+from gw.worlds.loading import loads
 
 _TYPED_SIZES = (25, 16, 9, 6, 4)  # Largest first: a 16x16 grid could pass for sixteen 4x4s.
 _CELLS_IN_A_LINK = re.compile(r"[=/][\d.]{81}(?![\w.])")  # Plain Sudoku sites spell the grid out.
@@ -33,7 +35,7 @@ class Imported:
 def import_puzzle(
     source: str | Path, *, chars: str | None = None, ignore_drawings: bool = False
 ) -> Imported:
-    """Read an f-puzzles link, its JSON, or a typed Sudoku; or a file that holds one of them.
+    """Read a puzz.link or f-puzzles link, f-puzzles JSON, a typed Sudoku, or a file that holds one.
 
     A constraint that cannot be expressed raises `InputError`, which names it. So does a stored
     solution that breaks a rule and, unless `ignore_drawings`, a drawing with no constraint.
@@ -44,6 +46,9 @@ def import_puzzle(
         file, typed = SourceFile("the argument", source), source
     file = unwrapped(file)
     notes: list[str] = []
+    if puzzlink.is_link(file.text):
+        text = puzzlink.read(file.text)
+        return Imported(text, loads(text))
     if links.is_link(file.text) and not _CELLS_IN_A_LINK.search(file.text):
         document = parse_document(SourceFile("the link", links.unpack(file.text)))
     elif file.text.lstrip().startswith("{"):

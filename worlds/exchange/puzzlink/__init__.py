@@ -1,0 +1,1 @@
+"""Pencil puzzles as links to puzz.link and the other sites that run pzprjs."""
