@@ -124,7 +124,7 @@ def export(
     examples: Annotated[int, typer.Option(min=1, help="Solved grids in each prompt.")] = 2,
     force: Force = False,
 ) -> None:
-    """Write a puzzle for puzz.link, f-puzzles or SudokuPad, or a dataset for other training code."""
+    """Write a puzzle for puzz.link, f-puzzles or SudokuPad, or a dataset for other code."""
     match format:
         case "jsonl" | "csv" | "hrm" | "prompts":
             from gw.worlds.datasets.formats.exporting import export_dataset

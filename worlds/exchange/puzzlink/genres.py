@@ -23,7 +23,7 @@ _WAYS = ("empty", "up", "down", "left", "right")
 
 
 class Genre(NamedTuple):
-    """`names` are its names in links, the usual one first. `instance` is its one whole-grid rule."""
+    """`names` are its names in links, the usual one first. `instance` applies its own rule."""
 
     names: str
     library: str
@@ -75,14 +75,15 @@ def _up_to_four(rule: str, holes: bool) -> list[Layer]:
 
 _RUNS = CellClues(codes.RUNS, lambda runs: clue("Surrounded", list(runs)))
 _TREES = CellClues(codes.TREES, lambda _: [], "trees")
+_ARROWS = CellClues(codes.ARROWS, _arrow, holes=True)
+_HEYAWAKE = Rooms(inner_walls=True, counted="Shaded")
 _FIREFLIES = CellClues(codes.ARROWS, _firefly, "fireflies")
 
-# fmt: off
 GENRES = (
     Genre("akari lightup bijutsukan", "akari", "Akari", _up_to_four("Bulbs", holes=True)),
     Genre("country", "country", "CountryRoad(rooms, inner_walls)", [Rooms(True, "Visits", 1)]),
     Genre("firefly", "firefly", "Firefly(fireflies)", [_FIREFLIES]),
-    Genre("heyawake heyawacky", "heyawake", "Heyawake(rooms, inner_walls)", [Rooms(True, "Shaded")]),
+    Genre("heyawake heyawacky", "heyawake", "Heyawake(rooms, inner_walls)", [_HEYAWAKE]),
     Genre("hitori", "hitori", "Hitori(numbers)", [Printed()]),
     Genre("kakuro", "kakuro", "Kakuro", [Totals(codes.TOTAL_PAIRS, _totals, holes=True)]),
     Genre("kurodoko", "kurodoko", "Kurodoko", _numbers("Sees", "Unshaded")),
@@ -102,7 +103,6 @@ GENRES = (
     Genre("sudoku", "sudoku", "Sudoku", [Givens()]),
     Genre("tapa", "tapa", "Tapa", [_RUNS]),
     Genre("tents", "tents", "Tents(trees)", [Margins("Pitched"), _TREES]),
-    Genre("yajilin yajirin", "yajilin", "Yajilin", [CellClues(codes.ARROWS, _arrow, holes=True)], "b"),
+    Genre("yajilin yajirin", "yajilin", "Yajilin", [_ARROWS], "b"),
 )
-# fmt: on
 BY_NAME = {name: genre for genre in GENRES for name in genre.names.split()}

@@ -1,4 +1,4 @@
-"""The parts of a link's body. Each turns its part into lines of a world, and a world back into it."""
+"""The parts of a link's body. Each becomes lines of a world, and is made again from a world."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
