@@ -282,7 +282,7 @@ def explain_command(
 
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
-    grid = options.one_puzzle(loaded, puzzle, chars)
+    grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
     with show_progress("explaining") as progress:
         result = explain(loaded, grid, engine=engine, timeout=time_left(), progress=progress)
     if json:

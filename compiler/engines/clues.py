@@ -3,20 +3,22 @@
 from itertools import combinations
 
 from gw.compiler import ir
-from gw.compiler.analysis.domains import full_mask
+from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.grid import BLANK, Board, Grid
 from gw.compiler.world import Rule
 from gw.dsl.diagnostics import Span
 
 
 def givens(puzzle: Grid, span: Span | None = None) -> list[Rule]:
-    """A clue for each filled cell, named like `r1c1=5`."""
-    board = puzzle.board
-    return [
-        Rule(f"{board.cell_name(cell)}={board.symbols[s]}", (ir.Domain(cell, 1 << s),), span=span)
-        for cell, s in enumerate(puzzle.cells)
-        if s != BLANK and cell not in board.holes
-    ]
+    """A clue for each filled cell, like `r1c1=5`, or pencil mark, like `r1c2 in [2, 4]`."""
+    board, clues = puzzle.board, []
+    for cell, mask in enumerate(domains_of(board, puzzle)):
+        is_filled = puzzle.cells[cell] != BLANK
+        if (is_filled or mask != full_mask(board)) and cell not in board.holes:
+            symbols = ", ".join(str(board.symbols[s]) for s in ir.symbols_of(mask))
+            name = board.cell_name(cell) + (f"={symbols}" if is_filled else f" in [{symbols}]")
+            clues.append(Rule(name, (ir.Domain(cell, mask),), span=span))
+    return clues
 
 
 def denial(rule: Rule, board: Board) -> Rule:

@@ -70,7 +70,7 @@ def explain(
     """
     deadline = Deadline.after(timeout)
     open_engine(world, engine)  # What it cannot take is refused, even if no question is hard.
-    grid = world.givens if puzzle is None else as_grid(world.board, puzzle)
+    grid = world.givens if puzzle is None else as_grid(world.board, puzzle, marks=True)
     span = world._givens_span if puzzle is None else None
     clues = [*world.rules, *([] if grid is None else givens(grid, span))]
     judge = AutoEngine(replace(world, base=(), added=()), hard=engine)

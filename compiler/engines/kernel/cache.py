@@ -71,7 +71,7 @@ def is_compiled() -> bool:
 def _is_intact(home: Path) -> bool:
     """Numba checks nothing that it loads, and damaged machine code can crash or give any answer."""
     try:
-        return (home / "complete").read_bytes() in (_checksum(home), b"")
+        return (home / "complete").read_bytes() == _checksum(home)
     except OSError:
         return False
 

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 from random_ir import all_solutions, random_world
 
-from gw.compiler import Grid, limits
+from gw.compiler import Grid, explain, limits
 from gw.compiler.analysis.domains import confined, domains_of
 from gw.compiler.engines import choice, kernel
 from gw.compiler.engines.choice import open_engine
@@ -52,6 +52,15 @@ def test_sat_keeps_one_solver_and_blames_only_what_it_used(name, monkeypatch):
     assert engine.decide(clues[1:], NEVER).solution
     monkeypatch.delattr(cadical, "Cadical195")
     assert [clue.name for clue in engine.decide(clues, NEVER).core] == ["r1c1=1", "r1c4=1"]
+
+
+def test_a_pencil_mark_is_a_clue_and_a_hole_is_none():
+    world = loads("grid 1x4\nsymbols 1..3\nholes r1c4\ndistinct cells")
+    puzzle = Grid(world.board, (0, -1, -1, 0), marks=((1, 0b011), (2, 0b011)))
+    names = ["r1c1=1", "r1c2 in [1, 2]", "r1c3 in [1, 2]"]
+    assert [clue.name for clue in givens(puzzle)] == names
+    assert [clue.name for clue in explain(world, puzzle).conflict] == ["distinct cells", *names]
+    assert open_engine(world, "sat").decide([], NEVER).solution[3] == 0
 
 
 def test_a_clue_that_ran_out_of_time_or_clauses_can_be_asked_again(monkeypatch):

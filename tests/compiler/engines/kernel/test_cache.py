@@ -56,7 +56,7 @@ except OutOfTime:
 
 
 @pytest.mark.parametrize("name", ["native/solve.1.nbc", "native/solve.nbi", "complete"])
-@pytest.mark.parametrize("damage", ["cut", "zeros", "gone"])
+@pytest.mark.parametrize("damage", ["cut", "emptied", "zeros", "gone"])
 def test_a_damaged_file_is_compiled_again(name, damage, tmp_path, monkeypatch):
     compiled = []
 
@@ -82,7 +82,7 @@ def test_a_damaged_file_is_compiled_again(name, damage, tmp_path, monkeypatch):
     victim, content = tmp_path / name, (tmp_path / name).read_bytes()
     victim.unlink()
     if damage != "gone":
-        victim.write_bytes(content[:5] if damage == "cut" else bytes(len(content)))
+        victim.write_bytes({"cut": content[:5], "emptied": b""}.get(damage, bytes(len(content))))
     assert in_a_new_process() == in_a_new_process() == 4
 
 
