@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from typing import cast
 
 from gw.compiler import ir, limits
 from gw.compiler.grounding.budget import Misuse
@@ -221,4 +222,7 @@ class Arithmetic:
         self.budget.spend(len(options))
         if isinstance(item, Place) and set(map(type, options)) <= {Place}:
             return item in options
+        if isinstance(item, Place) and self.values and all(isinstance(o, int) for o in options):
+            masks = (_fitting(self.values, "==", cast(int, option)) for option in options)
+            return self.logic.domain(item.cell, reduce(operator.or_, masks, 0))
         return self.any_of([self.compare("==", item, option) for option in options])

@@ -16,7 +16,7 @@ from gw.compiler.grounding.kinds import (
     as_regions,
     wrong,
 )
-from gw.compiler.grounding.patterns import pattern_entries, placements
+from gw.compiler.grounding.patterns import Template, pattern_entries, placements
 from gw.compiler.grounding.sharing import LibraryCache, inputs_of
 from gw.compiler.values import Place, Value, spell
 from gw.dsl import syntax
@@ -201,11 +201,10 @@ class Constrainer:
         # Any other part might read one of the pattern's variables.
         sharable = names == parts and not any(isinstance(item, Place) for item in outer)
         inputs = [*outer, *(want if isinstance(want, int) else -1 for want in wanted)]
+        template = Template(absent, self.grid)
         for region in self._regions(pattern.region, scope) if pattern.region else [self.grid.cells]:
             for cells in placements(pattern, self.grid, region):
-                build = partial(absent, cells)
-                yield (
-                    self._shared(pattern, [*inputs, *cells], build)
-                    if sharable
-                    else as_formula(build())
-                )
+                if sharable and len(cells) == 2:
+                    yield self._shared(pattern, [*inputs, *cells], partial(absent, cells))
+                else:
+                    yield template.at(cells)

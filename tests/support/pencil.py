@@ -28,9 +28,10 @@ def links(held):
     return found
 
 
-def unwalled(held):
-    right = {(c, step(c, "right")) for c, s in held.items() if s in ("open", "below")}
-    return right | {(c, step(c, "down")) for c, s in held.items() if s in ("open", "right")}
+def homeward(held):
+    """From each cell of a rectangle to those that are nearer to its home."""
+    back = {"N": "down", "S": "up", "W": "right", "E": "left"}
+    return {(c, step(c, back[way])) for c, s in held.items() if s != "home" for way in s}
 
 
 def outline(held):
@@ -65,5 +66,5 @@ def is_published(record, grid):
     if "regions" in record:
         label = {(r, c): record["regions"][r - 1][c - 1] for r, c in held}
         wanted = {frozenset(c for c in held if label[c] == one) for one in label.values()}
-        same += [wanted == groups(held, unwalled(held) if genre == "shikaku" else links(held))]
+        same += [wanted == groups(held, homeward(held) if genre == "shikaku" else links(held))]
     return bool(same) and all(same)

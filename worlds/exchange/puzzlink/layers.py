@@ -228,7 +228,7 @@ class Signs:
             draft.names.append(f"let {end} = {draft.board.cell_name(marks.index(end))}")
         for sign, rule in self._RULES:
             cells = (draft.board.cell_name(c) for c, mark in enumerate(marks) if mark == sign)
-            draft.clues += [f"apply {rule}({cell}, start, goal)" for cell in cells]
+            draft.clues += [f"apply {rule}({cell})" for cell in cells]
 
     def write(self, puzzle: Puzzle) -> str:
         signs = {rule: sign for sign, rule in self._RULES}
