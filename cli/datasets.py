@@ -22,7 +22,8 @@ def dataset(
         str, typer.Argument(metavar="[FAMILY]", help="A world with a pool of rules.")
     ] = "paper",
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="By default, datasets/FAMILY-SPLIT.")
+        Path | None,
+        typer.Option("-o", "--output", help="By default, datasets/FAMILY-SPLIT[-twins]."),
     ] = None,
     split: Annotated[
         str,
@@ -42,6 +43,10 @@ def dataset(
     ] = None,
     blanks: Blanks = None,
     minimal: Minimal = False,
+    twins: Annotated[
+        bool,
+        typer.Option("--twins", help="Pose each puzzle in two worlds, with two solutions."),
+    ] = False,
     min_grids: Annotated[
         int | None, typer.Option(min=1, help="The fewest grids that make a world.")
     ] = None,
@@ -61,7 +66,8 @@ def dataset(
     """Build a benchmark from a family: training worlds, and the test levels L0 to L3."""
     from gw.worlds.datasets import build_dataset
 
-    output = output or Path("datasets", f"{Path(family).stem}-{Path(split).stem}")
+    name = f"{Path(family).stem}-{Path(split).stem}{'-twins' * twins}"
+    output = output or Path("datasets", name)
     with show_build("dataset", output) as progress:
         built = build_dataset(
             options.open_world(family, None, None, lets),
@@ -74,6 +80,7 @@ def dataset(
             test_puzzles=test_puzzles,
             blanks=blank_range(blanks),
             minimal=minimal,
+            twins=twins,
             min_grids=min_grids,
             strict=strict,
             uniform=uniform,

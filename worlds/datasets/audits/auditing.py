@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from statistics import median_low
 from typing import Any
@@ -23,10 +24,11 @@ from gw.worlds.datasets.audits.claims import (
 )
 from gw.worlds.datasets.audits.identification import Identification, identification
 from gw.worlds.datasets.audits.overlaps import Overlaps, find_overlaps
+from gw.worlds.datasets.audits.twins import need_checker, pair_problems
 from gw.worlds.datasets.store.arrays import Integers, runs
 from gw.worlds.datasets.store.manifest import DamagedDataset
 from gw.worlds.datasets.store.parts import Part
-from gw.worlds.datasets.store.splits import NO_SPLIT
+from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
 from gw.worlds.datasets.store.stored import StoredDataset
 from gw.worlds.datasets.store.summary import summary_fields, summary_text, table
 
@@ -112,6 +114,10 @@ class _Auditor:
         report.problems += self._forbidden(found).sentences()
         if dataset.is_benchmark and pool:
             report.problems += novelty_problems(dataset, self._recipe.split or NO_SPLIT, pool)
+            if dataset.twins:
+                report.problems += pair_problems(
+                    dataset, Groups(self._recipe.split or NO_SPLIT, pool)
+                )
             report.identification = identification(dataset) if report.ok else None
         if report.ok:
             report.baselines = kept_baselines(dataset, lambda *_: self._tick("baselines"))
@@ -141,11 +147,15 @@ class _Auditor:
             name = self._other_engine(dataset.world(world))
             report.engines = sorted({*report.engines, name})
             engine = open_engine(dataset.world(world), name)
+            spare_rule = need_checker(
+                dataset, world, partial(open_engine, name=name), self._deadline
+            )
             for part, row in ((part, row) for part, rows in shares for row in rows):
                 self._tick("proving")
                 puzzle = Grid(dataset.board, tuple(part.puzzles[row].tolist()))
                 deeply = minimal and self._done % _MINIMAL_ONE_IN == 0
-                if fault := uniqueness_problem(engine, puzzle, deeply, self._deadline):
+                fault = uniqueness_problem(engine, puzzle, deeply, self._deadline)
+                if fault := fault or spare_rule(puzzle):
                     report.problems.append(f"{part.name} row {row}: {fault}")
                 proved[part.name] += not fault
                 self._done += 1
@@ -166,6 +176,8 @@ class _Auditor:
 def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
     yield summary_text(summary)
     yield f"\nEvery row was checked; uniqueness was proved by {' and '.join(report.engines)}."
+    if summary["twins"]:
+        yield "Every row has one twin. Those proved in L2 and L3 also need their new rules."
     columns = {
         "puzzle trained": report.puzzles_in_training,
         "solution trained": report.solutions_in_training,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gw.compiler.queries.inferring import consistent_rules, implies, pool_of
 from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
 from gw.worlds.datasets.store.arrays import Integers, blocks
-from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints, first_occurrences
+from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints
 from gw.worlds.datasets.store.manifest import OVERLAPS
 from gw.worlds.datasets.store.novelty import Combination, name_of, pairs
 from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
@@ -95,7 +95,8 @@ def find_overlaps(dataset: StoredDataset, deadline: Deadline, tick: Callable[[],
     found, trained = Overlaps(), Seen(dataset)
     validated = Seen(dataset, "validation") if "validation" in dataset.parts else None
     for name, part in dataset.parts.items():
-        found.repeated_puzzles[name] = int((~first_occurrences(fingerprints(part.puzzles))).sum())
+        copies = np.unique(fingerprints(part.puzzles), return_counts=True)[1]
+        found.repeated_puzzles[name] = int(np.maximum(copies - 1 - dataset.twins, 0).sum())
         if name != "train":
             found.puzzles_in_training[name] = int(trained.puzzles(part.puzzles).sum())
             found.solutions_in_training[name] = int(trained.solutions(part.solutions).sum())

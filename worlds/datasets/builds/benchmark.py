@@ -11,6 +11,10 @@ from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
 from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, stock_of
 from gw.worlds.datasets.builds.screening import Screen
+from gw.worlds.datasets.builds.partners import Matchmaker
+from gw.worlds.datasets.builds.selection import Choice, Sift
+from gw.worlds.datasets.builds.twin_filling import TwinFiller
+from gw.worlds.datasets.builds.twin_search import TwinSearch
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.manifest import STAGING, Plan, Recipe, WorldRecord
@@ -19,8 +23,6 @@ from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION
 from gw.worlds.datasets.store.staging import Staging
 
-# The worlds, those of training first, and the reason for each level that has none.
-Choice: TypeAlias = tuple[Sequence[WorldRecord], Mapping[PartName, str]]
 
 _L0_WORLDS = 50
 _STOCK = 128
@@ -28,7 +30,11 @@ _DIGGERS_KEPT = 1_024
 
 
 def write_benchmark(
-    family: World, output: Path, recipe: Recipe, choose: Callable[[Screen], Choice], work: Work
+    family: World,
+    output: Path,
+    recipe: Recipe,
+    choose: Callable[[Screen, Sift], Choice],
+    work: Work,
 ) -> Dataset:
     """Build, resume or open the benchmark of the worlds that `choose` picks."""
 
@@ -37,9 +43,19 @@ def write_benchmark(
         world = family.with_rules(names)
         return Digger(world, engine=work.engine, uniform=uniform, deadline=work.deadline)
 
+    search = TwinSearch(
+        lambda names: digger(names, False),
+        lambda names: digger(names, recipe.uniform),
+        derive_seed(recipe.seed, recipe.draw),
+    )
+
     def make_plan() -> Plan:
         notes = output / STAGING / "screened.json"
-        worlds, left_out = choose(Screen(family, recipe, lambda names: digger(names, False), notes))
+        screen = Screen(family, recipe, lambda names: digger(names, False), notes)
+        if recipe.twins:
+            worlds, left_out, replaced = Matchmaker(search, screen, recipe).cast(choose)
+        else:
+            (worlds, left_out), replaced = choose(screen, lambda worlds, *_: worlds), {}
         reasons = dict(left_out)
         if recipe.strict and not _validation_rows(recipe, worlds):
             reasons["validation"] = f"it needs {LEAST_VALIDATION} puzzles, and training has fewer"
@@ -47,6 +63,7 @@ def write_benchmark(
             recipe=recipe,
             engine=work.engine,
             left_out=reasons,
+            replaced=replaced,
             sources=sources_of(family),
             worlds=tuple(worlds),
         )
@@ -62,7 +79,10 @@ def write_benchmark(
             seed = derive_seed(recipe.seed, recipe.draw, "examples", *worlds[index].rules)
             train_side = recipe.strict and worlds[index].role == "train"
             staging.add_stock(index, stock_of(digger_at(index), seed, _STOCK, train_side))
-        Filler(staging, digger_at, work).fill(list(_streams(recipe, worlds)))
+        filler = (
+            TwinFiller(staging, search, work) if recipe.twins else Filler(staging, digger_at, work)
+        )
+        filler.fill(list(_streams(recipe, worlds)))
 
     return write_dataset(output, family, recipe, make_plan, fill, work.force)
 

@@ -14,11 +14,11 @@ from gw.compiler.support.jobs import Deadline, Progress, no_progress
 from gw.compiler.support.validation import invalid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.builds.benchmark import Choice, write_benchmark
+from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.dug import write_dug
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen, default_min_grids
-from gw.worlds.datasets.builds.selection import Selection
+from gw.worlds.datasets.builds.selection import Choice, Selection, Sift
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.manifest import Recipe
 from gw.worlds.datasets.store.splits import load_split
@@ -43,6 +43,7 @@ def build_dataset(
     test_puzzles: int | None = None,
     blanks: Blanks | None = None,
     minimal: bool = False,
+    twins: bool = False,
     min_grids: int | None = None,
     strict: bool = True,
     uniform: bool = False,
@@ -57,6 +58,7 @@ def build_dataset(
 
     By default there are 500, or as many as a smaller family can spare from its test levels.
     `strict=False` is the paper's protocol, which lets training and the tests share grids.
+    With `twins`, each puzzle stands in two worlds of its part, with another solution in each.
     If `output` holds the same benchmark, finished or not, it is opened or resumed.
     """
     base = family if isinstance(family, World) else load(family)
@@ -66,6 +68,13 @@ def build_dataset(
         raise bad_input(f"a benchmark's family cannot have `{base.added[0].name}` added", hint=hint)
     if test_worlds < 1 or (test_puzzles is not None and test_puzzles < 1):
         raise bad_input("test_worlds and test_puzzles must be at least 1")
+    if twins and minimal:
+        hint = "a given that one twin can spare, the other may need; leave out one of the two"
+        raise bad_input("--twins cannot go with --minimal", hint=hint)
+    if twins and min(worlds, test_worlds) < 2:
+        raise bad_input(
+            "twins stand in two worlds, so --worlds and --test-worlds must be 2 or more"
+        )
     recipe = _recipe(
         kind="benchmark",
         split=chosen_split,
@@ -77,13 +86,14 @@ def build_dataset(
         test_puzzles=test_puzzles or min(_TEST_PUZZLES, puzzles),
         blanks=_limits(blanks, base.board),
         minimal=minimal,
+        twins=twins,
         min_grids=default_min_grids(base.board) if min_grids is None else min_grids,
         uniform=uniform,
         strict=strict,
     )
 
-    def choose(screen: Screen) -> Choice:
-        selection = Selection(base, recipe, screen, progress, may_shrink=worlds is None)
+    def choose(screen: Screen, sift: Sift) -> Choice:
+        selection = Selection(base, recipe, screen, progress, sift, may_shrink=worlds is None)
         return selection.worlds, selection.left_out
 
     work = Work(engine, jobs, Deadline.after(timeout), progress, force)

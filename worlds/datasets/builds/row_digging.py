@@ -129,7 +129,7 @@ class Filler:
                         written = sum(map(self._staging.rows, PARTS))
                         self._work.progress(written, planned.total(), "digging")
                 self._refuse_empty(stream, place)
-        self._account(planned)
+        account(self._staging, planned)
 
     def _head_starts(
         self, streams: Sequence[Stream], places: Sequence[_Place]
@@ -230,13 +230,15 @@ class Filler:
                 f"{' or --no-strict,' * self._recipe.strict} with --force"
             )
 
-    def _account(self, planned: Counter[PartName]) -> None:
-        staging, short = self._staging, {}
-        for part in filter(planned.get, PARTS):
-            rows = staging.rows(part)
-            least = LEAST_VALIDATION if part == "validation" and self._recipe.strict else 1
-            if rows < least:
-                reason = f"the grids set apart for it gave {rows} puzzles, and it needs {least}"
-                staging.leave_out(part, reason)
-            short[f"{part} ran out of distinct puzzles"] = planned[part] - rows
-        staging.count_dropped(short)
+
+def account(staging: Staging, planned: Counter[PartName]) -> None:
+    """Count the rows that are missing, and leave out a part that has too few."""
+    short = {}
+    for part in filter(planned.get, PARTS):
+        rows = staging.rows(part)
+        least = LEAST_VALIDATION if part == "validation" and staging.plan.recipe.strict else 1
+        if rows < least:
+            reason = f"the grids set apart for it gave {rows} puzzles, and it needs {least}"
+            staging.leave_out(part, reason)
+        short[f"{part} ran out of distinct puzzles"] = max(planned[part] - rows, 0)
+    staging.count_dropped(short)

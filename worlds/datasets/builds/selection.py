@@ -1,10 +1,11 @@
 """Drawing the training and test worlds that a split asks for."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
-from itertools import islice, product, zip_longest
+from itertools import combinations, islice, product, zip_longest
 from math import ceil
 from random import Random
+from typing import TypeAlias
 
 from gw.compiler.queries.inferring import pool_of
 from gw.compiler.support.jobs import JobError, Progress, derive_seed
@@ -16,6 +17,13 @@ from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination, Experience, Support, pairs
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
+
+# The worlds, those of training first, and the reason for each level that has none.
+Choice: TypeAlias = tuple[Sequence[WorldRecord], Mapping[PartName, str]]
+# The groups of rules that make a world new: its new pairs, or its held-out rule.
+Needs: TypeAlias = Callable[[Combination], tuple[Combination, ...]]
+# Passes on the worlds that can give the kind of puzzle that is asked for.
+Sift: TypeAlias = Callable[[Iterable[Combination], Role, Needs], Iterable[Combination]]
 
 _SUPPORTED_SHARE = 2 / 3
 _MOST_COMBINATIONS_TO_COUNT = 3_000
@@ -33,10 +41,10 @@ class Selection:
     """
 
     def __init__(
-        self, family: World, recipe: Recipe, screen: Screen, progress: Progress, may_shrink: bool
+        self, family: World, recipe: Recipe, screen: Screen, progress: Progress, sift: Sift, may_shrink: bool
     ) -> None:
         """With `may_shrink`, the recipe's number of training worlds is only a ceiling."""
-        self._may_shrink = may_shrink
+        self._sift, self._may_shrink = sift, may_shrink
         self._family, self._recipe = family, recipe
         self._split = split = recipe.split or NO_SPLIT
         self._pool = pool = pool_of(family)
@@ -194,13 +202,15 @@ class Selection:
         shown = map(self._screen.may_imply, trained) if self._recipe.strict else trained
         met = {pair for rules in shown for pair in pairs(rules)}
 
-        def has_new_pair(names: Combination) -> bool:
-            new = [pair for pair in pairs(names) if pair not in met]
-            if self._groups.apart:
-                return any(map(self._groups.mixes, new))
-            return bool(new) and not self._groups.exposes(names)
+        def new_pairs(names: Combination) -> tuple[Combination, ...]:
+            new = (pair for pair in combinations(names, 2) if frozenset(pair) not in met)
+            return tuple(filter(self._groups.mixes, new) if self._groups.apart else new)
 
-        worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken)
+        def has_new_pair(names: Combination) -> bool:
+            allowed = bool(self._groups.apart) or not self._groups.exposes(names)
+            return allowed and bool(new_pairs(names))
+
+        worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken, new_pairs)
         if not worlds:
             reason = "no other world holds two trained rules that never met in training"
             if self._groups.apart:
@@ -213,7 +223,10 @@ class Selection:
     def _new_rules(self) -> list[Combination]:
         """Worlds with one held-out rule each, the rules taking turns."""
         turns = zip_longest(*map(self._worlds_holding, sorted(self._held_out)))
-        worlds = self._take((w for turn in turns for w in turn if w), self._recipe.test_worlds)
+        holding = (w for turn in turns for w in turn if w)
+        worlds = self._take(
+            holding, self._recipe.test_worlds, "L3", lambda w: (self._always.untrained(w),)
+        )
         if not worlds:
             reason = "no world holds a held-out rule" if self._held_out else "no rule is held out"
             self.left_out.setdefault("L3", reason)
@@ -222,8 +235,10 @@ class Selection:
     def _worlds_holding(self, rule: str) -> Iterator[Combination]:
         return self._unseen("L3", lambda w: not self._groups.exposes(w), (rule,))
 
-    def _test_worlds(self, role: Role, wanted: Callable[[Combination], bool]) -> list[Combination]:
-        return self._take(self._unseen(role, wanted), self._recipe.test_worlds)
+    def _test_worlds(
+        self, role: Role, wanted: Callable[[Combination], bool], needs: Needs = lambda names: ()
+    ) -> list[Combination]:
+        return self._take(self._unseen(role, wanted), self._recipe.test_worlds, role, needs)
 
     def _unseen(
         self, role: Role, wanted: Callable[[Combination], bool], required: Combination = ()
@@ -283,9 +298,15 @@ class Selection:
             elif (failures := failures + 1) > patience:
                 return
 
-    def _take(self, worlds: Iterable[Combination], count: int) -> list[Combination]:
+    def _take(
+        self,
+        worlds: Iterable[Combination],
+        count: int,
+        role: Role = "train",
+        needs: Needs = lambda names: (),
+    ) -> list[Combination]:
         taken = []
-        for names in islice(worlds, count):
+        for names in islice(self._sift(worlds, role, needs), count):
             taken.append(names)
             self._found += 1
         return taken

@@ -38,7 +38,11 @@ class Record(BaseModel):
 
 
 class WorldRecord(Record):
-    """One world of a dataset. `blanks` is None where its puzzles are minimal or imported."""
+    """One world of a dataset. `blanks` is None where its puzzles are minimal or imported.
+
+    `partners` are the places of the worlds that it has twins with. Each of its twins has several
+    solutions without any one rule of some group in `needs`.
+    """
 
     rules: tuple[str, ...]
     role: Role = "train"
@@ -46,6 +50,8 @@ class WorldRecord(Record):
     sampling: Literal["uniform", "biased", "unknown"] = "unknown"
     held_out: tuple[str, ...] = ()
     supported: bool | None = None
+    partners: tuple[int, ...] = ()
+    needs: tuple[tuple[str, ...], ...] = ()
 
 
 class Recipe(Record):
@@ -62,6 +68,7 @@ class Recipe(Record):
     test_puzzles: NonNegativeInt = 0
     blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
     minimal: bool = False
+    twins: bool = False
     min_grids: PositiveInt = 1
     symmetry: str = "none"
     uniform: bool = False
@@ -77,6 +84,7 @@ class Plan(Record):
     engine: EngineName | None
     left_out: dict[PartName, str] = {}
     dropped: dict[str, int] = {}
+    replaced: dict[Role, int] = {}  # Worlds that could not give the puzzles asked for.
     sources: Sources
     worlds: tuple[WorldRecord, ...]
 

@@ -41,6 +41,10 @@ def name_of(world: Combination) -> str:
     return " + ".join(world) or "the base"
 
 
+def without(world: Combination, *rules: str) -> Combination:
+    return tuple(name for name in world if name not in rules)
+
+
 def pairs(world: Iterable[str]) -> Iterator[frozenset[str]]:
     return map(frozenset, combinations(world, 2))
 

@@ -102,11 +102,17 @@ class Staging:
         bookmark: Mapping[str, int] | None = None,
     ) -> None:
         """Append each part's puzzles and solutions. A kill keeps all of them or none."""
+        rows = {part: (*c, np.full(len(c[0]), world)) for part, c in parts.items()}
+        self.add_rows(rows, self.bookmark if bookmark is None else bookmark)
+
+    def add_rows(
+        self, parts: Mapping[PartName, Sequence[Integers]], bookmark: Mapping[str, int]
+    ) -> None:
+        """The same for rows of several worlds, which come with every column."""
         arrays: dict[str, Integers] = {}
         for part, columns in parts.items():
-            owners = np.full(len(columns[0]), world)
-            arrays.update(zip(part_files(part), (*columns, owners), strict=True))
-        self._append(arrays, self.bookmark if bookmark is None else dict(bookmark))
+            arrays.update(zip(part_files(part), columns, strict=True))
+        self._append(arrays, dict(bookmark))
 
     def add_stock(self, world: int, grids: Integers) -> None:
         self._append({STOCK: grids, STOCK_WORLDS: np.full(len(grids), world)}, self.bookmark)

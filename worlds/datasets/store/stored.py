@@ -18,6 +18,7 @@ from gw.worlds.datasets.store.manifest import MANIFEST, FileRecord, damaged, own
 from gw.worlds.datasets.store.notes import read_note, write_note
 from gw.worlds.datasets.store.parts import PARTS, STOCK, STOCK_WORLDS, Part, layout_of, part_files
 from gw.worlds.datasets.store.token_ids import description_ids, slots, vocabulary
+from gw.worlds.datasets.store.twins import twin_rows
 from gw.worlds.datasets.store.varying import varying
 from gw.worlds.loading import restore
 
@@ -41,6 +42,7 @@ class StoredDataset:
         self.is_benchmark = manifest.recipe.kind == "benchmark"
         # In version 1, `strict` let the validation and the test parts share grids.
         self.strict = manifest.recipe.strict and manifest.version > 1
+        self.twins = manifest.recipe.twins
         self.varied = manifest.recipe.varied
         self.family = varying(restore(manifest.sources), self.varied)
         self.board = self.family.board
@@ -72,6 +74,10 @@ class StoredDataset:
     @property
     def levels(self) -> tuple[str, ...]:
         return tuple(name for name in self.parts if name.startswith("L"))
+
+    def twin_rows(self, part: str) -> Integers:
+        """The row numbers of the part's twins, shaped (pairs, 2). Without `twins` there are none."""
+        return twin_rows(self[part].puzzles[: None if self.twins else 0])
 
     @cached_property
     def base(self) -> World:

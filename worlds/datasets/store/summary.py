@@ -39,6 +39,7 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
         "seed": None if recipe.kind == "imported" else recipe.seed,
         "strict": recipe.strict,
         "minimal": recipe.minimal,
+        "twins": recipe.twins,
         "blanks": [int(ranges.min()), int(ranges.max())] if len(ranges) else None,
         "worlds": len(worlds),
         "puzzles": sum(map(len, dataset.parts.values())),
@@ -50,6 +51,7 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
         },
         "left_out": dataset.left_out,
         "dropped": dataset._manifest.dropped,
+        "replaced": dataset._manifest.replaced,
         "sampling": dict(Counter(world.sampling for world in worlds)),
         "content_hash": dataset.content_hash,
     }
@@ -73,6 +75,7 @@ def summary_text(fields: dict[str, Any]) -> str:
     if fields["split"]:
         title += f", split {fields['split']}, draw {fields['draw']}"
         title += ", strict" if fields["strict"] else ", not strict"
+    title += ", twins" * fields["twins"]
     if fields["blanks"] or fields["minimal"]:
         title += ", minimal" if fields["minimal"] else ", {}..{} blanks".format(*fields["blanks"])
     rows = [
@@ -86,6 +89,8 @@ def summary_text(fields: dict[str, Any]) -> str:
             lines += wrap(text, _WIDTH, subsequent_indent="  ", break_long_words=False)
     lines += [f"{level} is left out: {reason}" for level, reason in fields["left_out"].items()]
     lines += [f"{rows:,} puzzles fewer: {reason}" for reason, rows in fields["dropped"].items()]
+    if replaced := [f"{count:,} in {role}" for role, count in fields["replaced"].items()]:
+        lines.append(f"worlds replaced for want of twins: {', '.join(replaced)}")
     sampling = [f"{label} in {count:,}" for label, count in sorted(fields["sampling"].items())]
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
     if fields["seed"] is not None:
