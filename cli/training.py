@@ -116,6 +116,12 @@ def evaluate(
     by: Annotated[
         list[str] | None, typer.Option(help="Add a table by world, rule or clues. May repeat.")
     ] = None,
+    parts: Annotated[
+        list[str] | None, typer.Option("--part", help="Score only this part. May repeat.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="The most puzzles of each, evenly over its worlds.")
+    ] = None,
     depth: _Depth = None,
     restarts: _Restarts = None,
     sets: _Sets = None,
@@ -136,7 +142,14 @@ def evaluate(
         note(f"{run} is unfinished, so this scores a checkpoint from part of its training.")
     with show_progress("evaluating") as progress:
         scores = evaluating.evaluate(
-            opened, data, settings=settings, device=device, progress=progress, notify=note
+            opened,
+            data,
+            settings=settings,
+            parts=parts or (),
+            limit=limit,
+            device=device,
+            progress=progress,
+            notify=note,
         )
     if as_json:
         print_json({"run": run, "model": opened.config.model, **scores.model_dump(mode="json")})

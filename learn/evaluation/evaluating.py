@@ -1,6 +1,6 @@
 """Scoring a run, or a model of the user's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import TypeAlias
 
@@ -11,7 +11,7 @@ from gw.compiler.support.jobs import Progress, no_progress
 from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import pick_device, reseed, working_on
 from gw.learn.evaluation.batches import Batches, source_of
-from gw.learn.evaluation.novelty import exam_for
+from gw.learn.evaluation.novelty import Exam, exam_for
 from gw.learn.evaluation.scoring import Scorer
 from gw.learn.evaluation.tasks import build_task
 from gw.learn.models.config import Config, PuzzleConfig, Settings, Setup
@@ -35,6 +35,8 @@ def evaluate(
     data: DatasetLike | None = None,
     *,
     settings: Settings | None = None,
+    parts: Sequence[str] = (),
+    limit: int | None = None,
     device: str = "auto",
     progress: Progress = no_progress,
     notify: Notify = silent,
@@ -42,7 +44,8 @@ def evaluate(
     """Score a run on the dataset that it learned from, or on `data`.
 
     On other data, levels go by what is new to the run, and what it has met is left out. `settings`
-    changes what training left free, such as `depth`. With neither, the run stores these scores.
+    changes what training left free, such as `depth`. `parts` names the levels to score, and `limit`
+    the most puzzles of each. With none of these, the run stores the scores.
     """
     run, place = open_run(run), pick_device(device)
     config = config_in_use(run, settings)
@@ -52,12 +55,17 @@ def evaluate(
     if dataset is not None and dataset.content_hash != run.dataset_hash:
         notify(f"{run._name} learned from another dataset than {dataset.path}.")
         exam = exam_for(run, dataset)
+    is_own, is_narrowed = exam is None, bool(parts) or limit is not None
+    if is_narrowed:
+        if dataset is None:
+            raise bad_input(f"--part and --limit choose puzzles, and {config.model} solves none")
+        exam = (exam or Exam.of(dataset)).narrowed(parts, limit, dataset)
     with working_on(place, config.useful_threads):
         task = build_task(config, source_of_run(run, dataset), place, exam)
         scores = final_scores(run, task, config, place, progress, sample=False)
-    if exam is None and run.chosen_on and config.checkpoint == "best":
+    if is_own and run.chosen_on and config.checkpoint == "best":
         scores = scores.model_copy(update={"chosen_on": run.chosen_on})
-    if exam is None and config == run.config:
+    if is_own and not is_narrowed and config == run.config:
         run._keep_scores(scores)
     return scores
 

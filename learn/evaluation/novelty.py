@@ -1,13 +1,15 @@
 """Sorting a dataset's test puzzles into levels by what is new in them to one run."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from gw.compiler.world import Rule, World
+from gw.dsl.diagnostics import bad_input
 from gw.learn.evaluation.batches import Array
 from gw.learn.runs.folder import Run
 from gw.learn.runs.scores import Novelty
@@ -28,6 +30,7 @@ class Exam:
     levels: dict[str, list[Rows]]
     held_out: list[tuple[str, ...]]
     novelty: Novelty | None = None
+    limit: int | None = None  # The most puzzles to score at a level.
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Exam":
@@ -35,6 +38,20 @@ class Exam:
         parts = [dataset[name] for name in dataset.levels]
         levels = {part.name: [Rows(part, np.arange(len(part)))] for part in parts}
         return cls(levels, [world.held_out for world in dataset.worlds])
+
+    def narrowed(self, parts: Sequence[str], limit: int | None, dataset: Dataset) -> "Exam":
+        """Only these levels, if any are named. `train` and `validation` may be named too."""
+        if limit is not None and limit < 1:
+            raise bad_input(f"a limit is 1 puzzle or more, not {limit}")
+        levels = {}
+        for name in parts or self.levels:
+            if name not in self.levels and self.novelty:
+                hint = f"for this run, its levels are {', '.join(self.levels) or 'none'}"
+                raise bad_input(f"{dataset.path} has no level `{name}`", hint=hint)
+            levels[name] = self.levels.get(name) or [
+                Rows(dataset[name], np.arange(len(dataset[name])))
+            ]
+        return replace(self, levels=levels, limit=limit)
 
 
 def exam_for(run: Run, dataset: Dataset) -> Exam:

@@ -1,5 +1,6 @@
 """Scoring any way of answering puzzles, with its controls."""
 
+import random
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,7 @@ from gw.learn.runs.scores import Evaluation, LevelScores, Tally, title_of
 from gw.worlds.datasets import Baselines, Part
 from gw.worlds.datasets.audits.baselines import baselines_of
 from gw.worlds.datasets.builds.writing import sources_of
+from gw.worlds.datasets.store.twins import twin_rows
 
 # Batches start small and double, so that a slow model shows progress and meets a deadline.
 _FIRST_BATCH = 8
@@ -46,29 +48,41 @@ class Scorer:
         if config.steps is not None:
             share = config.steps * config.batch // (_TRAINED_PER_VALIDATED * config.validations)
             limit = min(limit, max(_FIRST_BATCH, share))
-        order = _in_turns(part, _ROWS_A_VISIT if config.setup == "compiled" else 1)[:limit]
-        part = _joined(part.name, [Rows(part, order)])
+        figures = self._glance(part, limit, deadline)
+        figures["puzzles"] *= held_out
+        for level in self._dataset.levels if config.log_levels else ():
+            seen = self._glance(self._dataset[level], limit, NEVER)
+            figures |= {f"{level}.{name}": figure for name, figure in seen.items()}
+        return figures
+
+    def _glance(self, part: Part, limit: int, deadline: Deadline) -> dict[str, float]:
+        visit = _ROWS_A_VISIT if self._config.setup == "compiled" else 1
+        units = self._in_turns(Rows(part, np.arange(len(part))), visit)
+        units = units[: max(1, limit // units.shape[1])]
+        part = _joined(part.name, [Rows(part, units.ravel())])
         examples, right = self._examples(part, part.worlds), []
-        for rows in self._chunks(np.arange(len(part)), deadline):
-            answers = self._ask(part, rows, part.worlds, examples)[1]
-            right.append(answers.grids.cpu().numpy() == part.solutions[rows])
+        for rows in self._chunks(np.arange(len(part)).reshape(units.shape), deadline):
+            asked = self._ask(part, rows, part.worlds, examples)
+            right.append(_grids(asked) == part.solutions[rows])
         cells = np.concatenate(right)
-        return {
-            "exact_match": float(cells.all(1).mean()),
-            "cell_accuracy": float(cells.mean()),
-            "puzzles": len(cells) * held_out,
-        }
+        solved = cells.all(2)
+        figures = {"exact_match": float(solved.mean()), "cell_accuracy": float(cells.mean())}
+        if self._dataset.twins:
+            figures["both_twins"] = float(solved.all(1).mean())
+        return figures | {"puzzles": solved.size}
 
     def evaluate(self, progress: Progress, sample: bool) -> Evaluation:
         exam, dataset = self._exam, self._dataset
         asked = {
-            name: [self._sample(rows.part) if sample else rows for rows in pieces]
+            name: self._limited(pieces, self._sample_size(pieces) if sample else exam.limit)
             for name, pieces in exam.levels.items()
         }
         total = sum(len(rows.numbers) for pieces in asked.values() for rows in pieces)
         levels, scored = {}, 0
         for name, pieces in asked.items():
-            baselines, chunks = self._baselines(name, progress), []
+            # With --limit, the floors are those of the very puzzles scored.
+            floored = pieces if exam.limit else exam.levels[name]
+            baselines, chunks = self._baselines(name, floored, progress), []
             for chunk in (chunk for rows in pieces for chunk in self._outcomes(rows)):
                 chunks.append(chunk)
                 scored += len(chunk["right"])
@@ -85,17 +99,52 @@ class Scorer:
             novelty=exam.novelty,
         )
 
-    def _sample(self, part: Part) -> Rows:
+    def _sample_size(self, pieces: list[Rows]) -> int:
         """As many puzzles of each world as of any other. The settings alone decide how many."""
-        config, worlds = self._config, len(np.unique(part.worlds))
+        config, part = self._config, pieces[0].part
+        worlds = len(np.unique(part.worlds))
         by_steps = inf if config.steps is None else config.steps * _THOUGHT_A_STEP
         thought = max(_LEAST_THOUGHT, min(by_steps, (config.minutes or inf) * _THOUGHT_A_MINUTE))
         size = thought / (len(self._exam.levels) * config.depth * self._dataset.board.size)
         each = ceil(max(min(size, len(part)), _SMALLEST_SAMPLE) / worlds)
-        return Rows(part, np.sort(_in_turns(part, 1)[: each * worlds]))
+        return (each + each % 2 * self._dataset.twins) * worlds
 
-    def _baselines(self, level: str, progress: Progress) -> Baselines:
-        pieces = self._exam.levels[level]
+    def _limited(self, pieces: list[Rows], limit: int | None) -> list[Rows]:
+        """At most `limit` rows, but a whole pair at least, evenly spread over the worlds."""
+        total = sum(len(rows.numbers) for rows in pieces)
+        if limit is None or limit >= total:
+            return pieces
+        limited: list[Rows] = []
+        before = 0
+        for rows in pieces:
+            units, before = self._in_turns(rows, 1), before + len(rows.numbers)
+            room = max(limit, units.shape[1]) * before // total
+            room -= sum(len(kept.numbers) for kept in limited)
+            if (taken := units[: max(room, 0) // units.shape[1]]).size:
+                limited.append(Rows(rows.part, np.sort(taken.ravel())))
+        return limited
+
+    def _units(self, rows: Rows) -> list[Array]:
+        """The twins, shaped (n, 2), and then the other rows, shaped (n, 1), where there are any."""
+        pairs = rows.numbers[
+            twin_rows(rows.part.puzzles[rows.numbers[: None if self._dataset.twins else 0]])
+        ]
+        singles = rows.numbers[~np.isin(rows.numbers, pairs), None]
+        return [units for units in (pairs, singles) if len(units)]
+
+    def _in_turns(self, rows: Rows, visit: int) -> Array:
+        """Rows or twins in one fixed, shuffled order, where the worlds take turns of `visit`."""
+        units = self._units(rows)[0]
+        order = np.random.default_rng(derive_seed(rows.part.name)).permutation(len(units))
+        worlds = rows.part.worlds[units[order]] @ len(self._dataset.worlds) ** np.arange(
+            units.shape[1]
+        )
+        _, firsts, members, counts = np.unique(worlds, True, True, True)
+        ranks = np.empty(len(order), dtype=np.int64)
+        ranks[np.argsort(members, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
+        return units[order[np.lexsort((firsts[members], ranks // visit))]]
+
+    def _baselines(self, level: str, pieces: list[Rows], progress: Progress) -> Baselines:
         part, numbers = pieces[0]
         if len(pieces) == 1 and len(numbers) == len(part):
             return self._dataset.baselines(progress=progress)[part.name]
@@ -121,39 +170,54 @@ class Scorer:
         return self._batches.examples(told, part.solutions, rng)
 
     def _ask(
-        self, part: Part, rows: Array, told: Array, examples: Array | None
-    ) -> tuple[Batch, Answers]:
-        """Answer these rows. `told` has a world, and `examples` grids, for each row of the part."""
-        batches, shown = self._batches, None if examples is None else examples[rows]
-        batch = batches.batch(on_device(part.puzzles[rows], batches.device), told[rows], shown, 1)
-        reseed(batches.device, self._config.seed, part.name, int(rows[0]))
-        return batch, self._answer(batch, 0)
+        self, part: Part, units: Array, told: Array, examples: Array | None
+    ) -> list[tuple[Batch, Answers]]:
+        """Answer each column of these rows as a batch, all with the same random numbers.
 
-    def _outcomes(self, asked: Rows) -> Iterator[dict[str, Array]]:
-        part, config = asked.part, self._config
+        `told` has a world, and `examples` grids, for each row of the part.
+        """
+        batches, asked = self._batches, []
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        # Told nothing, twins are one and the same question.
+        for rows in units.T[: 1 if self._config.setup == "none" else None]:
+            puzzles, shown = part.puzzles[rows], None if examples is None else examples[rows]
+            batch = batches.batch(on_device(puzzles, batches.device), told[rows], shown, 1)
+            reseed(batches.device, self._config.seed, part.name, int(units[0, 0]))
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)
+            asked.append((batch, self._answer(batch, 0)))
+        return asked * (units.shape[1] // len(asked))
+
+    def _outcomes(self, wanted: Rows) -> Iterator[dict[str, Array]]:
+        """Twins come one after the other."""
+        part, config = wanted.part, self._config
         others = self._other_worlds(part)[part.worlds]
         has_others = len(self._dataset.worlds) > 1
         examples = self._examples(part, part.worlds)
         wrong_examples = self._examples(part, others) if has_others else None
-        for rows in self._chunks(asked.numbers):
+        for rows in (rows for units in self._units(wanted) for rows in self._chunks(units)):
             worlds, solutions = part.worlds[rows], part.solutions[rows]
-            batch, answers = self._ask(part, rows, part.worlds, examples)
-            grids = answers.grids.cpu().numpy()
+            asked = self._ask(part, rows, part.worlds, examples)
+            grids = _grids(asked)
             outcomes = {
                 "worlds": worlds,
-                "clues": (part.puzzles[rows] != BLANK).sum(1) - len(self._dataset.board.holes),
-                "right": (grids == solutions).all(1),
-                "depth": answers.depth.cpu().numpy(),
+                "paired": np.full(rows.shape, rows.shape[1] == 2),
+                "clues": (part.puzzles[rows] != BLANK).sum(2) - len(self._dataset.board.holes),
+                "right": (grids == solutions).all(2),
+                "depth": np.stack([answers.depth.cpu().numpy() for _, answers in asked], 1),
             }
             if config.restarts:
-                grounded = [self._dataset.world(world) for world in worlds.tolist()]
-                checked, _ = with_restarts(self._answer, batch, grounded, grids, config.restarts)
-                outcomes["checked"] = (checked == solutions).all(1)
+                for twin, (batch, _) in enumerate(asked):
+                    grounded = [self._dataset.world(world) for world in worlds[:, twin].tolist()]
+                    grids[:, twin], _ = with_restarts(
+                        self._answer, batch, grounded, grids[:, twin], config.restarts
+                    )
+                outcomes["checked"] = (grids == solutions).all(2)
             if has_others:
                 if config.setup != "none":
-                    answers = self._ask(part, rows, others, wrong_examples)[1]
-                outcomes["mismatched"] = (answers.grids.cpu().numpy() == solutions).all(1)
-            yield outcomes
+                    asked = self._ask(part, rows, others, wrong_examples)
+                outcomes["mismatched"] = (_grids(asked) == solutions).all(2)
+            yield {key: values.ravel() for key, values in outcomes.items()}
 
     def _other_worlds(self, part: Part) -> Array:
         """For each world another of its level or, if it is alone there, the one least like it."""
@@ -167,12 +231,23 @@ class Scorer:
             others[ring] = min(rivals, key=lambda other: len(own & set(worlds[other].rules)))
         return others
 
+    def _support(self, world: int) -> list[str]:
+        """What a dataset says of a held-out rule holds for its own training alone."""
+        supported = None if self._exam.novelty else self._dataset.worlds[world].supported
+        return [] if supported is None else ["supported" if supported else "unsupported"]
+
     def _summary(self, level: str, outcomes: dict[str, Array], baselines: Baselines) -> LevelScores:
         dataset = self._dataset
         worlds, clues, right = outcomes["worlds"], outcomes["clues"], outcomes["right"]
 
         def mean(key: str) -> float | None:
             return float(outcomes[key].mean()) if key in outcomes else None
+
+        def both(key: str) -> float | None:
+            paired = outcomes["paired"]
+            return (
+                float(outcomes[key][paired].reshape(-1, 2).all(1).mean()) if paired.any() else None
+            )
 
         def by_world(labels: Callable[[int], Iterable[str]]) -> dict[str, Tally]:
             members = defaultdict(list)
@@ -189,8 +264,13 @@ class Scorer:
             held_out = self._exam.held_out[world]
             return (_type_of(rule) for rule in dataset.world(world).rules if rule.name in held_out)
 
+        # Twins stand or fall together, so an interval must draw them by their couple of worlds.
+        paired = outcomes["paired"]
+        couples, both_right = worlds[paired].reshape(-1, 2), right[paired].reshape(-1, 2).all(1)
         return LevelScores(
             exact_match=float(right.mean()),
+            both_twins=both("right"),
+            mismatched_twins=both("mismatched"),
             mismatched=mean("mismatched"),
             checked_match=mean("checked"),
             depth=float(outcomes["depth"].mean()),
@@ -198,19 +278,21 @@ class Scorer:
             available=sum(len(rows.numbers) for rows in self._exam.levels[level]),
             baselines=baselines.model_dump(include=_BASELINES),
             worlds=by_world(name_of),
+            couples={
+                " and ".join(name_of(world)[0] for world in couple): _tally(
+                    both_right[(couples == couple).all(1)]
+                )
+                for couple in np.unique(couples, axis=0).tolist()
+            },
+            support=by_world(self._support),
             rule_types=by_world(lambda world: map(_type_of, dataset.world(world).added)),
             novel_rule_types=by_world(novel_types),
             clues={count: _tally(right[clues == count]) for count in np.unique(clues).tolist()},
         )
 
 
-def _in_turns(part: Part, visit: int) -> Array:
-    """A part's rows in one fixed, shuffled order, where the worlds take turns of `visit` rows."""
-    order = np.random.default_rng(derive_seed(part.name)).permutation(len(part))
-    _, firsts, members, counts = np.unique(part.worlds[order], True, True, True)
-    ranks = np.empty(len(order), dtype=np.int64)
-    ranks[np.argsort(members, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
-    return order[np.lexsort((firsts[members], ranks // visit))]
+def _grids(asked: list[tuple[Batch, Answers]]) -> Array:
+    return np.stack([answers.grids.cpu().numpy() for _, answers in asked], 1)
 
 
 def _joined(name: str, pieces: list[Rows]) -> Part:

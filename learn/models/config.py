@@ -116,6 +116,7 @@ class PuzzleConfig(Config):
     eval_batch: int = Field(512, ge=1, le=65_536)
     validate_on: Literal["validation", "L0"] = "validation"
     validation_puzzles: int = Field(1000, ge=1)
+    log_levels: bool = False  # Each validation also logs the test levels, which choose nothing.
 
     @model_validator(mode="after")
     def _groups_fill_a_batch(self) -> Self:

@@ -20,7 +20,7 @@ from gw.worlds.datasets.store.manifest import read_manifest as read_dataset_mani
 _Scores = TypeVar("_Scores", bound=Scores, covariant=True)
 
 # These are in every label, or change nothing that is reported.
-_UNREMARKABLE = {"seed", "model", "setup", "initializer", "validations", "eval_batch"}
+_UNREMARKABLE = {"seed", "model", "setup", "initializer", "validations", "eval_batch", "log_levels"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,8 @@ class LevelScores(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     exact_match: float  # One attempt, which nothing checked.
+    both_twins: float | None = None  # The share of pairs with both right. None without twins.
+    mismatched_twins: float | None = None
     mismatched: float | None  # The same, told another world's rules. None with only one world.
     checked_match: float | None  # With restarts until the evaluator accepts. None without.
     depth: float
@@ -34,6 +36,8 @@ class LevelScores(BaseModel):
     available: int
     baselines: dict[str, float | None]
     worlds: dict[str, Tally]
+    couples: dict[str, Tally] = {}  # `both_twins` and the pairs, for each two worlds with twins.
+    support: dict[str, Tally] = {}  # By whether the held-out rule is supported or unsupported.
     rule_types: dict[str, Tally]
     novel_rule_types: dict[str, Tally]
     clues: dict[int, Tally]
@@ -125,6 +129,7 @@ class Evaluation(Scores):
 
 _COLUMNS = {
     "exact_match": ("exact match", ""),
+    "both_twins": ("both twins", "the share of pairs with both right; 0 for a model told nothing"),
     "checked_match": ("checked", "with restarts until the evaluator accepts the answer"),
     "mismatched": ("mismatched", "the same model, told another world's rules"),
     "guess": ("guess", "a uniform guess among the completions under the base rules"),

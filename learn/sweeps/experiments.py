@@ -70,6 +70,7 @@ class DatasetOptions(_Table):
     test_puzzles: PositiveInt | None = None
     blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
     minimal: bool | None = None
+    twins: bool | None = None
     strict: bool | None = None
     uniform: bool | None = None
     seed: NonNegativeInt | None = None

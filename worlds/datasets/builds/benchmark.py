@@ -1,17 +1,16 @@
 """Filling a benchmark: the examples and the puzzles of many worlds of one family."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from math import ceil
 from pathlib import Path
-from typing import TypeAlias
 
 from gw.compiler.digging import Digger
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
+from gw.worlds.datasets.builds.partners import Matchmaker
 from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, stock_of
 from gw.worlds.datasets.builds.screening import Screen
-from gw.worlds.datasets.builds.partners import Matchmaker
 from gw.worlds.datasets.builds.selection import Choice, Sift
 from gw.worlds.datasets.builds.twin_filling import TwinFiller
 from gw.worlds.datasets.builds.twin_search import TwinSearch
@@ -22,7 +21,6 @@ from gw.worlds.datasets.store.novelty import Combination
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION
 from gw.worlds.datasets.store.staging import Staging
-
 
 _L0_WORLDS = 50
 _STOCK = 128

@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from gw.compiler.support.jobs import JobError
 from gw.worlds.datasets.builds.screening import Screen
+from gw.worlds.datasets.builds.selection import Choice, Needs, Sift
 from gw.worlds.datasets.builds.twin_search import Candidate, TwinSearch, joined
 from gw.worlds.datasets.store.fingerprints import fingerprints
 from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination, name_of
-from gw.worlds.datasets.builds.selection import Choice, Needs, Sift
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import side_of_part
 

@@ -61,7 +61,7 @@ def build_single_world(
             if screen.passes(ordered) and screen.may_imply(ordered) != set(whole):
                 yield ordered
 
-    def choose(screen: Screen) -> Choice:
+    def choose(screen: Screen, sift: object) -> Choice:
         if screen.passes(whole, "L1"):
             training = list(islice(lesser_worlds(screen), worlds))
             if training or screen.passes(whole):

@@ -162,12 +162,12 @@ class TwinSearch:
     ) -> None:
         """Blank givens in place, in random order, as far as both solutions stay unique."""
         rows = np.flatnonzero(_blanks(puzzles) < targets)
-        orders = _orders(keys[rows], puzzles.shape[1], last=puzzles[rows] == BLANK)
+        holes, idle = self._solver(couple[0].rules).world.board.holes, puzzles[rows] == BLANK
+        idle[:, list(holes)] = True
+        orders, givens = _orders(keys[rows], puzzles.shape[1], last=idle), (~idle).sum(axis=1)
         for turn in range(puzzles.shape[1]):
-            going = (_blanks(puzzles[rows]) < targets[rows]) & (
-                puzzles[rows, orders[:, turn]] != BLANK
-            )
-            rows, orders = rows[going], orders[going]
+            going = (_blanks(puzzles[rows]) < targets[rows]) & (turn < givens)
+            rows, orders, givens = rows[going], orders[going], givens[going]
             if not rows.size:
                 return
             trial = puzzles[rows]

@@ -76,7 +76,7 @@ class StoredDataset:
         return tuple(name for name in self.parts if name.startswith("L"))
 
     def twin_rows(self, part: str) -> Integers:
-        """The row numbers of the part's twins, shaped (pairs, 2). Without `twins` there are none."""
+        """The row numbers of the part's twins, if it has any, shaped (pairs, 2)."""
         return twin_rows(self[part].puzzles[: None if self.twins else 0])
 
     @cached_property
