@@ -71,7 +71,7 @@ def build_dataset(
     if twins and minimal:
         hint = "a given that one twin can spare, the other may need; leave out one of the two"
         raise bad_input("--twins cannot go with --minimal", hint=hint)
-    if twins and min(worlds, test_worlds) < 2:
+    if twins and 1 in (worlds, test_worlds):
         raise bad_input(
             "twins stand in two worlds, so --worlds and --test-worlds must be 2 or more"
         )

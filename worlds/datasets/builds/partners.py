@@ -85,6 +85,8 @@ class Matchmaker:
         keys = [(world.role, world.rules) for world in worlds]
         chosen = set(keys)
         partners = {key: [*chosen.intersection(self._partner.get(key, ()))] for key in keys}
+        # A part that was chosen anew may have paired a world with another since.
+        partners = {key: [m for m in partners[key] if key in partners[m]] for key in keys}
         for key in (key for key in keys if not partners[key]):
             partners[key] = self._hosts(key, partners)
             for host in partners[key]:

@@ -41,7 +41,13 @@ class Selection:
     """
 
     def __init__(
-        self, family: World, recipe: Recipe, screen: Screen, progress: Progress, sift: Sift, may_shrink: bool
+        self,
+        family: World,
+        recipe: Recipe,
+        screen: Screen,
+        progress: Progress,
+        sift: Sift,
+        may_shrink: bool,
     ) -> None:
         """With `may_shrink`, the recipe's number of training worlds is only a ceiling."""
         self._sift, self._may_shrink = sift, may_shrink
