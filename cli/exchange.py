@@ -38,6 +38,10 @@ Format = Literal[
 def show(
     world: WorldArgument,
     puzzle: Puzzle = None,
+    solution: Annotated[
+        bool, typer.Option("--solution", help="Solve the puzzle, and draw its solution.")
+    ] = False,
+    timeout: Timeout = None,
     output: Output = None,
     legend: Annotated[bool, typer.Option(help="List the rules beside an image.")] = True,
     chars: Chars = None,
@@ -51,10 +55,19 @@ def show(
 
     loaded = open_world(world, rules, uses, lets)
     givens = one_puzzle(loaded, puzzle, chars)
+    solved = None
+    if solution:
+        from gw.compiler.queries.solving import solve
+
+        answer = solve(loaded, givens, timeout=timeout)
+        if answer.status != "unique":
+            note(str(answer).partition("\n")[0] + "; one is drawn" * (answer.status == "multiple"))
+        if (solved := answer.solution) is None:
+            raise typer.Exit(1)
     if output is None:
-        print(drawing.show(loaded, givens))
+        print(drawing.show(loaded, givens, solution=solved))
     else:
-        drawing.save_picture(loaded, output, givens, legend=legend, force=force)
+        drawing.save_picture(loaded, output, givens, solution=solved, legend=legend, force=force)
         note(f"wrote {output}")
 
 

@@ -14,6 +14,7 @@ from gw.cli.display import note, print_json, show_progress
 
 if TYPE_CHECKING:
     from gw.compiler.counting import Count
+    from gw.compiler.grid import Grid
     from gw.compiler.queries.checking import Violation
     from gw.compiler.queries.explaining import Premise
     from gw.compiler.queries.solving import Answer
@@ -117,7 +118,9 @@ def solve_command(
             if json:
                 print_json(_answer_fields(answer, candidates))
             elif len(grids) == 1 or candidates or limit > 2:
-                print(f"puzzle {number}: " * (len(grids) > 1) + str(_spelt(loaded, answer, chars)))
+                shown = _as_shown(loaded) if sys.stdout.isatty() and chars is None else str
+                report = _spelt(loaded, answer, chars).report(shown)
+                print(f"puzzle {number}: " * (len(grids) > 1) + report)
             else:
                 solution = _spelt(loaded, answer, chars).solution
                 print(f"{solution.line()}  # {answer.status}" if solution else f"# {answer.status}")
@@ -133,6 +136,20 @@ def solve_command(
             if candidates and answer.candidates is None:
                 note(f"puzzle {number}: the time ran out before the candidates were known")
             progress(number, len(grids), "")
+
+
+def _as_shown(world: "World") -> Callable[["Grid"], str]:
+    """As a picture, if the world's marks stand for its symbols."""
+    from gw.dsl.diagnostics import InputError
+    from gw.worlds.drawing import show
+    from gw.worlds.drawing.stated_marks import Statements
+
+    try:
+        is_drawn = Statements(world, None).draw_contents
+    except InputError as error:  # A faulty mark must not cost the answer.
+        note(str(error))
+        return str
+    return (lambda grid: show(world, grid)) if is_drawn else str
 
 
 def _spelt(world: "World", answer: "Answer", chars: str | None) -> "Answer":

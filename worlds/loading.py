@@ -51,7 +51,10 @@ def loads(
 
 def restore(sources: Sources) -> World:
     """The world that these sources gave. It reads no file, not even a bundled one."""
+    return _ground(program_of(sources))
 
+
+def program_of(sources: Sources) -> Program:
     def stored(name: str | None) -> SourceFile:
         if name is None or name not in sources.files:
             raise bad_input(f"the stored rules of {sources.entry} are incomplete")
@@ -62,7 +65,7 @@ def restore(sources: Sources) -> World:
         return stored(sources.imports.get(importer, {}).get(target))
 
     program = link(stored(sources.entry), loader, sources.uses, sources.lets, sources.rules)
-    return _ground(replace(program, stored=True))
+    return replace(program, stored=True)
 
 
 def _load(

@@ -34,7 +34,11 @@ def touch(board: Board, first: ir.Cell, second: ir.Cell) -> bool:
 def rows_and_columns(board: Board) -> set[Area]:
     rows = (range(start, start + board.width) for start in range(0, board.size, board.width))
     columns = (range(start, board.size, board.width) for start in range(board.width))
-    return {*map(tuple, rows), *map(tuple, columns)}
+    return {solid(board, line) for line in (*rows, *columns)}
+
+
+def solid(board: Board, cells: Iterable[ir.Cell]) -> Area:
+    return tuple(cell for cell in cells if cell not in board.holes)
 
 
 def pieces(board: Board, area: Area) -> list[Area]:
@@ -80,7 +84,7 @@ def regions_among(board: Board, constraints: Iterable[ir.Constraint]) -> list[Ar
     # Windows may be stated before the boxes that they overlap, so each start is tried.
     choices = (_disjoint(full[start:]) for start in range(min(len(full), 2 * board.width)))
     best = max(choices, key=len, default=[])
-    return best if 2 * sum(map(len, best)) > board.size else []
+    return best if 2 * sum(map(len, best)) > board.size - len(board.holes) else []
 
 
 def _disjoint(areas: Sequence[Area]) -> list[Area]:

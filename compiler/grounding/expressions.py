@@ -123,8 +123,7 @@ class Evaluator:
         return tuple([self.value(item, scope) for item in node.items])
 
     def _comprehension(self, node: syntax.Comprehension, scope: Scope) -> Value:
-        self.refuse_endless(node.header, (), scope)
-        rounds = self._rounds(node.header, scope, 0, True)
+        rounds = self.rounds(node.header, scope)
         entries = [(self.value(node.item, inner), held) for inner, held in rounds]
         if all(held is True for _, held in entries):
             return tuple([item for item, _ in entries])
@@ -268,6 +267,11 @@ class Evaluator:
                 title = "a loop's rounds may not depend on what cells hold"
                 raise bad_input(title, span, hint=hint)
             yield scope
+
+    def rounds(self, header: syntax.Header, outer: Scope) -> Iterator[tuple[Scope, Condition]]:
+        """As `unroll`, with the condition on cells under which each round counts."""
+        self.refuse_endless(header, (), outer)
+        return self._rounds(header, outer, 0, True)
 
     def _rounds(
         self, header: syntax.Header, outer: Scope, level: int, so_far: Condition

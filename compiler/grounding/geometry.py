@@ -70,10 +70,10 @@ class Geometry:
 
     def at(self, row: int, col: int) -> Place | None:
         """The cell there, going round the edges that wrap. A hole is none."""
-        place = self._place_at(row, col)
+        place = self.place_at(row, col)
         return None if place in self.holes else place
 
-    def _place_at(self, row: int, col: int) -> Place | None:
+    def place_at(self, row: int, col: int) -> Place | None:
         row = (row - 1) % self.height if self.board.wrap_rows else row - 1
         col = (col - 1) % self.width if self.board.wrap_cols else col - 1
         inside = 0 <= row < self.height and 0 <= col < self.width
@@ -86,7 +86,7 @@ class Geometry:
         return self.places[(row - 1) * self.width + col - 1]
 
     def cell(self, row: int, col: int) -> Place:
-        return self._place_at(row, col) or self.named(row, col)
+        return self.place_at(row, col) or self.named(row, col)
 
     def row(self, number: int) -> Region:
         return self._line("row", self.rows, number)

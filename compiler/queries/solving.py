@@ -54,6 +54,10 @@ class Answer:
         return tuple(self.solutions[0].board.cell_name(cell) for cell in cells)
 
     def __str__(self) -> str:
+        return self.report(str)
+
+    def report(self, shown: Callable[[Grid], str]) -> str:
+        """The verdict in words, and each solution as `shown`."""
         headline = {
             "unique": "unique",
             "multiple": "multiple solutions",
@@ -66,7 +70,7 @@ class Answer:
             headline += ", and this solution may not be the only one"
         lines = [headline, *(f"  the givens break {clash}" for clash in self.clashes)]
         if self.solutions:
-            lines.append("\n\n".join(map(str, self.solutions)))
+            lines.append("\n\n".join(map(shown, self.solutions)))
         if self.differences:
             lines.append(f"\nthey differ at {' '.join(self.differences)}")
         if self.candidates and self.solutions:

@@ -6,6 +6,7 @@ from gw.compiler.support.files import write_output
 from gw.compiler.text.reading import GridLike
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
+from gw.worlds.drawing.marks import Scene
 from gw.worlds.drawing.scene import scene_of
 from gw.worlds.drawing.terminal import as_text
 
@@ -14,14 +15,23 @@ __all__ = ["save_picture", "show", "svg"]
 _FORMATS = ("svg", "png", "pdf")
 
 
-def show(world: World, puzzle: GridLike | None = None) -> str:
-    """The picture as text for a terminal. `puzzle` defaults to the world's own."""
-    return as_text(scene_of(world, puzzle))
+def show(world: World, puzzle: GridLike | None = None, *, solution: GridLike | None = None) -> str:
+    """The picture as text for a terminal.
+
+    `puzzle` defaults to the world's own. A `solution`, whole or in part, is drawn over it.
+    """
+    return as_text(scene_of(world, puzzle, solution))
 
 
-def svg(world: World, puzzle: GridLike | None = None, *, legend: bool = True) -> str:
+def svg(
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    solution: GridLike | None = None,
+    legend: bool = True,
+) -> str:
     """The picture as an SVG document."""
-    return _image(world, puzzle, "svg", legend).decode()
+    return _image(scene_of(world, puzzle, solution), "svg", legend).decode()
 
 
 def save_picture(
@@ -29,6 +39,7 @@ def save_picture(
     path: str | Path,
     puzzle: GridLike | None = None,
     *,
+    solution: GridLike | None = None,
     legend: bool = True,
     force: bool = False,
 ) -> None:
@@ -37,10 +48,10 @@ def save_picture(
     format = path.suffix.lower().removeprefix(".")
     if format not in _FORMATS:
         raise bad_input(f"cannot draw to {path}", hint="end its name with .svg, .png or .pdf")
-    write_output(path, _image(world, puzzle, format, legend), force)
+    write_output(path, _image(scene_of(world, puzzle, solution), format, legend), force)
 
 
-def _image(world: World, puzzle: GridLike | None, format: str, legend: bool) -> bytes:
+def _image(scene: Scene, format: str, legend: bool) -> bytes:
     from gw.worlds.drawing.figure import as_image
 
-    return as_image(scene_of(world, puzzle), format, legend)
+    return as_image(scene, format, legend)

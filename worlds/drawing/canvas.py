@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex, to_rgb
@@ -12,11 +12,14 @@ from matplotlib.path import Path
 
 from gw.compiler.grid import Board
 from gw.compiler.ir import Cell
-
-Point: TypeAlias = complex
+from gw.worlds.drawing import marks
+from gw.worlds.drawing.marks import Point
 
 POINTS_PER_CELL = 32
 INK = "#1a1a1a"
+PAPER = "#ffffff"
+# From back to front.
+SHADES, LINES, GRID, OUTLINES, WALLS, SIGNS = range(1, 7)
 
 
 def tint(colour: str, strength: float) -> str:
@@ -32,16 +35,17 @@ class Canvas:
     board: Board
     origin: Point = 0j
     scale: float = 1.0
+    points_per_cell: float = POINTS_PER_CELL
 
     def centre(self, cell: Cell) -> Point:
-        return complex(cell % self.board.width + 0.5, cell // self.board.width + 0.5)
+        return marks.centre(self.board, cell)
 
     def _xy(self, point: Point) -> tuple[float, float]:
         placed = self.origin + self.scale * point
         return placed.real, placed.imag
 
     def _points(self, length: float) -> float:
-        return length * self.scale * POINTS_PER_CELL
+        return length * self.scale * self.points_per_cell
 
     def _trace(self, pieces: Iterable[Sequence[Point]], z: float, **style: Any) -> None:
         """Many pieces as one path, which keeps an SVG small."""
@@ -69,6 +73,7 @@ class Canvas:
         width: float,
         z: float,
         dashed: bool = False,
+        cap: str = "projecting",
     ) -> None:
         self._trace(
             ends,
@@ -77,8 +82,13 @@ class Canvas:
             edgecolor=colour,
             linewidth=self._points(width),
             linestyle=(0, (3.5, 2.5)) if dashed else "solid",
-            capstyle="butt" if dashed else "projecting",
+            capstyle="butt" if dashed else cap,
         )
+
+    def polygon(self, corners: Sequence[Point], fill: str, z: float, edge: str = "none") -> None:
+        closed = [*corners, *corners[:2]]
+        style = {"edgecolor": edge, "linewidth": self._points(0.03), "joinstyle": "round"}
+        self._trace([closed], z, facecolor=fill, **style)
 
     def disc(self, centre: Point, radius: float, fill: str, z: float, edge: str = "none") -> None:
         circle = Circle(self._xy(centre), radius * self.scale, zorder=z, clip_on=False)
@@ -89,7 +99,7 @@ class Canvas:
         self, at: Point, text: str, size: float, colour: str = INK, z: float = 9, **style: Any
     ) -> None:
         shown = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
-        style = {"ha": "center", "va": "center_baseline", **style}
+        style = {"ha": "center", "va": "center_baseline", "parse_math": False, **style}
         self.axes.text(
             *self._xy(at), shown, size=self._points(size), color=colour, zorder=z, **style
         )

@@ -1,40 +1,28 @@
-"""The customary marks of rules, which `styles.toml` lists by the type in a description."""
+"""Lends the library's marks to a rule that draws nothing, by the type in its description."""
 
 import tomllib
-from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import get_args
 
 from gw.compiler import ir
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import InputError
 from gw.dsl.program import is_bundled
-from gw.worlds import shapes
 from gw.worlds.descriptions import Clue, clues_of
-from gw.worlds.drawing.marks import AreaShape, Mark, PathShape, Shape
+from gw.worlds.drawing.marks import Mark
+from gw.worlds.drawing.stated_marks import Statements
 from gw.worlds.facts import Facts
 from gw.worlds.loading import loads
 from gw.worlds.shapes import Area
 
-
-@dataclass(frozen=True)
-class _Style:
-    shape: Shape
-    means: str
-    colour: str = ""
-    label: str = ""
-    usual: str = ""
+_REACH_OUT = ("minimum", "maximum", "index")  # These speak of other cells than they name.
 
 
 @cache
-def _styles() -> dict[str, _Style]:
+def _styles() -> dict[str, tuple[str, bool]]:
+    """For each type, the call that it stands for, and whether its cells form a line."""
     table = tomllib.loads(files("gw.worlds.drawing").joinpath("styles.toml").read_text("utf-8"))
-    return {kind: _Style(**fields) for kind, fields in table.items()}
-
-
-def has_custom(rule: Rule) -> bool:
-    return any(clue.type in _styles() for clue in clues_of(rule))
+    return {kind: (call, form == "along") for form in table for kind, call in table[form].items()}
 
 
 class Customs:
@@ -43,48 +31,39 @@ class Customs:
     def __init__(self, world: World, regions: tuple[Area, ...]) -> None:
         self._world, self._board, self._regions = world, world.board, regions
 
-    def marks(self, rule: Rule) -> list[tuple[Mark, str]]:
-        """A mark and its colour, if it has one, for each description; or else nothing."""
+    def marks(self, rule: Rule) -> list[Mark]:
+        """The marks of each description, or else nothing."""
         clues = clues_of(rule)
         if not all(clue.type in _styles() and clue.cells for clue in clues):
             return []
         # A rule that passes descriptions on may hold statements of its own, which must show too.
         named = {cell for clue in clues for cell in clue.cells}
-        reaches_out = any(_styles()[clue.type].shape == "tag" for clue in clues)
+        reaches_out = any(clue.type in _REACH_OUT for clue in clues)
         if not reaches_out and not all(named.issuperset(ir.cells_of(c)) for c in rule.constraints):
             return []
+        # A stored copy of the library may have no `draw`.
         trusted = rule.definition is not None and is_bundled(rule.definition.span)
-        return [self._mark(clue, trusted or self._holds(clue)) for clue in clues]
+        return [mark for clue in clues for mark in self._marks(clue, trusted)]
 
-    def _mark(self, clue: Clue, holds: bool) -> tuple[Mark, str]:
-        style, board = _styles()[clue.type], self._board
-        parameter = " ".join(map(str, clue.numbers)) or str(clue.parameter).strip("_")
-        if not holds:  # It borrows only the place: a plain line or outline, in its own colour.
-            along = style.shape in (*get_args(PathShape), "outside")
-            between = style.shape not in get_args(AreaShape) and len(clue.cells) == 2
-            return Mark("trail" if along or between else "outline", clue.cells, parameter), ""
-        usual = style.usual.format(half=(len(board.symbols) + 1) // 2)
-        label = (
-            "" if usual and parameter == usual else style.label.format(parameter, axis=clue.axis)
-        )
-        if style.shape == "outside":
-            step = shapes.crossing(board, clue.cells)
-            if step is None or all(step) != (clue.type == "little_killer"):
-                return Mark("trail", clue.cells, label), style.colour
-        return Mark(style.shape, clue.cells, label, clue.lead), style.colour
+    def _marks(self, clue: Clue, trusted: bool) -> list[Mark]:
+        meant = self._meant(clue)
+        if meant and (trusted or self._facts.imply(meant.rules[0].constraints)):
+            return list(Statements(meant, None).marks(meant.rules[0]))
+        label = " ".join(map(str, clue.numbers)) or str(clue.parameter).strip("_")
+        return [Mark("trail" if _styles()[clue.type][1] else "outline", clue.cells, label)]
 
     @cached_property
     def _facts(self) -> Facts:
         return Facts(self._board, self._world.constraints)
 
-    def _holds(self, clue: Clue) -> bool:
-        """Whether the world implies the library's rule that this mark stands for."""
+    def _meant(self, clue: Clue) -> World | None:
+        """A world with just the library's rule that the description stands for."""
         board = self._board
 
         def listed(cells: Area) -> str:
             return f"[{', '.join(map(board.cell_name, cells))}]"
 
-        call = _styles()[clue.type].means.format(
+        call = _styles()[clue.type][0].format(
             cells=listed(clue.cells),
             bare=listed(clue.cells)[1:-1],
             head=listed(clue.cells[: clue.lead]),
@@ -97,7 +76,8 @@ class Customs:
         )
         wrap = " wrap" * (board.wrap_rows and board.wrap_cols)
         frame = f"grid {board.height}x{board.width}{wrap}\nsymbols {str(board.values)[1:-1]}"
+        holes = f"\nholes {listed(board.holes)}" * bool(board.holes)
         try:
-            return self._facts.imply(loads(f"{frame}\nuse variants\napply {call}").constraints)
+            return loads(f"{frame}{holes}\nuse variants\napply {call}")
         except InputError:
-            return False
+            return None

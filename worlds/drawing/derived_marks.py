@@ -39,7 +39,7 @@ class Inference:
         }
         regions = tuple(shapes.regions_among(board, constraints))
         # Walls round only some regions would make one more of the cells that are left.
-        self.regions = regions if sum(map(len, regions)) == board.size else ()
+        self.regions = regions if sum(map(len, regions)) == board.size - len(board.holes) else ()
         self._distinct = {c.cells for c in constraints if isinstance(c, ir.Distinct)}
         self._totals: dict[ir.Constraint, int] = {
             c: total
@@ -166,7 +166,7 @@ class Inference:
             if len(group) > 2 and steps in ({(1, 1)}, {(1, -1)}):
                 yield Mark("thread", group)
             elif cover <= board.size / 2 and (len(groups) == 1 or apart):
-                yield Mark("shade", group)
+                yield Mark("wash", group)
             elif shapes.is_connected(board, group):
                 yield Mark("outline", group)
             else:

@@ -3,15 +3,21 @@
 import io
 import textwrap
 import warnings
+from collections.abc import Iterable
 from typing import get_args
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gw.worlds.drawing.canvas import INK, POINTS_PER_CELL, Canvas, tint
+from gw.compiler.ir import Cell, cells_of
+from gw.compiler.text.reading import GridLike
+from gw.compiler.world import Rule, World
+from gw.worlds.drawing.canvas import GRID, INK, POINTS_PER_CELL, SHADES, SIGNS, WALLS, Canvas, tint
 from gw.worlds.drawing.fonts import make_legible
 from gw.worlds.drawing.marks import Layer, PathShape, PointShape, Sample, Scene
-from gw.worlds.drawing.painter import GRID, SHADES, SIGNS, WALLS, Painter
+from gw.worlds.drawing.painter import Painter
+from gw.worlds.drawing.scene import scene_of
 
 # Text stays text, and the same scene gives the same bytes.
 _SETTINGS = {
@@ -25,6 +31,7 @@ _METADATA: dict[str, dict[str, str | None]] = {
     "pdf": {"CreationDate": None},
     "png": {},
 }
+_FOCUS, _REASON = "#e69f00", "#56b4e9"
 _MOST_ENTRIES = 20
 _ENTRY_PITCH = 1.2
 _DOTS_PER_INCH = 300
@@ -46,7 +53,7 @@ def as_image(scene: Scene, format: str, legend: bool) -> bytes:
         right = _draw_board(canvas, scene)
         if legend:
             _draw_legend(canvas, scene, max(right, board.width))
-        if scene.puzzle is None and not any(layer.marks for layer in scene.layers):
+        if not (scene.filled or scene.draws_contents or any(e.marks for e in scene.layers)):
             _draw_example(canvas, scene)
         if format != "svg" and (key := make_legible(axes.texts)):
             below = min(text.get_window_extent().y0 for text in axes.texts) / figure.bbox.height
@@ -56,6 +63,44 @@ def as_image(scene: Scene, format: str, legend: bool) -> bytes:
             image, format=format, dpi=resolution, bbox_inches="tight", metadata=_METADATA[format]
         )
     return image.getvalue()
+
+
+def draw_puzzle(
+    axes: Axes,
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    solution: GridLike | None = None,
+    cells: Iterable[Cell] = (),
+    clues: Iterable[Rule] = (),
+) -> None:
+    """Fill the axes with the grid and its clues, and no legend. Lay the figure out first.
+
+    `solution` may be partial. `cells` are ringed in orange, and the cells of `clues` tinted blue.
+    """
+    scene, board = scene_of(world, puzzle, solution), world.board
+    points = [0j, complex(board.width, board.height)]
+    for mark in scene.marks("outside", "text"):
+        at, inside = mark.points[0], mark.points[-1]
+        reach = max(
+            0.62 * len(mark.label.split()), 0.3 * len(mark.label) * (at.imag == inside.imag)
+        )
+        points += (at + reach * (at - inside) + side for side in (-0.4 - 0.4j, 0.4 + 0.4j))
+    xs, ys = [point.real for point in points], [point.imag for point in points]
+    left, right, top, bottom = min(xs) - 0.1, max(xs) + 0.1, min(ys) - 0.1, max(ys) + 0.1
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    axes.set_axis_off()
+    axes.apply_aspect()
+    across = axes.get_window_extent().width * 72 / axes.figure.dpi
+    canvas = Canvas(axes, board, points_per_cell=across / (right - left))
+    earlier = len(axes.texts)
+    _draw_board(canvas, scene)
+    for rule in clues:
+        area = set(rule.cells) or {cell for c in rule.constraints for cell in cells_of(c)}
+        if len(area) < board.size - len(board.holes):
+            canvas.fill(area, _REASON, SHADES + 0.8, alpha=0.35)
+    canvas.strokes(canvas.border(cells, 0.06), _FOCUS, 0.09, SIGNS + 1)
+    make_legible(axes.texts[earlier:])
 
 
 def _draw_board(canvas: Canvas, scene: Scene) -> float:
@@ -77,6 +122,11 @@ def _draw_example(canvas: Canvas, scene: Scene) -> None:
 
 def _draw_grid(canvas: Canvas, scene: Scene, thin: float, thick: float) -> None:
     board = scene.board
+    if lattice := scene.marks("lattice"):
+        rows, cols = range(board.height + 1), range(board.width + 1)
+        dots = ((at, at + 0.001) for at in (complex(col, row) for row in rows for col in cols))
+        canvas.strokes(dots, lattice[0].colour, 0.14, WALLS + 0.5, cap="round")
+        return
     right, down = complex(board.width), board.height * 1j
     rules = [(row * 1j, row * 1j + right) for row in range(1, board.height)]
     rules += [(complex(col), col + down) for col in range(1, board.width)]
@@ -100,7 +150,8 @@ def _draw_legend(canvas: Canvas, scene: Scene, right: float) -> None:
     longer = max(board.height, board.width)
     zoom = max(1.0, longer / 10)
     left = right + 0.6 * zoom
-    shown = scene.layers[:_MOST_ENTRIES]
+    listed = [layer for layer in scene.layers if layer.is_listed]
+    shown = listed[:_MOST_ENTRIES]
     per_column = max(5, int((board.height / zoom + 0.2) / _ENTRY_PITCH))
     for start in range(0, len(shown), per_column):
         widest = 0
@@ -112,7 +163,7 @@ def _draw_legend(canvas: Canvas, scene: Scene, right: float) -> None:
             entry.text(1.2 + 0.5j, "\n".join(lines), 0.29, ha="left", va="center")
             widest = max([widest, *map(len, lines)])
         left += zoom * (1.6 + 0.18 * widest)
-    if hidden := len(scene.layers) - len(shown):
+    if hidden := len(listed) - len(shown):
         canvas.text(complex(left, 0.5 * zoom), f"and {hidden} more", 0.29 * zoom, ha="left")
 
 
@@ -127,7 +178,7 @@ def _draw_map(canvas: Canvas, scene: Scene, layer: Layer) -> None:
         points = [canvas.centre(cell) for cell in mark.cells]
         if mark.shape in get_args(PointShape):
             canvas.disc(sum(points) / len(points), 0.3, layer.colour, SIGNS)
-        elif mark.shape in (*get_args(PathShape), "outside"):
+        elif mark.shape in (*get_args(PathShape), "line", "outside"):
             canvas.path(points, layer.colour, 0.5 if len(layer.marks) < 6 else 0.25, SIGNS)
         elif mark.shape != "note" or mark is layer.marks[0]:
             areas.append(mark.cells)

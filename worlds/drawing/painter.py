@@ -3,20 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import assert_never, get_args
+from typing import get_args
 
 from gw.compiler.grid import BLANK
 from gw.compiler.ir import Cell
 from gw.worlds import shapes
-from gw.worlds.drawing.canvas import INK, Canvas, Point, tint
+from gw.worlds.drawing.canvas import INK, LINES, OUTLINES, PAPER, SHADES, SIGNS, Canvas, tint
 from gw.worlds.drawing.fonts import extent
-from gw.worlds.drawing.marks import AreaShape, Mark, PointShape, Scene
+from gw.worlds.drawing.glyphs import Glyphs
+from gw.worlds.drawing.marks import AreaShape, GlyphShape, Mark, Point, PointShape, Scene
 from gw.worlds.drawing.room import Room
 
-# From back to front.
-SHADES, LINES, GRID, OUTLINES, WALLS, SIGNS = range(1, 7)
-_PAPER = "white"
-_HOLE = "#555555"
+_SOLVED = "#1f6fb2"
 _CORNERS = (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)
 _IN_A_CELL = [complex(x, y) for x in (0, -0.27, 0.27) for y in (0.34, -0.34)]
 _IN_A_CELL += [complex(x, y) for y in (0, 0.17, -0.17) for x in (-0.33, 0.33)]
@@ -29,7 +27,13 @@ class Painter:
     def __init__(self, canvas: Canvas, scene: Scene) -> None:
         self._canvas, self._scene = canvas, scene
         self.room = Room()
-        self._marks = [(mark, layer.colour) for layer in scene.layers for mark in layer.marks]
+        self._glyphs = Glyphs(canvas, scene, self.room)
+        self._marks = [
+            (mark, mark.colour or layer.colour)
+            for layer in scene.layers
+            for mark in layer.marks
+            if mark.shape not in get_args(GlyphShape)
+        ]
         outlined = (mark for mark, _ in self._marks if mark.shape in ("cage", "outline"))
         self._cover = Counter(cell for mark in outlined for cell in mark.cells)
         signs = (mark for mark, _ in self._marks if mark.shape in get_args(PointShape))
@@ -44,7 +48,8 @@ class Painter:
 
     def paint(self) -> None:
         """Marks with little choice of place go first."""
-        self._givens()
+        self._glyphs.paint(self._scene.marks(*get_args(GlyphShape)))
+        self._contents()
         for mark, colour in sorted(self._marks, key=lambda each: self._turn(each[0])):
             self._paint(mark, colour)
 
@@ -54,26 +59,28 @@ class Painter:
         first = ("badge", *get_args(PointShape), *get_args(AreaShape))
         return (*first, mark.shape).index(mark.shape)
 
-    def _givens(self) -> None:
-        canvas, puzzle = self._canvas, self._scene.puzzle
-        names = [str(symbol) for symbol in canvas.board.symbols]
-        size = min(0.58, 1.3 / max(map(len, names)))
-        if holes := set(canvas.board.holes):
-            canvas.fill(holes, _HOLE, SHADES)
-        for cell, place in enumerate(puzzle.cells if puzzle else ()):
-            if place != BLANK and cell not in holes:
-                canvas.text(canvas.centre(cell), names[place], size)
-                self.room.claim([canvas.centre(cell)], 0.72 * extent(names[place], size))
+    def _contents(self) -> None:
+        canvas, scene = self._canvas, self._scene
+        shades = scene.shades()
+        for colour in dict.fromkeys(shades.values()):
+            canvas.fill([cell for cell in shades if shades[cell] == colour], colour, SHADES - 0.5)
+        size = min(0.58, 1.3 / max(len(str(symbol)) for symbol in canvas.board.symbols))
+        for cell, name in scene.written().items():
+            at, is_given = canvas.centre(cell), scene.puzzle and scene.puzzle.cells[cell] != BLANK
+            canvas.text(at, name, size, self._glyphs.ink_at(at, INK if is_given else _SOLVED))
+            self.room.claim([at], 0.72 * extent(name, size))
+        for cell in sorted(scene.ticked()):
+            self._glyphs.tick(canvas.centre(cell))
 
     def _paint(self, mark: Mark, colour: str) -> None:
         canvas = self._canvas
         points = [canvas.centre(cell) for cell in mark.cells]
         match mark.shape:
-            case "shade":
+            case "wash":
                 canvas.fill(mark.cells, colour, SHADES, alpha=0.2)
             case "cage" | "outline":
                 self._outline(mark, colour)
-            case "line":
+            case "band":
                 self._line(points, colour, 0.22, mark.label)
             case "trail":
                 self._line(points, tint(colour, 0.5), 0.06, mark.label, colour)
@@ -88,7 +95,7 @@ class Painter:
             case "dumbbell":
                 self._line(points, colour, 0.06)
                 for end in (points[0], points[-1]):
-                    canvas.disc(end, 0.38, _PAPER, LINES + 0.5, edge=colour)
+                    canvas.disc(end, 0.38, PAPER, LINES + 0.5, edge=colour)
             case "arrow":
                 self._arrow(points[: mark.bulb], points[mark.bulb :], colour)
             case "link":
@@ -111,15 +118,13 @@ class Painter:
                 canvas.fill(mark.cells, tint(colour, 0.3), SHADES + 0.5, side=0.7)
             case "outside":
                 self._clue(mark, colour)
-            case _:
-                assert_never(mark.shape)
 
     def _label(
         self, places: Sequence[Point], text: str, size: float, colour: str, backed: bool = True
     ) -> None:
         if text:
             at, scale = self.room.claim(places, extent(text, size))
-            backing = {"facecolor": _PAPER, "edgecolor": "none", "pad": 0.3} if backed else None
+            backing = {"facecolor": PAPER, "edgecolor": "none", "pad": 0.3} if backed else None
             self._canvas.text(at, text, size * scale, colour, SIGNS + 0.2, bbox=backing)
 
     def _outline(self, mark: Mark, colour: str) -> None:
@@ -175,7 +180,7 @@ class Painter:
             self._line([start, *shaft], colour, 0.05)
             canvas.path([shaft[-1], shaft[-1] + 0.15 * heading], colour, 0.05, LINES)
             self._head(shaft[-1] + 0.15 * heading, heading, 0.24, colour, 0.05, LINES)
-        for fill, radius, z in ((colour, 0.41, LINES + 0.4), (_PAPER, 0.36, LINES + 0.5)):
+        for fill, radius, z in ((colour, 0.41, LINES + 0.4), (PAPER, 0.36, LINES + 0.5)):
             canvas.path(bulb, fill, 2 * radius, z)
             canvas.disc(bulb[0], radius, fill, z)
 
@@ -209,7 +214,7 @@ class Painter:
             places = self._meeting(mark, [small, large])
         middle, scale = self.room.claim(places, 0.3 + 0.3j)
         growing = _unit(large - small)
-        self._canvas.disc(middle, 0.17 * scale, _PAPER, SIGNS)
+        self._canvas.disc(middle, 0.17 * scale, PAPER, SIGNS)
         self._head(middle - 0.1 * scale * growing, -growing, 0.22 * scale, INK, 0.045, SIGNS + 0.1)
         if mark.label == "≤":
             below = middle + 0.21j * scale * (growing if growing.real > 0 else -growing)
@@ -227,7 +232,7 @@ class Painter:
             for point in points:
                 self._canvas.path([point, middle], tint(INK, 0.4), 0.03, LINES)
                 self._canvas.disc(point, 0.07, tint(INK, 0.4), LINES)
-        fill, ink = (INK, _PAPER) if mark.shape == "dot" else (_PAPER, INK)
+        fill, ink = (INK, PAPER) if mark.shape == "dot" else (PAPER, INK)
         self._canvas.disc(middle, radius * scale, fill, SIGNS, edge=INK)
         lines = [" ".join(words[start : start + 2]) for start in range(0, len(words), 2)]
         size = 0.21 * scale
@@ -249,8 +254,7 @@ class Painter:
 
     def _outside(self, mark: Mark) -> tuple[Point, Point]:
         """Where a clue stands, and its step into the grid."""
-        down, right = shapes.crossing(self._canvas.board, mark.cells) or (0, 1)
-        return self._canvas.centre(mark.cells[0]) - complex(right, down), complex(right, down)
+        return mark.points[0], mark.points[1] - mark.points[0]
 
     def _clue(self, mark: Mark, colour: str) -> None:
         """Where clues share a place, a diagonal's keeps to its arrow, and the others step back."""
@@ -259,6 +263,13 @@ class Painter:
         if diagonal:
             self._canvas.path([at + 0.3 * step, at + 0.46 * step], colour, 0.03, SIGNS)
             self._head(at + 0.46 * step, _unit(step), 0.12, colour, 0.03, SIGNS)
+        elif not shared and self._scene.draws_contents or " " in mark.label:
+            words = mark.label.split()[:: -1 if step.real + step.imag > 0 else 1]
+            for word in words:
+                pitch = max(0.62, extent(word, 0.46).real + 0.1) if step.real else 0.62
+                self._label([at + (0.3 - pitch / 2) * step], word, 0.46, colour, backed=False)
+                at -= pitch * step
+            return
         if diagonal and shared:
             above_or_below = 0 < at.real < self._canvas.board.width
             places = [at + (0.24 * step.real if above_or_below else 0.24j * step.imag)]

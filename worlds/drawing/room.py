@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import floor
 from typing import NamedTuple
 
-from gw.worlds.drawing.canvas import Point
+from gw.worlds.drawing.marks import Point
 
 _SCALES = (1.0, 0.8, 0.6, 0.45)
 

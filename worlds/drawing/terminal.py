@@ -1,16 +1,20 @@
 """A scene as plain text: the grid, with a letter beside each marked cell, and a legend."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import cycle, pairwise
 from string import ascii_lowercase, ascii_uppercase
+from typing import get_args
 
-from gw.compiler.grid import BLANK, HOLE, Board
+from gw.compiler.grid import Board
 from gw.compiler.ir import Cell
 from gw.worlds import shapes
-from gw.worlds.drawing.marks import Layer, Mark, Scene
+from gw.worlds.drawing.characters import faces_of
+from gw.worlds.drawing.marks import GlyphShape, Layer, Mark, Point, Scene, centre, is_dark
 
 _JUNCTIONS = " ╵╶└╷│┌├╴┘─┴┐┤┬┼"  # By the walls that meet there: up 1, right 2, down 4, left 8.
-_PATHS = {"line", "trail", "thermometer", "dumbbell", "arrow"}
+_BENDS = " ╹╺┗╻┃┏┣╸┛━┻┓┫┳╋"  # The same, for lines through cells.
+_PATHS = {"band", "trail", "thermometer", "dumbbell", "arrow"}
 _STROKES = {(0, 1): "-", (1, 0): "¦", (1, 1): "\\", (1, -1): "/"}
 _ORDERS = {(0, 1): "<", (0, -1): ">", (1, 0): "^", (-1, 0): "v"}
 _POINTS = {"ring": "○", "dot": "●"}
@@ -24,11 +28,14 @@ def as_text(scene: Scene) -> str:
     # A bare number outside the grid cannot say which of several rules it belongs to.
     outside = sum(any(mark.shape == "outside" for mark in layer.marks) for layer in scene.layers)
     for layer in scene.layers:
-        legend.append(f"{layer.title}{_sample_note(scene.board, layer)}")
-        for mark, text in _listed(scene.board, layer):
-            if mark.shape == "outside" and outside > 1 or not page.place_alone(mark):
+        lettered = []
+        for mark, text in _listed(scene.board, layer, page.unplaced):
+            is_ambiguous = mark.shape == "outside" and outside > 1 and layer.is_listed
+            if is_ambiguous or not page.place_alone(mark):
                 page.place(mark, letter := next(letters))
-                legend.append(f"  {letter} {text}")
+                lettered.append(f"  {letter} {text}")
+        if layer.is_listed or lettered:
+            legend += [f"{layer.title or 'Marks'}{_sample_note(scene.board, layer)}", *lettered]
     return "\n".join([*page.lines(), *([""] if legend else []), *legend])
 
 
@@ -43,18 +50,20 @@ def _sample_note(board: Board, layer: Layer) -> str:
     return f": all over the grid, as {focus} {tie} {_cells(board, sample.cells)}"
 
 
-def _listed(board: Board, layer: Layer) -> Iterator[tuple[Mark, str]]:
+def _listed(board: Board, layer: Layer, unplaced: set[Mark]) -> Iterator[tuple[Mark, str]]:
     """Marks of single cells that look alike share a line."""
     alike: dict[tuple[str, str], Mark] = {}
     for number, mark in enumerate(layer.marks):
-        key = (
-            mark.shape,
-            mark.label if len(mark.cells) == 1 and mark.shape != "cage" else str(number),
-        )
+        if mark.shape in get_args(GlyphShape) and mark not in unplaced:
+            continue
+        is_single = len(mark.cells) == 1 and mark.shape not in ("cage", "outside")
+        key = mark.shape, mark.label if is_single else str(number)
         earlier = alike[key].cells if key in alike else ()
-        alike[key] = Mark(mark.shape, earlier + mark.cells, mark.label, mark.bulb)
+        alike[key] = replace(mark, cells=earlier + mark.cells)
     for mark in alike.values():
         label = {"disc": "odd", "square": "even"}.get(mark.shape, mark.label)
+        if mark in unplaced:
+            label = label or mark.shape
         if mark.shape == "copy":
             label = f"+{label.partition('+')[2]}" if "+" in label else "="
         yield mark, f"{label}: {_cells(board, mark.cells)}" if label else _cells(board, mark.cells)
@@ -70,17 +79,71 @@ class _Page:
 
     def __init__(self, scene: Scene) -> None:
         self._board = board = scene.board
-        self._symbol_width = max(len(str(symbol)) for symbol in board.symbols)
+        faces, self.unplaced = faces_of(scene)
+        widths = [len(face) for face in faces.values()]
+        widths += [len(m.label) - 2 for m in scene.marks("corner") if m not in self.unplaced]
+        if not scene.draws_contents:
+            widths += [len(str(symbol)) for symbol in board.symbols]
+        elif max(widths, default=0) <= 3:  # A face may fill the margins, and keep the grid square.
+            widths = []
+        self._symbol_width = max([1, *widths])
         self._pitch = self._symbol_width + 3
         self._characters: dict[tuple[int, int], str] = {}
         self._signs: set[tuple[int, int]] = set()
-        self._draw_walls(scene.walls())
-        for cell in range(board.size):
-            place = scene.puzzle.cells[cell] if scene.puzzle else BLANK
-            symbol = "." if place == BLANK else str(board.symbols[place])
-            symbol = HOLE if cell in board.holes else symbol
+        self._draw_shades(scene)
+        self._draw_walls(scene)
+        self._draw_lines(scene.marks("line"))
+        for cell, face in faces.items():
             y, x = self._corner(cell)
-            self._write(y + 1, x + 2, symbol.rjust(self._symbol_width))
+            if not scene.draws_contents:
+                self._write(y + 1, x + 2, face.rjust(self._symbol_width))
+            elif face != "." or (y + 1, x + self._pitch // 2) not in self._characters:
+                self._write(y + 1, x + self._pitch // 2 - (len(face) - 1) // 2, face)
+        for mark in scene.marks("corner", "spot", "text"):
+            self._draw_small(mark)
+
+    def _at(self, point: Point) -> tuple[int, int]:
+        return round(2 * point.imag), int(self._pitch * point.real)
+
+    def _draw_shades(self, scene: Scene) -> None:
+        """Shades run on between cells, so that an area reads as one."""
+        width, shades = self._board.width, scene.shades()
+        if not scene.draws_contents:
+            shades = {cell: shades[cell] for cell in shades if cell not in self._board.holes}
+        blocks = {c: "█" if is_dark(s) else "░" for c, s in shades.items() if s != "#ffffff"}
+        for cell, block in blocks.items():
+            y, x = self._corner(cell)
+            right = (cell + 1) % width > 0 and blocks.get(cell + 1) == block
+            self._write(y + 1, x + 1, block * (self._pitch - 1 + right))
+            if blocks.get(cell + width) == block:
+                square = right and blocks.get(cell + width + 1) == block
+                self._write(y + 2, x + 1, block * (self._pitch - 1 + square))
+
+    def _draw_lines(self, lines: list[Mark]) -> None:
+        arms: dict[tuple[int, int], int] = {}
+        for mark in lines:
+            for (y, x), (end_y, end_x) in map(sorted, pairwise(map(self._at, mark.points))):
+                if y != end_y and x != end_x:
+                    self._write((y + end_y) // 2, (x + end_x) // 2, "╲" if end_x > x else "╱")
+                    continue
+                down, right = int(end_y > y), int(end_x > x)
+                while (y, x) != (end_y, end_x):
+                    arms[y, x] = arms.get((y, x), 0) | (4 if down else 2)
+                    y, x = y + down, x + right
+                    arms[y, x] = arms.get((y, x), 0) | (1 if down else 8)
+        self._characters.update({at: _BENDS[ways] for at, ways in arms.items()})
+
+    def _draw_small(self, mark: Mark) -> None:
+        """A corner's label stands on the side above its cell. Others stand beside cells."""
+        at = mark.points[0]
+        if mark in self.unplaced:
+            return
+        if mark.shape == "corner":
+            y, x = self._corner(min(mark.cells))
+            self._write(y, x + 1, mark.label)
+        elif at != centre(self._board, mark.cells[0]):
+            (y, x), text = self._at(at), mark.label or "•" * (mark.shape == "spot")
+            self._write(y, x - (len(text) - 1) // 2, text)
 
     def _corner(self, cell: Cell) -> tuple[int, int]:
         row, col = divmod(cell, self._board.width)
@@ -89,12 +152,17 @@ class _Page:
     def _write(self, y: int, x: int, text: str) -> None:
         self._characters.update({(y, x + step): character for step, character in enumerate(text)})
 
-    def _draw_walls(self, walls: set[tuple[Cell, Cell]]) -> None:
+    def _draw_walls(self, scene: Scene) -> None:
         height, width = self._board.height, self._board.width
-        upright = {(row, col) for row in range(height) for col in (0, width)}
-        upright |= {divmod(b, width) for a, b in walls if b - a != width}
-        level = {(row, col) for row in (0, height) for col in range(width)}
-        level |= {divmod(b, width) for a, b in walls if b - a == width}
+        edges = [mark.points[0] for mark in scene.marks("edge")]
+        upright = {(int(at.imag), int(at.real)) for at in edges if at.imag % 1}
+        level = {(int(at.imag), int(at.real)) for at in edges if at.real % 1}
+        if not (is_lattice := bool(scene.marks("lattice"))):
+            walls = scene.walls()
+            upright |= {(row, col) for row in range(height) for col in (0, width)}
+            upright |= {divmod(b, width) for a, b in walls if b - a != width}
+            level |= {(row, col) for row in (0, height) for col in range(width)}
+            level |= {divmod(b, width) for a, b in walls if b - a == width}
         for row, col in upright:
             self._write(2 * row + 1, self._pitch * col, "│")
         for row, col in level:
@@ -103,9 +171,8 @@ class _Page:
             for col in range(width + 1):
                 up, down = (row - 1, col) in upright, (row, col) in upright
                 left, right = (row, col - 1) in level, (row, col) in level
-                self._write(
-                    2 * row, self._pitch * col, _JUNCTIONS[up + 2 * right + 4 * down + 8 * left]
-                )
+                if (ways := up + 2 * right + 4 * down + 8 * left) or is_lattice:
+                    self._write(2 * row, self._pitch * col, _JUNCTIONS[ways] if ways else "·")
 
     def _between(self, first: Cell, second: Cell, sign: str) -> bool:
         """Write the sign, unless another mark's is there."""
@@ -127,13 +194,22 @@ class _Page:
                 return self._between(*cells, sign)
             if mark.shape == "sign" and mark.label in ("X", "V"):
                 return self._between(*cells, mark.label)
-        if mark.shape != "outside" or step not in _ORDERS:
+        return mark.shape == "outside" and self._place_outside(mark)
+
+    def _place_outside(self, mark: Mark) -> bool:
+        """Several numbers run outwards, and read from the left or from the top."""
+        at, inside = mark.points
+        (y, x), step, words = self._at(at), inside - at, mark.label.split()
+        if abs(step) != 1 or (y, x) in self._characters:
             return False
-        y, x = self._corner(cells[0])
-        y, x = y + 1 - 2 * step[0], x + 2 - self._pitch * step[1]
-        if (y, x) in self._characters or len(mark.label) > 2:
+        if step.real:
+            self._write(y, x - (len(mark.label) - 1) * (step.real > 0), mark.label)
+        elif any(len(word) >= self._pitch for word in words):
             return False
-        self._write(y, x - (step[1] > 0), mark.label)
+        for line, word in enumerate(words if step.imag else ()):
+            self._write(
+                y + line - (len(words) - 1) * (step.imag > 0), x - (len(word) - 1) // 2, word
+            )
         return True
 
     def place(self, mark: Mark, letter: str) -> None:

@@ -35,7 +35,7 @@ FIVE = "grid 5x5\nsymbols 1..5\n"
             "distinct [rect(1, 1, 1, 2), rect(2, 1, 1, 2)]",
             [Mark("outline", (0, 1)), Mark("outline", (5, 6))],
         ),
-        ("distinct rect(1, 1, 2, 2)", [Mark("shade", (0, 1, 5, 6))]),
+        ("distinct rect(1, 1, 2, 2)", [Mark("wash", (0, 1, 5, 6))]),
     ],
 )
 def test_a_new_rule_is_drawn_from_its_constraints(body, marks):
@@ -99,7 +99,7 @@ def test_a_sign_between_two_cells_allows_just_what_the_rule_allows():
         ("thermo, _, x, _", "require x[1] > x[2]\nrequire x[2] > x[3]", "trail"),
         ("cage, _, x, 8", "distinct x\nrequire sum(x) == 8", "cage"),
         ("cage, _, x, 8", "require sum(x) == 8", "outline"),
-        ("whisper, _, x, 2", "apply Whisper(3, x)", "line"),
+        ("whisper, _, x, 2", "apply Whisper(3, x)", "band"),
         ("whisper, _, x, 3", "apply Whisper(2, x)", "trail"),
         ("arrow, _, x, _", "require x[1] == x[2] + x[3]", "arrow"),
         ("index, row, x, _", "apply RowIndexer(x)", "tag"),
@@ -119,8 +119,8 @@ def test_a_customary_mark_is_lent_only_to_a_rule_that_means_it(description, body
         ("Skyscraper(2, diagonal)", "trail", "2"),
         ("LittleKiller(4, [r1c2, r2c1])", "outside", "4"),
         ("LittleKiller(4, [r1c1, r2c2])", "trail", "4"),
-        ("Whisper(3, row(1))", "line", ""),
-        ("Whisper(2, row(1))", "line", "≥2"),
+        ("Whisper(3, row(1))", "band", ""),
+        ("Whisper(2, row(1))", "band", "≥2"),
         ("SlowThermo(row(1))", "thermometer", "≤"),
     ],
 )
