@@ -24,7 +24,7 @@ class Group(NamedTuple):
     members: tuple[Candidate, ...]
     bits: Candidates
     is_full: bool
-    source: ir.Constraint | None
+    sources: tuple[ir.Constraint, ...]  # Empty for a cell.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -47,7 +47,7 @@ class Rulebook:
         self.limits: list[list[ir.Domain]] = [[] for _ in range(world.board.size)]
         self.links: list[list[ir.Pair | ir.Distinct]] = [[] for _ in range(world.board.size)]
         self.groups = [
-            _group(range(start, start + symbols), True, None)
+            _group(range(start, start + symbols), True)
             for start in range(0, self.size, symbols)
         ]
         differ = tuple(((1 << symbols) - 1) ^ 1 << s for s in range(symbols))
@@ -100,9 +100,9 @@ class Rulebook:
         return sum((anything & ~allowed) << cell * self.symbols for cell, allowed in others)
 
 
-def _group(members: Iterable[Candidate], is_full: bool, source: ir.Constraint | None) -> Group:
+def _group(members: Iterable[Candidate], is_full: bool, *sources: ir.Constraint) -> Group:
     listed = tuple(members)
-    return Group(listed, sum(1 << member for member in listed), is_full, source)
+    return Group(listed, sum(1 << member for member in listed), is_full, sources)
 
 
 def _named(rules: Iterable[Rule]) -> Iterator[Rule]:

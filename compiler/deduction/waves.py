@@ -87,11 +87,13 @@ def waves(book: Rulebook, puzzle: Grid, solution: Cells, deadline: Deadline) -> 
 
 
 def _singles(book: Rulebook, groups: Sequence[Group], alive: Candidates) -> list[Move]:
-    return [
+    """People see a symbol's last place sooner than a cell's last symbol, as their times show."""
+    moves = [
         Move("single", (left.bit_length() - 1) // book.symbols, left, group)
         for group in groups
         if (left := group.bits & alive).bit_count() == 1 and group.is_full
     ]
+    return [move for move in moves if move.source and move.source.sources] or moves
 
 
 def _supposing(book: Rulebook, alive: Candidates, wrong: Sequence[Candidate]) -> list[Trials]:
