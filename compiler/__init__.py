@@ -1,6 +1,7 @@
 """Grounding, the constraint IR, its back ends, and the questions asked of a world."""
 
 from gw.compiler.counting import Count, count
+from gw.compiler.deduction.rating import Rating, rate
 from gw.compiler.digging import DugPuzzle, dig
 from gw.compiler.grid import Board, Grid
 from gw.compiler.queries.checking import Check, check
@@ -22,6 +23,7 @@ __all__ = [
     "Grid",
     "Inference",
     "JobError",
+    "Rating",
     "World",
     "check",
     "compile_world",
@@ -29,6 +31,7 @@ __all__ = [
     "dig",
     "explain",
     "infer",
+    "rate",
     "solve",
     "solve_all",
 ]

@@ -47,8 +47,7 @@ class Rulebook:
         self.limits: list[list[ir.Domain]] = [[] for _ in range(world.board.size)]
         self.links: list[list[ir.Pair | ir.Distinct]] = [[] for _ in range(world.board.size)]
         self.groups = [
-            _group(range(start, start + symbols), True)
-            for start in range(0, self.size, symbols)
+            _group(range(start, start + symbols), True) for start in range(0, self.size, symbols)
         ]
         differ = tuple(((1 << symbols) - 1) ^ 1 << s for s in range(symbols))
         formulas: list[ir.Formula] = []
