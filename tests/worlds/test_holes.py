@@ -113,3 +113,10 @@ def test_a_dataset_keeps_the_holes(tmp_path):
     assert {text[0] + text[10] for row in rows for text in row.split(",")[1:3]} == {"##"}
     again = import_csv(tmp_path / "rows.csv", tmp_path / "again", world=WORLD)
     assert sorted(again["train"].puzzles.tolist()) == sorted(dataset["train"].puzzles.tolist())
+
+
+@pytest.mark.parametrize("header", ["puzzle,solution\n", ""])
+def test_a_csv_row_that_starts_with_a_hole_is_no_comment(tmp_path, header):
+    puzzles = [SOLUTION[:at] + "." + SOLUTION[at + 1 :] for at in (4, 5)]
+    (tmp_path / "p.csv").write_text(header + "".join(f"{p},{SOLUTION}\n" for p in puzzles))
+    assert len(import_csv(tmp_path / "p.csv", tmp_path / "d", world=WORLD)["train"].puzzles) == 2

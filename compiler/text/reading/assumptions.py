@@ -10,7 +10,7 @@ from gw.compiler.text.reading.findings import quoted
 from gw.compiler.text.reading.notation import DRAWING, Notation, notation_of
 
 _SAMPLE = 50_000
-_NEVER_BLANK = set(string.digits + ",;\"'[]{}()") | set(DRAWING) - {"-"}
+_NEVER_BLANK = set(string.digits + ",;\"'[]{}()") | set(DRAWING) - {"-", "+"}
 _BLANK_WORDS = re.compile(
     r"(?<![\w-])(?:-1|nan|none|null|n/?a|([-._*?x])\1)(?![\w.-])", re.IGNORECASE
 )

@@ -28,6 +28,9 @@ def _solo(found: re.Match[str], _: Notation) -> str:
                 f"this is a Solo game id of the {kind} kind, whose {parts} the world does not have"
             )
             raise Misread(title, hint=f"write the {parts} as rules, and type the givens alone")
+    if "x" in flags:
+        title = "this is a Solo game id of the X kind, whose diagonals the world may not have"
+        raise Misread(title, hint="if the world has that rule, take the last `x` off the id's size")
     steps = re.findall("[0-9]+|[^_]", found["cells"])
     return " ".join("_ " * (ord(s) - 96) if "a" <= s <= "z" else s for s in steps)
 
@@ -52,6 +55,12 @@ def _run_lengths(found: re.Match[str], notation: Notation) -> str:
 def _unless_cells(found: re.Match[str], notation: Notation) -> str:
     """`**5**` is five cells where a star is the blank."""
     return found[0] if notation.blank == "*" else found[1]
+
+
+def _plain_box(found: re.Match[str], notation: Notation) -> str:
+    """A banner of comments has fewer lines than a box, and a blank or a symbol draws no box."""
+    is_box = found[0].count("\n") > notation.board.height and found[1] not in notation.codes
+    return found[0].replace(found[1], "|") if is_box else found[0]
 
 
 def _html_row(found: re.Match[str], _: Notation) -> str:
@@ -90,6 +99,18 @@ _FORMATS = (
         r"^x *= *(?P<x>[0-9]{1,9}) *, *y *= *(?P<y>[0-9]{1,9}).*\n(?P<cells>[^!]*)!",
         _run_lengths,
     ),
+    _Format("skipped a player's digits", "[State]", r"^\[State\][^\[]*", lambda *_: ""),
+    _Format("skipped markup", "/", r"(?i)\[/?code\]|</?(?:pre|code)>", lambda *_: " "),
+    _Format("read `\\n` as the end of a row", "\\n", r"\\n(?![a-wyz])", lambda *_: " "),
+    *(
+        _Format(
+            f"took `{mark}` for the walls of a box",
+            mark * 5,
+            rf"^ *([{mark}])\1{{4,}} *(?:\n *\1.*\1 *$)+",
+            _plain_box,
+        )
+        for mark in "*#"
+    ),
     _Format("skipped a terminal's colours", "\x1b", r"\x1b\[[0-9;]*m", lambda *_: ""),
     _Format(
         "skipped Markdown's bold",
@@ -126,9 +147,10 @@ def as_typed(text: str, notation: Notation, remarks: Remarks) -> str:
                 typed = form.rewrite(found, notation)
             except Misread as error:
                 raise error.at(line) from None
-            remarks.add(line, form.remark)
+            if typed != found[0]:
+                remarks.add(line, form.remark)
             breaks = found[0].count("\n")
-            pieces += [text[end : found.start()], typed, "\n" * breaks]
+            pieces += [text[end : found.start()], typed, "\n" * (breaks - typed.count("\n"))]
             line, end = line + breaks, found.end()
         text = "".join([*pieces, text[end:]])
     return text

@@ -7,12 +7,13 @@ from statistics import mode
 from gw.compiler.grid import BLANK, Cells
 from gw.compiler.text.reading.findings import Found, Misread, Remarks
 from gw.compiler.text.reading.gaps import without_gaps
-from gw.compiler.text.reading.lines import Line, is_plain, misfit, read_line
+from gw.compiler.text.reading.lines import Line, is_numeral, is_plain, misfit, read_line
 from gw.compiler.text.reading.notation import Notation
 from gw.compiler.text.reading.pencil_marks import with_pencil_marks
 
 _LABEL = re.compile(
-    r"[\s|]*(?:row ?|r)?([0-9]+|[a-z])(?:\s*:|[.)] |[,;\s]|(?=[|│]))", re.IGNORECASE
+    r"""[\s|]*(?:row ?|r)?["\[]?([0-9]+|[a-z])(?:"|,\])?(?:\s*:|[.)] |[,;\s]|(?=[|│]))""",
+    re.IGNORECASE,
 )
 _NO_LABEL = re.compile(r"()[,;\t]")
 _NARROW = 6
@@ -30,12 +31,10 @@ class Layout:
         """The grids on these numbered lines."""
         every = (read_line(self.notation, number, text) for number, text in texts)
         lines = without_gaps(self.notation, [line for line in every if line.cells or line.skipped])
-        found = self._unless_alternating(
-            with_pencil_marks(self.notation, list(self._assemble(lines)))
-        )
+        found = with_pencil_marks(self.notation, list(self._assemble(lines)))
         if not found and lines and lines[0].fault:
             raise lines[0].fault.at(lines[0].number)
-        return found
+        return self._unless_answered(found)
 
     def one(self, text: str, line: int) -> Found:
         """The one grid in a field of a record that starts on `line`."""
@@ -58,12 +57,16 @@ class Layout:
             self.remarks.add(solution.line, "skipped the solution that goes with the puzzle")
         return [solution if self.solved else puzzle]
 
-    def _unless_alternating(self, found: list[Found]) -> list[Found]:
-        """In a list in which every puzzle is followed by its solution, the two go together."""
-        pairs = [found[at : at + 2] for at in range(0, len(found), 2)] if len(found) > 3 else []
-        if len(found) % 2 or not pairs or not all(_is_answered(*pair) for pair in pairs):
+    def _unless_answered(self, found: list[Found]) -> list[Found]:
+        """Where the full grids solve the others, in order, each goes with its puzzle."""
+        solutions = [grid for grid in found if _blanks(grid.cells) <= 1]
+        if 2 * len(solutions) != len(found):
             return found
-        return [grid for pair in pairs for grid in self.paired(pair)]
+        puzzles = [grid for grid in found if _blanks(grid.cells) > 1]
+        pairs = list(zip(puzzles, solutions, strict=False))
+        if not all(_completes(s.cells, p.cells) and max(p.cells) >= 0 for p, s in pairs):
+            return found
+        return [grid for pair in pairs for grid in self.paired(list(pair))]
 
     def _assemble(self, lines: list[Line]) -> Iterator[Found]:
         size, at = self.board.size, 0
@@ -75,7 +78,9 @@ class Layout:
                 rows, end = [line], at + 1
             elif labelled := self._labelled(lines, at):
                 rows, end = labelled
-            elif not line.cells and not (line.damaged and line.is_numeral):
+            elif beside := self._side_by_side(lines[at : at + self.board.height]):
+                rows, end = beside, at + self.board.height
+            elif not line.cells and not (line.damaged and is_numeral(self.notation, line)):
                 at = self._skip_titles(lines, at)
                 continue
             else:
@@ -83,7 +88,8 @@ class Layout:
                 end = at + len(rows)
                 if fault := self._fault(rows, lines[max(at - 1, 0)], lines[end : end + 1]):
                     # In a narrow grid, a short number may as well be a damaged row.
-                    if not line.is_numeral or self.board.width - 1 <= len(line.cells) <= _NARROW:
+                    is_narrow = self.board.width - 1 <= len(line.cells) <= _NARROW
+                    if is_narrow or not is_numeral(self.notation, line):
                         raise fault
                     self.remarks.add(line.number, "skipped {} as a title", line.text)
                     numeral, at = fault, at + 1
@@ -113,6 +119,28 @@ class Layout:
             return [Found(number, cells)]
         starts = range(0, len(cells), size)
         return self.paired([Found(number, cells[start : start + size]) for start in starts])
+
+    def _side_by_side(self, block: list[Line]) -> list[Line] | None:
+        """The rows of grids that stand next to each other, one grid after another."""
+        height, width, first = self.board.height, self.board.width, block[0]
+        across, odd = divmod(len(first.cells), width)
+        if odd or across < 2 or [len(line.cells) for line in block] != [across * width] * height:
+            return None
+        if height % across == 0 and 2 * sum(map(self._has_gutters, block)) <= height:
+            if all(len(line.text.split()) == 1 and not line.fields for line in block):
+                return None
+            title = "cannot tell whether these are grids side by side, or grids that wrap"
+            hint = "put a wider gap between grids, or one row on each line"
+            raise Misread(title, first.number, hint)
+        self.remarks.add(first.number, "read grids side by side")
+        starts = range(0, across * width, width)
+        return [row._replace(cells=row.cells[at : at + width]) for at in starts for row in block]
+
+    def _has_gutters(self, line: Line) -> bool:
+        """Whether the line is rows, with a gap between them that is wider than any inside one."""
+        gap = max(re.findall(r"\s+", text := line.text.strip().replace("\t", "  ")) or " ", key=len)
+        rows = (read_line(self.notation, 0, part) for part in text.split(gap))
+        return len(gap) > 1 and all(len(row.cells) == self.board.width for row in rows)
 
     def _skip_titles(self, lines: list[Line], at: int) -> int:
         line = lines[at]
@@ -162,10 +190,7 @@ class Layout:
     def _labelled(self, lines: list[Line], at: int) -> tuple[list[Line], int] | None:
         """Rows that are numbered or lettered in order, perhaps under the columns' numbers."""
         height, width = self.board.height, self.board.width
-        numbers = re.findall("[0-9]+", lines[at].text)
-        if len(numbers) == 1:
-            numbers = list(numbers[0])
-        is_header = numbers in ([str(n + first) for n in range(width)] for first in (0, 1))
+        is_header = _numbers_columns(lines[at], width)
         for start in (at + 1, at) if is_header else (at,):
             block = lines[start : start + height]
             # A table that starts in a sheet's second column has empty labels.
@@ -187,7 +212,22 @@ class Layout:
                     raise fault
                 self.remarks.add(lines[at].number, "skipped the labels of rows and columns")
                 return rows, start + height
+        rows, after = lines[at + 1 : at + 1 + height], lines[at + 1 + height : at + 2 + height]
+        # The columns' numbers alone look like a first row, but leave a row over.
+        if (
+            is_header
+            and width > _NARROW
+            and [len(row.cells) for row in rows] == [width] * height
+            and all(not (o.cells or o.damaged) or _numbers_columns(o, width) for o in after)
+        ):
+            self.remarks.add(lines[at].number, "skipped the labels of rows and columns")
+            return rows, at + 1 + height
         return None
+
+
+def _numbers_columns(line: Line, width: int) -> bool:
+    numbers = "".join(re.findall("[0-9]", line.text))
+    return numbers in ("".join(map(str, range(first, first + width))) for first in (0, 1))
 
 
 def _rows_from(lines: list[Line], at: int, size: int) -> list[Line]:
@@ -206,7 +246,8 @@ def _starts_short(counts: list[int], width: int) -> bool:
 def _in_order(labels: list[str]) -> bool:
     orders = [[str(n) for n in range(first, first + len(labels))] for first in (0, 1)]
     orders += [list(order[: len(labels)]) for order in ("abcdefghijklmnop", "abcdefghjklmnopq")]
-    return not any(labels) or [label.lower() for label in labels] in orders
+    labels = [label.lower() for label in labels]
+    return not any(labels) or labels in orders or labels[::-1] in orders
 
 
 def _blanks(cells: Sequence[int]) -> int:
@@ -216,8 +257,3 @@ def _blanks(cells: Sequence[int]) -> int:
 def _completes(solution: Cells, puzzle: Cells) -> bool:
     """Whether the solution keeps the givens, but for one slip."""
     return sum(0 <= given != held for given, held in zip(puzzle, solution, strict=True)) <= 1
-
-
-def _is_answered(puzzle: Found, solution: Found) -> bool:
-    is_full = _blanks(solution.cells) <= 1 < _blanks(puzzle.cells)
-    return is_full and _completes(solution.cells, puzzle.cells)

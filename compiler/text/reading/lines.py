@@ -30,12 +30,20 @@ _BESIDE_BORDER = re.compile(rf"(?<=[{_DRAWN}]{{3}})\s+[^\W\d_].*")
 _BAR = re.compile(f"[{BARS}]")
 _BRACKETS = set("[]{}()")
 _GROUP = re.compile(r"[\[{(]([^\[\]{}()]*)[\]})]")
-_NOTHING = re.compile(r"""(?<=[\[{(,])\s*(?:" ?"|' ?'|None|null|nil|nan|NaN)\s*(?=[\]}),])""")
+_NOTHING = re.compile(
+    r"""(?<=[\[{(,])\s*(?:" ?"|' ?'|None|null|nil|nan|NaN|undefined)\s*(?=[\]}),])"""
+    + r"|(?<=\[) (?=\])"
+)
 _ASSIGNMENT = re.compile(r"""[^=]*=[\s(\[{]*(?=[\[{"'])""")
+_CALL = re.compile(r".*?[a-zA-Z][\s(\[{]*[(\[{](?![a-zA-Z])")
 _DECIMAL = re.compile(r"-?[0-9]+\.0*")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NUMERAL = re.compile(
     r"\(?[0-9]{1,6}(?:[.):]|\.[0-9]{1,2})?|[0-9]{4}(?:[-/.][0-9]{2}){2}|([0-9]{1,2}) ?[ x×,] ?\1"
+)
+# A number with its trimmings, as in `Q1`, `== 2 ==` or `0.03s`, or a date, a time or `1/50`.
+_TRIMMED_NUMERAL = re.compile(
+    r"[^0-9._]*(?:[0-9]{1,8}|[0-9]{1,5}(?:[-/.:][0-9]{1,6}){1,2})[^0-9._]*"
 )
 
 
@@ -50,11 +58,6 @@ class Line(NamedTuple):
     damaged: bool = False  # The fault cannot be passed over.
     fields: int = 0  # Of a table's row.
     stretch: int = 0  # The most cells in one piece of a title.
-
-    @property
-    def is_numeral(self) -> bool:
-        """Whether it could be a puzzle's number, rating, date or size, as well as some cells."""
-        return bool(_NUMERAL.fullmatch(self.text.strip()))
 
 
 class _Word(NamedTuple):
@@ -114,6 +117,9 @@ class _Parser:
         drawn = line.count("_") + line.count(".")
         if self.width + 1 < drawn < self.size - 1 and _UNDERLINE.fullmatch(line):
             return drawn % self.width > 0 or "|" in line
+        is_rule = len(line) > self.width and len(set(line)) == 1 and not line.isalnum()
+        if is_rule and line[0] not in (*codes, *",;"):
+            return True
         if _RULER.fullmatch(line) and _ACROSS.search(line):
             return True
         return "---" in line and ".." not in "".join(line.split()) and bool(_BORDER.fullmatch(line))
@@ -143,6 +149,8 @@ class _Parser:
         texts = self.notation.word.findall(text)
         if len(texts) >= self.width > 1 and all(map(_DECIMAL.fullmatch, texts)):
             texts = [text.partition(".")[0] for text in texts]
+        if len(texts) > 1 and max(map(len, texts)) >= self.size > self.width:  # A record's fields.
+            return None
         cells = _joined([self.notation.spelt(text) for text in texts])
         if self.notation.marks and cells and 1 < len(cells) < self.width and min(cells) >= 0:
             return [marked(set(cells))]
@@ -200,6 +208,8 @@ class _Parser:
         if len(pieces := _BAR.split(self.text)) < 3:
             return None
         before, *boxes, after = pieces
+        if len(boxes) > self.width and not boxes[0] + boxes[-1]:  # Its walls are double.
+            boxes = list(filter(None, boxes))
         cells: list[int] | None = [c for c in map(self._one_cell, boxes) if c is not None]
         if not len(cells or ()) == len(boxes) == self.width:
             cells = self._slots(boxes) or _joined([w.cells for w in self._words(" ".join(boxes))])
@@ -248,7 +258,8 @@ class _Parser:
         if groups and all(len(word.cells or ()) == self.width for word in groups):
             row, note = groups, [w for w in words if not w.bracketed or len(w.cells or ()) <= 2]
         else:
-            head = _ASSIGNMENT.match(self.text)
+            is_led = words and not words[0].cells
+            head = _ASSIGNMENT.match(self.text) or (_CALL.match(self.text) if is_led else None)
             row, *rest = _runs(self._words(self.text[head.end() :]) if head else words) or [[]]
             note = [word for run in rest for word in run]
             if len(row) > self.width or (note and not self._is_prose(note)):
@@ -303,6 +314,13 @@ def misfit(notation: Notation, count: int) -> Misread:
     board = notation.board
     shape = f"a {board.height}x{board.width} grid has {board.size}"
     return Misread(f"this puzzle has {count} cells, but {shape}", hint="a blank is written . or _")
+
+
+def is_numeral(notation: Notation, line: Line) -> bool:
+    """Whether it could be a puzzle's number, rating, date or size, as well as some cells."""
+    text = line.text.strip()
+    is_short = 4 * len(text) < notation.board.size and len(line.cells) != notation.board.width
+    return bool(_NUMERAL.fullmatch(text) or (is_short and _TRIMMED_NUMERAL.fullmatch(text)))
 
 
 def is_plain(line: Line) -> bool:

@@ -22,6 +22,9 @@ DRAWING = "|+=-" + "".join(map(chr, range(0x2500, 0x2580)))
 PUNCTUATION = ",;:!/\\?&<>()[]{}\"'`"
 _TYPESET = {"–": "-", "—": "-", "−": "-", "…": "...", "“": '"', "”": '"', "‘": "'", "’": "'"}
 _TYPESET |= {chr(ord("０") + digit): str(digit) for digit in range(10)}
+_TYPESET |= dict.fromkeys(
+    "\u200b\u200e\u200f\u2060\ufe0f\u20e3", ""
+)  # Unseen, or an emoji's frame.
 _NO_CELL = 127
 _HOLE_MARK = "■"  # Stands for a hole while a text is read, since `#` also starts a comment.
 _BEFORE_A_WORD = re.compile(rf"{HOLE}[ \t]+(?=([^\W\d_]\w*))")
@@ -136,6 +139,8 @@ class Notation:
     def _without_joints(self, word: str) -> str:
         """Rows may be joined by any character but a symbol, even one that is a blank elsewhere."""
         height, width = self.board.height, self.board.width
+        if word.find(".") == self.board.size == len(word) - 1 and self.codes["0"] == ZERO:
+            return word[:-1] if "0" in word else word  # The full stop of a sentence.
         if height > 2 and len(word) - self.board.size in (height - 1, height):
             joints = word[width :: width + 1]
             if word.count(joints[0]) == len(joints) and self.codes.get(joints[0], BLANK) < 0:
@@ -174,6 +179,8 @@ class Notation:
             )
             hint = f"give the world `symbols 0..{top - 1}`, or write every blank the same way"
             raise Misread(title, line, hint)
+        if ZERO in used and cells.count(BLANK) == 1 and cells[-1] == BLANK:
+            raise Misread("this grid's blanks are 0, so its last cell may be a full stop", line)
         return Grid(self.board, tuple([max(code, BLANK) for code in cells]), marks)
 
 

@@ -11,6 +11,7 @@ from gw.compiler.text.reading.lines import read_line
 from gw.compiler.text.reading.notation import Notation, notation_of
 from gw.compiler.text.reading.tables import PUZZLE_FIELDS, SOLUTION_FIELDS
 
+_GRID_FIELDS = ("grid", "board", "givens", "clues")  # Beside one, a mask or regions are no puzzle.
 _GAP = re.compile(r"(?:\s+|#.*)*+")
 _KEY = re.compile(r'\{\s*"[^"\n]*"\s*:')
 
@@ -97,6 +98,7 @@ def _record(layout: Layout, record: dict[str, object], line: int) -> list[Found]
         if name in shaped or (name in fields and not shaped.keys() - SOLUTION_FIELDS):
             return _grids(layout, fields[name], line)
     others = [name for name in shaped if name not in SOLUTION_FIELDS]
+    others = [name for name in others if name in _GRID_FIELDS][:1] or others
     if not others:
         raise Misread(f"this record has no `{wanted[0]}`", line)
     for name in others:

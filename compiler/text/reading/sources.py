@@ -94,8 +94,10 @@ def _typed(layout: Layout, text: str) -> list[Found]:
         column = header.column(tables.SOLUTION_FIELDS) if layout.solved else None
         column = header.column(tables.PUZZLE_FIELDS) if column is None else column
         if column is not None:
-            rows = tables.rows((f"{line}\n" for line in lines), header)
-            return [layout.one(row[column], line) for line, row in rows]
+            rows = list(tables.rows((f"{line}\n" for line in lines), header, layout.board.size))
+            # A column titled `puzzle` may only number them.
+            if not rows or not all(0 < 2 * len(row[column]) < layout.board.size for _, row in rows):
+                return [layout.one(row[column], line) for line, row in rows]
     return layout.grids(enumerate(lines, 1))
 
 

@@ -26,19 +26,22 @@ def headers(lines: Iterable[str]) -> Iterator[Header]:
     """Each of the first lines that is no comment, read as a header."""
     for number, line in zip(range(1, LINES_ABOVE_HEADER + 1), lines, strict=False):
         separator = max(",;\t|", key=line.count)
-        if not line.startswith("#"):
-            yield Header(number, separator, _titles(line.split(separator)))
+        if not _is_comment(fields := line.rstrip("\n").split(separator), len(fields)):
+            yield Header(number, separator, _titles(fields))
 
 
-def rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Each record below the header, with the line on which it starts and a field for each title."""
+def rows(lines: Iterable[str], header: Header, size: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Each record below the header, with the line on which it starts and a field for each title.
+
+    A first field as long as a grid's `size` is no comment, whatever it starts with.
+    """
     below = (line for number, line in enumerate(lines, 1) if number > header.line)
     reader = csv.reader(below, delimiter=header.separator, skipinitialspace=True)
     line, width, first = header.line + 1, len(header.titles), header.titles[0]
     try:
         for row in reader:
-            # A source such as `#12` starts like a comment, and files joined repeat their header.
-            is_comment = row and row[0].startswith("#") and not _is_numbered(row, width)
+            is_comment = row and _is_comment(row, width) and len(row[0]) != size
+            # Files that were joined repeat their header.
             is_header = row and row[0].strip().lower() == first and _titles(row) == header.titles
             if "".join(row).strip() and not is_comment and not is_header:
                 yield line, row + [""] * (width - len(row))
@@ -47,8 +50,11 @@ def rows(lines: Iterable[str], header: Header) -> Iterator[tuple[int, list[str]]
         raise Misread(f"broken CSV: {error}", line) from None
 
 
-def _is_numbered(row: list[str], width: int) -> bool:
-    return len(row) == width > 1 and " " not in row[0] and len(row[0]) < max(map(len, row))
+def _is_comment(row: list[str], width: int) -> bool:
+    """A source such as `#12` starts like a comment, and so does a puzzle with a hole in r1c1."""
+    first, *others = row
+    fits = len(row) == width and " " not in first and any(len(first) <= len(o) for o in others)
+    return first.startswith("#") and not fits
 
 
 def _titles(fields: list[str]) -> list[str]:

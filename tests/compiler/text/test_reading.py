@@ -10,6 +10,7 @@ from gw.dsl.diagnostics import InputError, SourceFile
 
 FOUR = Board(4, 4, (1, 2, 3, 4))
 PUZZLE, SOLUTION = "1..4.....14.4..1", "1234341221434321"
+OTHER = "2..3.4....3.4..1"
 ROWS = [[1, None, None, 4], [None] * 4, [None, 1, 4, None], [4, None, None, 1]]
 BOARDS = [
     FOUR,
@@ -66,6 +67,9 @@ def lines(text, board=FOUR, **options):
         f'Puzzles\n\nID; "Puzzle" ;Solution\n;;\n7;"{PUZZLE}";{SOLUTION}\n',
         f"sep=\t\nanswer\tquestion\n{SOLUTION}\t{PUZZLE}",
         f"puzzle\n{PUZZLE}\n",
+        f"puzzle,grid\n12,{PUZZLE}\n",
+        f"[Puzzle]\n{PUZZLE}\n[State]\n{PUZZLE.replace('1.', '12', 1)}\n",
+        json.dumps({"regions": [[1, 1, 2, 2]] * 2 + [[3, 3, 4, 4]] * 2, "grid": ROWS}),
         'id,puzzle\n1,"1..4\n....\n.14.\n4..1"\n',
     ],
 )
@@ -92,7 +96,7 @@ def test_solved_grids(text):
 
 def test_a_solved_grid_has_no_blank():
     with pytest.raises(InputError, match="r1c2 is blank\n --> p.txt:2"):
-        lines(f"{SOLUTION}\n{PUZZLE}", solved=True)
+        lines(f"{SOLUTION[::-1].replace('2', '1')}\n{PUZZLE.replace('4', '3')}", solved=True)
 
 
 def test_other_alphabets():
@@ -127,10 +131,13 @@ def test_other_alphabets():
         ("1,,,4,\n,,,3,\n1,4,,\n4,,,1,", "this row has 3 cells", 3),
         ("1..0\n....\n.13.\n3..1", "written 0..3", 1),
         ("2x2k:1b4e1_4a4b1,aa_,3a4", "killer kind", 1),
+        ("2x2x:1b4e1_4a4b1", "X kind", 1),
         (f'{{"puzzle": "{PUZZLE}"}}\n{{"puzzle": ', "broken JSON", 2),
         (f'{{"puzzle": "{PUZZLE}"}}\n{{"status": "none"}}', "no `puzzle`", 2),
         ('\n{"puzzle": [[1, 2]]}', "4 rows of 4", 2),
         ("[" * 5000, "too deep", 1),
+        (f"puzzle,id\n{PUZZLE},1\n#{PUZZLE[1:]},2", "`#` is not a symbol", 3),
+        ("100400000140400.", "full stop", 1),
         (f"id,puzzle\n1,{PUZZLE}\n2,\n", "0 grids", 3),
         (",,,\n1,,,4\n,,,\n,1,4,\n4,,,1\n,,,", "empty row", 1),
     ],
@@ -200,8 +207,26 @@ def test_fuzzed_text_is_read_or_refused():
 
 @pytest.mark.parametrize("form", ["id,puzzle\n7,{}\n", "Puzzles\n{}\n", "puzzle,id\n{},7\n"])
 def test_no_puzzle_is_taken_for_a_title(form):
-    assert lines(form.format(PUZZLE) + form.format(SOLUTION)) == [PUZZLE, SOLUTION]
-    assert lines(f"{PUZZLE}\n{form.format(SOLUTION)}") == [PUZZLE, SOLUTION]
+    assert lines(form.format(PUZZLE) + form.format(OTHER)) == [PUZZLE, OTHER]
+    assert lines(f"{PUZZLE}\n{form.format(OTHER)}") == [PUZZLE, OTHER]
+
+
+def test_solutions_go_with_their_puzzles_wherever_they_stand():
+    solved = "2143341212344321"
+    for order in ([PUZZLE, OTHER, SOLUTION, solved], [SOLUTION, PUZZLE, solved, OTHER]):
+        assert lines("\n".join(order)) == [PUZZLE, OTHER]
+        assert lines("\n".join(order), solved=True) == [SOLUTION, solved]
+    assert lines(f"{PUZZLE}\n{SOLUTION}") == [PUZZLE]
+    assert lines(f"{PUZZLE}\n{solved}") == [PUZZLE, solved]
+    assert lines(f"{'.' * 16}\n{solved}") == ["." * 16, solved]
+
+
+def test_grids_side_by_side_are_not_taken_for_grids_that_wrap():
+    rows = [(PUZZLE[at : at + 4], OTHER[at : at + 4]) for at in range(0, 16, 4)]
+    assert lines("\n".join(map("   ".join, rows))) == [PUZZLE, OTHER]
+    assert lines("\n".join([PUZZLE[:8], PUZZLE[8:], OTHER[:8], OTHER[8:]])) == [PUZZLE, OTHER]
+    with pytest.raises(InputError, match="side by side"):
+        lines("\n".join(map(" ".join, rows)))
 
 
 def test_a_table_under_excels_line_that_names_the_separator():

@@ -120,7 +120,7 @@ def _columns(path: Path) -> tuple[tables.Header, int, int]:
         question, answer = line.column(_QUESTION), line.column(_ANSWER)
         if question is not None and answer is not None:
             return line, question, answer
-        grids = [at for at, text in enumerate(line.titles) if re.search("[0-9._ ]{12}", text)]
+        grids = [at for at, text in enumerate(line.titles) if re.search("[0-9._# ]{12}", text)]
         if len(grids) == 2:
             grids.sort(key=lambda at: -sum(map(line.titles[at].count, "._0")))
             fits = above and len(above.titles) == len(line.titles)
