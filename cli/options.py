@@ -31,7 +31,10 @@ Rules = Annotated[
 Uses = Annotated[list[str] | None, typer.Option("--use", help="Make a file's rules visible.")]
 Lets = Annotated[list[str] | None, typer.Option("--let", help="Override a value, such as p=97.")]
 EngineChoice = Annotated[
-    str, typer.Option("--engine", metavar="NAME", callback=_known_engine, help="The back end.")
+    str,
+    typer.Option(
+        "--engine", metavar="NAME", callback=_known_engine, help="auto, kernel, sat or cpsat."
+    ),
 ]
 Seed = Annotated[int | None, typer.Option("--seed", min=0, help="Fixes the output.")]
 Timeout = Annotated[

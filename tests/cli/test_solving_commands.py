@@ -259,3 +259,11 @@ def test_pencil_marks_narrow_the_answers_of_solve_and_count(gw):
     assert [answer["status"] for answer in objects(result)] == ["multiple", "unique", "none"]
     assert "candidates" in result.stderr
     assert objects(gw("count", "sudoku4", "--puzzle", marked("12"), "--json"))[0]["count"] == 1
+
+
+def test_help_names_every_engine(gw):
+    from gw.compiler.engines.choice import ENGINES
+
+    assert set(ENGINES) <= set(
+        gw("solve", "--help").stdout.replace(",", " ").replace(".", " ").split()
+    )

@@ -17,6 +17,8 @@ from gw.worlds.exchange.puzzlink import reader as puzzlink
 from gw.worlds.loading import loads
 
 _TYPED_SIZES = (25, 16, 9, 6, 4)  # Largest first: a 16x16 grid could pass for sixteen 4x4s.
+# Other JSON, and the braces of C or Java, hold a typed Sudoku.
+_FPUZZLES_JSON = re.compile(r'\s*\{.*"(?:size|given)"', re.DOTALL)
 _CELLS_IN_A_LINK = re.compile(r"[=/][\d.]{81}(?![\w.])")  # Plain Sudoku sites spell the grid out.
 
 
@@ -51,10 +53,11 @@ def import_puzzle(
         return Imported(text, loads(text))
     if links.is_link(file.text) and not _CELLS_IN_A_LINK.search(file.text):
         document = parse_document(SourceFile("the link", links.unpack(file.text)))
-    elif file.text.lstrip().startswith("{"):
+    elif _FPUZZLES_JSON.match(file.text):
         document = parse_document(file)
     else:
         document = _document_of(_typed_sudoku(file, typed, chars, notes))
+        notes = [note.removeprefix("note: ") for note in notes]
     text, world, titles = reader.read(document, ignore_drawings, notes)
     return Imported(text, world, tuple(Diagnostic(title, severity="warning") for title in titles))
 

@@ -33,3 +33,12 @@ def test_pencil_marks_become_candidates():
 def test_a_damaged_sudoku_does_not_pass_for_one_of_another_size(text):
     with pytest.raises(InputError):
         import_puzzle(text)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"board": "1..4.4...14.4..1"}', "{{1,0,0,4},{0,4,0,0},{0,1,4,0},{4,0,0,1}}"]
+)
+def test_braces_that_are_not_fpuzzles_hold_a_typed_sudoku(text):
+    imported = import_puzzle(text)
+    assert imported.world.givens.line() == "1..4.4...14.4..1"
+    assert not any("note:" in str(warning) for warning in imported.warnings)

@@ -18,7 +18,8 @@ Place: TypeAlias = tuple[int, int]  # Row and column, from 1.
 Fragment: TypeAlias = dict[str, Any]  # Some fields of a document, or of one of its marks.
 
 # SudokuPad reads these from a cage that has no cells or no colour, as in `title: Tiny`.
-_NOTE = re.compile(r"([a-z]+):\s*(.+)", re.DOTALL)
+# Any other, such as `antiknight: true`, may be a rule.
+_NOTE = re.compile(r"(title|author|rules|solution|source|(?:msg|bg|fog)[a-z]*):\s*(.+)", re.DOTALL)
 _CLEAR = re.compile(r"#(?:\w{3}0|\w{6}00)")
 
 
@@ -40,7 +41,11 @@ _Place = Annotated[Place, BeforeValidator(_place)]
 _Value = Annotated[int | str | None, BeforeValidator(_blank_as_none)]
 
 
-class _Model(BaseModel):
+class _Model(BaseModel, extra="allow"):
+    @property
+    def extras(self) -> dict[str, Any]:
+        return {key: value for key, value in (self.model_extra or {}).items() if value}
+
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, fields: object) -> object:
@@ -91,7 +96,7 @@ class Mark(_Model):
         return _NOTE.fullmatch(str(self.value)) if unseen else None
 
 
-class Document(_Model, extra="allow", coerce_numbers_to_str=True):
+class Document(_Model, coerce_numbers_to_str=True):
     """The fields that every puzzle has. Constraints are the extra ones."""
 
     size: int = Field(ge=1, le=LARGEST_SIZE)
@@ -107,10 +112,6 @@ class Document(_Model, extra="allow", coerce_numbers_to_str=True):
         if len(self.grid) != self.size or any(len(row) != self.size for row in self.grid):
             raise ValueError(f"`grid` must be {self.size} rows of {self.size} cells")
         return self
-
-    @property
-    def extras(self) -> dict[str, Any]:
-        return {key: value for key, value in (self.model_extra or {}).items() if value}
 
     def squares(self) -> Iterator[tuple[Place, Square]]:
         for row, squares in enumerate(self.grid, 1):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gw.worlds.exchange.fpuzzles.document import Document, Fragment, Mark, Place, cell_names
+from gw.worlds.exchange.fpuzzles.statements import KEYS as CONSTRAINTS
 
 KEYS = ("line", "cage", "text", "circle", "rectangle")
 OWN = "gw"  # The key of a setter's own rules, and the flag on their drawings.
@@ -76,6 +77,8 @@ def unexplained(document: Document) -> Iterator[str]:
     expected = Counter(
         _outline(kind, Mark.model_validate(drawing)) for kind, drawing in copies(document)
     )
+    caged = document.marks("killercage") + document.marks("extraregion")
+    expected.update(_outline("cage", mark) for mark in caged)
     own = document.extras.get(OWN)
     for kind in KEYS:
         for mark in document.marks(kind):
@@ -102,7 +105,8 @@ def _is_labelled_copy(document: Document, drawing: Mark) -> bool:
     """Whether it names a constraint, as the userscript's copies do, which lies where it does."""
     if not (name := re.sub(r"[^a-z]", "", drawing.copy_of.lower())):
         return False
-    keys = [key for key in _LINES | _INDEXERS | _OUTSIDE if key in name or name in key]
+    lists = (key for key, value in document.extras.items() if isinstance(value, list))
+    keys = [key for key in lists if key in CONSTRAINTS and (key in name or name in key)]
     behind = {place for key in keys for mark in document.marks(key) for place in mark.places}
     return bool(behind) and behind.issuperset(drawing.places)
 

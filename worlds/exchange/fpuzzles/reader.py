@@ -17,6 +17,10 @@ from gw.worlds.loading import loads
 _FOG = {"fogofwar", "foglight"}
 _SETTINGS = {"disabledlogic", "truecandidatesoptions", "highlightConflicts"}
 _KNOWN = {*KEYS, *drawings.KEYS, drawings.OWN, *_FOG, *_SETTINGS}
+# Fields of a cell or a constraint that are a player's notes, or only say how it is drawn.
+_LOOKS = re.compile(
+    r".*(?:PencilMarks|Constraint|[a-z]C|(?i:colou?r))|highlight.*|candidates|width|height|size|angle|id"
+)
 _BANS = {"ratio", "xv", "foglight"}
 _MOST_PROBLEMS = 20
 
@@ -57,7 +61,15 @@ def _refuse_unknown(document: Document) -> None:
     errors = [
         Diagnostic(f"cannot import the constraint {_shown(key)}", hint=did_you_mean(key, KEYS))
         for key, value in document.extras.items()
-        if key not in _KNOWN and not isinstance(value, str)
+        if key not in _KNOWN and (not isinstance(value, str) or value.lower() == "true")
+    ]
+    parts = [("a cell", square.extras) for _, square in document.squares()]
+    for key in sorted(key for key in KEYS if isinstance(document.extras.get(key), list)):
+        parts += [(f"`{key}`", mark.extras) for mark in document.marks(key)]
+    fields = ((part, key) for part, extras in parts for key in extras if not _LOOKS.fullmatch(key))
+    errors += [
+        Diagnostic(f"cannot import the field {_shown(key)} of {part}, which may change a rule")
+        for part, key in dict.fromkeys(fields)
     ]
     errors += [
         Diagnostic(f"cannot import the negative constraint {_shown(key)}")

@@ -122,7 +122,7 @@ class Translation:
 
     def _marked(self, key: str) -> Iterator[str]:
         for number, mark in enumerate(self._document.marks(key), 1):
-            is_zero = key in _NEVER_ZERO and str(mark.value) == "0"
+            is_zero = key in _NEVER_ZERO and set(str(mark.value)) == {"0"}
             try:
                 calls = self._calls(
                     key, mark.model_copy(update={"value": None}) if is_zero else mark
@@ -141,6 +141,10 @@ class Translation:
     def _calls(self, key: str, mark: Mark) -> list[str]:
         if not mark.unique:
             raise _Unusable("`unique` is false, and digits never repeat in a cage")
+        if key in ("difference", "ratio") and _number(mark, 1) < 1:
+            raise _Unusable("its value is less than 1")
+        if key in (*_LINES, *_AREAS, "arrow", "regionsumline") and mark.value is not None:
+            raise _Unusable("it has a value, which this constraint does not take")
         if key in _LINES:
             return [f"{_LINES[key]}({line})" for line in self._lines(mark)]
         if key in _AREAS:
@@ -200,6 +204,8 @@ class Translation:
         bulb = self._path(mark.cells)
         for line in mark.lines:
             if len(line) > 1:
+                if line[0] not in mark.cells:
+                    raise _Unusable("a line does not start in its bulb")
                 shaft = self._path(line[1:])
                 one_cell = len(mark.cells) == 1
                 yield f"Arrow({bulb[1:-1]}, {shaft})" if one_cell else f"PillArrow({bulb}, {shaft})"

@@ -135,3 +135,45 @@ def test_an_unreadable_solution_is_said_to_be_unchecked(solution):
 def test_own_rules_are_rules_alone(source):
     with pytest.raises(InputError, match="own rules in this puzzle are damaged"):
         imported(document(4, gw=source))
+
+
+def with_first_cell(**fields):
+    puzzle = document(4)
+    puzzle["grid"][0][0] |= fields
+    return puzzle
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        (document(4, antiqueen="true"), "`antiqueen`"),
+        (document(4, cage=[{"value": "antiknight: true"}]), "antiknight"),
+        (document(4, killercage=[{"cells": PAIR, "value": 6, "operator": "*"}]), "`operator`"),
+        (with_first_cell(parity="odd"), "`parity` of a cell"),
+        (document(4, modularline=[{"lines": [PAIR], "value": 2}]), "does not take"),
+        (document(4, ratio=[{"cells": PAIR, "value": "0"}]), "less than 1"),
+        (document(4, arrow=[{"cells": ["R1C1"], "lines": [OTHER]}]), "start in its bulb"),
+    ],
+)
+def test_a_rule_in_an_unusual_place_is_not_lost(fields, words):
+    with pytest.raises(InputError, match=words):
+        imported(fields)
+
+
+CAGE = {"cells": PAIR, "value": "3"}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        with_first_cell(centerPencilMarks=[1, 2], highlight="#FF0000"),
+        document(4, killercage=[CAGE | {"fontC": "#000000"}], cage=[CAGE]),
+        document(
+            4,
+            thermometer=[{"lines": [PAIR]}],
+            line=[{"lines": [PAIR], "fromConstraint": "Thermometer"}],
+        ),
+    ],
+)
+def test_notes_looks_and_copies_of_the_sites_own_marks_are_no_rules(fields):
+    assert titles(fields) == []
