@@ -177,6 +177,9 @@ class Digger:
         grids = self._sampler().grids(keys, deadline)
         if request.where:
             self._redraw(keys.copy(), grids, request.where, deadline)
+        if few := self._sampler().few:
+            deadline.check()
+            return Dug(few.carve(keys, grids, targets, request.orbits), grids)
         return Dug(self._worker.carve(keys, grids, targets, request.orbits, deadline), grids)
 
     def _redraw(self, keys: Keys, grids: Grids, where: Wanted, deadline: Deadline) -> None:

@@ -7,7 +7,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from gw.compiler import ir
 from gw.compiler.digging import uniform
+from gw.compiler.digging.few_grids import MOST_GRIDS, FewGrids
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.stepwise import Stepwise
 from gw.compiler.support.draws import Keys, turn_of
@@ -24,6 +26,7 @@ class Sampler:
     label: Sampling
     grids: Callable[[Keys, Deadline], Grids]
     only_one: bool = False
+    few: FewGrids | None = None  # Digs sooner than the engine can.
 
 
 def title(world: World) -> str:
@@ -46,6 +49,16 @@ def choose_sampler(worker: Stepwise, must_be_uniform: bool, deadline: Deadline) 
         )
     if drawer is None:
         return Sampler("biased", worker.sample)
-    return Sampler(
-        "uniform", lambda keys, _: drawer(keys), listing is not None and len(listing) == 1
+    few = None
+    if listing is not None and len(listing) <= MOST_GRIDS and _searches_slowly(worker):
+        few = FewGrids(listing, len(world.board.symbols))
+    only_one = listing is not None and len(listing) == 1
+    return Sampler("uniform", lambda keys, _: drawer(keys), only_one, few)
+
+
+def _searches_slowly(worker: Stepwise) -> bool:
+    """Whether `auto` has a rule on more cells than a pair to propagate, other than `distinct`."""
+    narrow = ir.Domain | ir.Pair | ir.Distinct
+    return worker.engine == "auto" and not all(
+        isinstance(constraint, narrow) for constraint in worker.world.constraints
     )
