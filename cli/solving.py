@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from math import inf
 from typing import TYPE_CHECKING, Annotated
 
@@ -61,6 +61,8 @@ def compile_command(
                 "tokens": result.tokens,
                 "files": [str(path) for path in result.files],
                 "pool": result.pool,
+                "pool_tokens": result.pool_tokens,
+                "undescribed": result.undescribed,
             }
         )
     else:
@@ -294,7 +296,7 @@ def explain_command(
     jobs: _IdleJobs = None,
     json: options.Json = False,
 ) -> None:
-    """Show the rules and givens that clash or, if none do, the redundant rules."""
+    """Show the rules and givens that clash or, if none do, the redundant rules and a pool's."""
     from gw.compiler.queries.explaining import explain
 
     time_left = _countdown(timeout)
@@ -310,6 +312,7 @@ def explain_command(
                 "redundant": [premise.name for premise in result.redundant],
                 "sources": _sources(result.conflict + result.redundant),
                 "complete": result.complete,
+                **({"pool": list(map(asdict, result.pool))} if result.pool else {}),
             }
         )
     else:

@@ -69,17 +69,33 @@ class Rule:
         return f"Rule({self.name!r})"
 
 
+def spelt(descriptions: Iterable[Description]) -> str:
+    return "; ".join(map(" ".join, descriptions)) or "no description"
+
+
 def in_slot_order(rules: Iterable[Rule]) -> tuple[Rule, ...]:
     return tuple(sorted(rules, key=lambda rule: rule._key or (rule.name,)))
 
 
 @dataclass(frozen=True, slots=True)
 class Pool:
-    """Each world of a family adds `least` to `most` of these instances, held in slot order."""
+    """Each world of a family adds `least` to `most` of these instances, held in slot order.
+
+    If they are parted into `groups`, a world also takes from each as many as that one asks.
+    """
 
     instances: tuple[Rule, ...]
     least: int
     most: int
+    groups: tuple["Pool", ...] = ()
+
+    def admits(self, names: Iterable[str]) -> bool:
+        """Whether these instances are a world's, going by their numbers."""
+        chosen = set(names)
+        return all(
+            part.least <= sum(rule.name in chosen for rule in part.instances) <= part.most
+            for part in (self, *self.groups)
+        )
 
 
 @dataclass(frozen=True, repr=False)

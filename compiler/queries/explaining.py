@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from gw.compiler.engines.choice import AutoEngine, open_engine
 from gw.compiler.engines.clues import denial, givens
@@ -11,6 +12,9 @@ from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress
 from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Span
+
+if TYPE_CHECKING:
+    from gw.compiler.queries.surveying import PoolRule
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,15 +34,23 @@ class Premise:
 @dataclass(frozen=True, slots=True)
 class Explanation:
     """If the time ran out, `complete` is false: `satisfiable` may be None, `conflict` may hold
-    more than it needs to, and `redundant` may lack some rules.
+    more than it needs to, and `redundant` may lack some rules. `pool` is a family's.
     """
 
     satisfiable: bool | None
     conflict: tuple[Premise, ...] = ()
     redundant: tuple[Premise, ...] = ()
     complete: bool = True
+    pool: tuple["PoolRule", ...] = ()
 
     def __str__(self) -> str:
+        if not self.pool:
+            return self._verdict()
+        from gw.compiler.queries.surveying import survey_text
+
+        return f"the base is {self._verdict()}\n\n{survey_text(self.pool)}"
+
+    def _verdict(self) -> str:
         if self.satisfiable is None:
             return "unknown: the time ran out"
         if not self.satisfiable:
@@ -66,7 +78,8 @@ def explain(
     """A minimal set of rules and givens that clash or, if none do, the redundant rules.
 
     A rule is redundant when the other rules and the givens imply it. The puzzle is by default the
-    world's own. `engine` takes the hard questions, and never changes the result.
+    world's own. `engine` takes the hard questions, and never changes the result. For a family
+    with no rule added and no puzzle, it also says what each rule of the pool does to the base.
     """
     deadline = Deadline.after(timeout)
     open_engine(world, engine)  # What it cannot take is refused, even if no question is hard.
@@ -89,7 +102,13 @@ def explain(
                 redundant.append(rule)
     except OutOfTime:
         return Explanation(True, redundant=_premises(redundant), complete=False)
-    return Explanation(True, redundant=_premises(redundant))
+    if not world.pool or world.added or puzzle is not None:
+        return Explanation(True, redundant=_premises(redundant))
+    from gw.compiler.queries.surveying import survey
+
+    pool = survey(world, engine, deadline, progress)
+    complete = all(rule.status != "unknown" for rule in pool)
+    return Explanation(True, redundant=_premises(redundant), complete=complete, pool=pool)
 
 
 def _minimal_conflict(

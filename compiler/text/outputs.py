@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,7 +23,7 @@ from gw.compiler.support.files import (
     write_atomically,
 )
 from gw.compiler.support.validation import damaged
-from gw.compiler.world import Description, World
+from gw.compiler.world import Description, World, spelt
 
 _VERSION = 1
 _BUILD = Path("build")
@@ -52,7 +52,10 @@ class Compiled(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Compilation:
-    """The size of the CNF, the description tokens, the names in the pool and the files written."""
+    """The size of the CNF, the description tokens, the names in the pool and the files written.
+
+    `pool_tokens` has each pool rule's tokens, and `undescribed` names the rules that lack them.
+    """
 
     name: str
     variables: int
@@ -60,12 +63,17 @@ class Compilation:
     tokens: tuple[Description, ...]
     pool: tuple[str, ...]
     files: tuple[Path, ...]
+    pool_tokens: dict[str, tuple[Description, ...]] = field(default_factory=dict, hash=False)
+    undescribed: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         lines = [f"{self.name}: {self.variables:,} variables, {self.clauses:,} clauses"]
+        width = max(map(len, self.pool), default=0)
+        pool = [f"{name:{width}}  {spelt(tokens)}" for name, tokens in self.pool_tokens.items()]
         for title, items in (
             ("description tokens", [" ".join(tokens) for tokens in self.tokens]),
-            (f"pool of {len(self.pool)}", self.pool),
+            (f"pool of {len(self.pool)}", pool),
+            ("rules with no description", self.undescribed),
             ("files", self.files),
         ):
             if items:
@@ -91,17 +99,23 @@ def compile_world(
     )
     from gw.compiler.engines.cpsat.model import build_model
 
+    pool = {rule.name: rule.descriptions for rule in world.pool.instances} if world.pool else {}
+    tokens = {"tokens": world.tokens, **({"pool": pool} if pool else {})}
     contents = {
         f"{world.name}.cnf": "".join([header, *blocks]),
         f"{world.name}.variables.json": _versioned(_variable_map(world)),
         f"{world.name}.cpsat.pbtxt": str(build_model(puzzle)),
-        f"{world.name}.tokens.json": _versioned({"tokens": world.tokens}),
+        f"{world.name}.tokens.json": _versioned(tokens),
     }
     folder = _BUILD / world.name if output is None else Path(output)
     _write(folder, contents, force)
-    pool = tuple(rule.name for rule in world.pool.instances) if world.pool else ()
+    # A model is never told of a family's base, so that needs no description.
+    told = (*world.pool.instances, *world.added) if world.pool else world.rules
+    undescribed = tuple(dict.fromkeys(rule.name for rule in told if not rule.descriptions))
     files = tuple(folder / name for name in contents)
-    return Compilation(world.name, formula.variables, clauses, world.tokens, pool, files)
+    return Compilation(
+        world.name, formula.variables, clauses, world.tokens, tuple(pool), files, pool, undescribed
+    )
 
 
 def _dimacs_blocks(formula: Formula) -> Iterator[str]:
