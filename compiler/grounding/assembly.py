@@ -22,6 +22,7 @@ from gw.dsl.names import NameChecker
 from gw.dsl.program import Library, Program
 
 _LONGEST_STATEMENT_NAME = 100
+_MOST_GROUPS = 64
 _DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Holes, syntax.Symbols)
 _COMMENT = re.compile(r'("[^"]*")|#.*')  # A string may hold a `#`.
 
@@ -65,7 +66,7 @@ class _Assembly:
         self.grounder = RuleGrounder(evaluator, errors, kept)
         # In the order of the source: an instance by its key, a bare statement by its node.
         self.base: dict[Any, Rule | dict[ir.Constraint, None]] = {}
-        self.pool: tuple[Pool, Span] | None = None
+        self.pools: list[tuple[Pool, Span]] = []
         self.givens: tuple[Grid, Span] | None = None
 
     def world(self) -> World:
@@ -80,14 +81,14 @@ class _Assembly:
         added = [
             rule
             for rule in self._instances(program.added)
-            if self.pool or rule._key not in self.base
+            if self.pools or rule._key not in self.base
         ]
         return World(
             PurePath(program.sources.entry).stem,
             self.board,
             self._base_rules(),
             tuple(added),
-            self.pool[0] if self.pool else None,
+            self._whole_pool(),
             self.givens[0] if self.givens else None,
             tuple(self.grounder.constrainer.idle_requirements()),
             _givens_span=self.givens[1] if self.givens else None,
@@ -100,11 +101,7 @@ class _Assembly:
             here = rule if rule.span is statement.span else replace(rule, span=statement.span)
             self.base.setdefault(rule._key, here)
         elif isinstance(statement, syntax.Pool):
-            if self.pool:
-                raise bad_input(
-                    "a family has one pool", statement.span, f"the first is at {self.pool[1]}"
-                )
-            self.pool = self._pool(statement), statement.span
+            self._add_pool(statement)
         elif isinstance(statement, syntax.Given):
             # A file may replace the puzzle of a world that it extends.
             if self.givens and self.givens[1].file == statement.span.file:
@@ -129,6 +126,28 @@ class _Assembly:
 
         self.grounder.run(block, {}, visit)
         return in_slot_order(found.values())
+
+    def _add_pool(self, statement: syntax.Pool) -> None:
+        if self.pools and (first := self.pools[0][1]).file != statement.span.file:
+            title = "a family has one pool, and its groups stand in one file"
+            raise bad_input(title, statement.span, f"the first is at {first}")
+        if len(self.pools) == _MOST_GROUPS:
+            raise bad_input(f"a pool has at most {_MOST_GROUPS} groups", statement.span)
+        pool = self._pool(statement)
+        names = {rule.name for rule in pool.instances}
+        for earlier, span in self.pools:
+            for rule in (rule for rule in earlier.instances if rule.name in names):
+                title = f"`{rule.name}` is in two groups of the pool"
+                raise bad_input(title, statement.span, f"the first is at {span}")
+        self.pools.append((pool, statement.span))
+
+    def _whole_pool(self) -> Pool | None:
+        groups = tuple(pool for pool, _ in self.pools)
+        if len(groups) < 2:
+            return groups[0] if groups else None
+        instances = in_slot_order(rule for group in groups for rule in group.instances)
+        most = sum(min(group.most, len(group.instances)) for group in groups)
+        return Pool(instances, sum(group.least for group in groups), most, groups)
 
     def _pool(self, statement: syntax.Pool) -> Pool:
         failures = self.errors.failures

@@ -89,7 +89,7 @@ def _rule_sets(world: World) -> list[tuple[str, ...]]:
     names = [rule.name for rule in world.pool.instances]
     sizes = range(world.pool.least, world.pool.most + 1)
     every = (chosen for size in sizes for chosen in combinations(names, size))
-    rule_sets = list(islice(every, MOST_WORLDS + 1))
+    rule_sets = list(islice(filter(world.pool.admits, every), MOST_WORLDS + 1))
     if len(rule_sets) > MOST_WORLDS:
         raise bad_input(f"{world.name} has over {MOST_WORLDS} worlds, the limit for initializers")
     return rule_sets

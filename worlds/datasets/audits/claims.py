@@ -71,6 +71,9 @@ def novelty_problems(dataset: StoredDataset, split: Split, pool: Pool) -> Iterat
     trained = Experience(world.rules for world in training)
     for name in sorted(groups.held_out & trained.rules):
         yield f"training holds {name}, which the split holds out"
+    for world in dataset.worlds if not dataset.varied else ():
+        if not pool.admits(world.rules):
+            yield f"{name_of(world.rules)} is no combination that the pool allows"
     exposed = sum(groups.exposes(world.rules) for world in training)
     if exposed != (allowed := split.exposed_among(len(training))[0]):
         yield f"{exposed} training worlds are exposed, and the split says {allowed}"
