@@ -35,6 +35,7 @@ def grade(
     as_json: options.Json = False,
 ) -> None:
     """Check a language model's responses to `gw export --format prompts`."""
+    from gw.worlds.datasets.audits.baselines import percent
     from gw.worlds.datasets.dataset import open_dataset
     from gw.worlds.datasets.formats import graded, grading
 
@@ -56,11 +57,20 @@ def grade(
         print_json({"parts": {part: asdict(each) for part, each in grades.items()}})
         return
     print_table(
-        ("part", "exact match", "prompts", "responses", "unreadable", "unanswered"),
+        (
+            "part",
+            "exact match",
+            *["both twins"] * dataset.twins,
+            "prompts",
+            "responses",
+            "unreadable",
+            "unanswered",
+        ),
         (
             (
                 part,
                 f"{each.exact_match:.1%}",
+                *[percent(each.both_twins)] * dataset.twins,
                 each.prompts
                 if each.prompts == each.puzzles
                 else f"{each.prompts} of {each.puzzles}",

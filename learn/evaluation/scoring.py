@@ -30,7 +30,6 @@ _TRAINED_PER_VALIDATED = 50
 # What a closing sample may cost, in cells times steps of thought, for each step or minute trained.
 _THOUGHT_A_STEP, _THOUGHT_A_MINUTE = 2_000, 2_500_000
 _LEAST_THOUGHT, _SMALLEST_SAMPLE = 100_000, 16
-_BASELINES = {"guess", "singles", "inferred"}
 
 
 class Scorer:
@@ -146,9 +145,16 @@ class Scorer:
 
     def _baselines(self, level: str, pieces: list[Rows], progress: Progress) -> Baselines:
         part, numbers = pieces[0]
-        if len(pieces) == 1 and len(numbers) == len(part):
-            return self._dataset.baselines(progress=progress)[part.name]
-        return baselines_of(self._dataset, _joined(level, pieces))
+        if len(pieces) == 1 and len(numbers) == len(part) and part.name in self._dataset.levels:
+            found = self._dataset.baselines(progress=progress)[part.name]
+        else:
+            found = baselines_of(self._dataset, _joined(level, pieces))
+        if self._exam.novelty:  # The rules that this dataset holds out need not be new to the run.
+            pairs = {name: s for name, s in found.both_twins.items() if name != "trained_rules"}
+            return found.model_copy(
+                update={"trained_rules": None, "both_twins": pairs, "support": {}}
+            )
+        return found
 
     def _is_whole_world(self, level: str) -> bool:
         dataset, pieces = self._dataset, self._exam.levels[level]
@@ -233,8 +239,8 @@ class Scorer:
 
     def _support(self, world: int) -> list[str]:
         """What a dataset says of a held-out rule holds for its own training alone."""
-        supported = None if self._exam.novelty else self._dataset.worlds[world].supported
-        return [] if supported is None else ["supported" if supported else "unsupported"]
+        label = self._dataset.worlds[world].support
+        return [label] if label and not self._exam.novelty else []
 
     def _summary(self, level: str, outcomes: dict[str, Array], baselines: Baselines) -> LevelScores:
         dataset = self._dataset
@@ -276,7 +282,11 @@ class Scorer:
             depth=float(outcomes["depth"].mean()),
             puzzles=len(right),
             available=sum(len(rows.numbers) for rows in self._exam.levels[level]),
-            baselines=baselines.model_dump(include=_BASELINES),
+            baselines=baselines.shares(),
+            twin_baselines=baselines.both_twins,
+            support_baselines=baselines.support,
+            bounds=baselines.bounds,
+            baseline_puzzles=baselines.puzzles,
             worlds=by_world(name_of),
             couples={
                 " and ".join(name_of(world)[0] for world in couple): _tally(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
@@ -10,6 +10,7 @@ from gw.compiler.support.tables import text_table
 from gw.dsl.sources import Sources
 from gw.learn.models.config import Setup
 from gw.learn.models.interface import Scores
+from gw.worlds.datasets.audits.baselines import pair_bounds, percent
 
 Breakdown: TypeAlias = Literal["world", "rule", "clues"]
 
@@ -35,6 +36,10 @@ class LevelScores(BaseModel):
     puzzles: int
     available: int
     baselines: dict[str, float | None]
+    twin_baselines: dict[str, float] = {}  # The same for `both_twins`.
+    support_baselines: dict[str, dict[str, float]] = {}
+    bounds: tuple[str, ...] = ("guess", "inferred")  # The baselines that are lower bounds.
+    baseline_puzzles: int | None = None
     worlds: dict[str, Tally]
     couples: dict[str, Tally] = {}  # `both_twins` and the pairs, for each two worlds with twins.
     support: dict[str, Tally] = {}  # By whether the held-out rule is supported or unsupported.
@@ -88,15 +93,23 @@ class Evaluation(Scores):
         remarks = list(self.novelty.remarks()) if self.novelty else []
         if not self.levels:
             return "\n".join([f"There is no test puzzle of {self.world} to score.", *remarks])
-        shares = {name: _shares(level) for name, level in self.levels.items()}
-        columns = [c for c in _COLUMNS if any(row.get(c) is not None for row in shares.values())]
+        lines = [
+            line for name, level in self.levels.items() for line in _lines(self.label(name), level)
+        ]
+        columns = [c for c in _COLUMNS if any(line.shares.get(c) is not None for line in lines)]
         rows = [
-            [self.label(name), *(_percent(shares[name].get(c)) for c in columns)]
-            + [f"{level.depth:.1f}", _sample(level)]
-            for name, level in self.levels.items()
+            [line.title, *(percent(line.shares.get(c), c in line.bounds) for c in columns)]
+            + [line.depth, line.size]
+            for line in lines
         ]
         header = ["level", *(_COLUMNS[c][0] for c in columns)]
         legend = [f"  {title}: {meaning}" for title, meaning in map(_COLUMNS.__getitem__, columns)]
+        if any(level.both_twins is not None for level in self.levels.values()):
+            legend.append("  both twins: the share of pairs with both right, 0 if told nothing")
+        if any("≥" in cell for row in rows for cell in row):
+            legend.append(
+                "  ≥: a lower bound, since some puzzles had too many completions to count"
+            )
         if self.world and self.whole is None:
             remarks.insert(0, f"The test puzzles are of {self.world}.")
         if self.chosen_on in self.levels:
@@ -122,28 +135,47 @@ class Evaluation(Scores):
             }
             for key, tally in groups[by].items():
                 rows.append(
-                    [self.label(name), key, _percent(tally.exact_match), f"{tally.puzzles:,}"]
+                    [self.label(name), key, percent(tally.exact_match), f"{tally.puzzles:,}"]
                 )
         return text_table(["level", by, "exact match", "puzzles"], rows, right=(2, 3))
 
 
 _COLUMNS = {
     "exact_match": ("exact match", ""),
-    "both_twins": ("both twins", "the share of pairs with both right; 0 for a model told nothing"),
     "checked_match": ("checked", "with restarts until the evaluator accepts the answer"),
     "mismatched": ("mismatched", "the same model, told another world's rules"),
     "guess": ("guess", "a uniform guess among the completions under the base rules"),
+    "blind": (
+        "blind",
+        "a solver told nothing, which picks a completion that obeys most pool rules",
+    ),
+    "trained_rules": ("trained", "a guess under the world's rules, without the held-out one"),
     "singles": ("singles", "naked and hidden singles under the true rules"),
-    "inferred": ("inferred", "a solver, under the pool rules that example grids obey"),
+    "inferred": ("inferred", "a solver, under the pool rules that two example grids obey"),
+    "inferred_8": ("from 8", "the same, from eight"),
 }
 
 
-def _shares(level: LevelScores) -> dict[str, float | None]:
-    return level.model_dump(include=set(_COLUMNS)) | level.baselines
+class _Line(NamedTuple):
+    title: str
+    shares: Mapping[str, float | None]
+    bounds: tuple[str, ...]
+    depth: str
+    size: str
 
 
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+def _lines(title: str, level: LevelScores) -> Iterator[_Line]:
+    shares = level.model_dump(include=set(_COLUMNS)) | level.baselines
+    yield _Line(title, shares, level.bounds, f"{level.depth:.1f}", _sample(level))
+    for label, tally in level.support.items():
+        shares = {"exact_match": tally.exact_match, **level.support_baselines.get(label, {})}
+        yield _Line(f"  {label}", shares, level.bounds, "", f"{tally.puzzles:,}")
+    if level.both_twins is not None:
+        shares = {"exact_match": level.both_twins, "mismatched": level.mismatched_twins}
+        pairs = f"{sum(tally.puzzles for tally in level.couples.values()):,} pairs"
+        yield _Line(
+            "  both twins", shares | level.twin_baselines, pair_bounds(level.bounds), "", pairs
+        )
 
 
 def _sample(level: LevelScores) -> str:

@@ -15,7 +15,13 @@ from gw.compiler.grid import Grid
 from gw.compiler.support.jobs import Deadline, Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.audits.baselines import Baselines, kept_baselines
+from gw.worlds.datasets.audits.baselines import (
+    TITLES,
+    Baselines,
+    kept_baselines,
+    pair_bounds,
+    percent,
+)
 from gw.worlds.datasets.audits.claims import (
     novelty_problems,
     row_problems,
@@ -207,19 +213,24 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
         yield f"\nExamples that identify a world: {spread}"
         yield f"Draws identified, by examples: {shares}"
     if report.baselines:
-        yield ""
-        yield table(
-            ("baselines", "puzzles scored", "guess", "singles", "inferred from 2"),
-            [(level, *_baseline_texts(scores)) for level, scores in report.baselines.items()],
-            right=range(1, 5),
-        )
+        yield f"\n{_baseline_table(report.baselines)}"
 
 
-def _baseline_texts(scores: Baselines) -> tuple[str, ...]:
-    bound = ">= " if scores.capped else ""
-    inferred = "-" if scores.inferred is None else f"{bound}{scores.inferred:.1%}"
-    guess, singles = f"{bound}{scores.guess:.1%}", f"{scores.singles:.1%}"
-    return f"{scores.puzzles:,} of {scores.of:,}", guess, singles, inferred
+def _baseline_table(levels: dict[str, Baselines]) -> str:
+    names = [n for n in TITLES if any(each.shares()[n] is not None for each in levels.values())]
+    rows = []
+    for level, scores in levels.items():
+        lines = [(level, f"{scores.puzzles:,} of {scores.of:,}", scores.shares(), scores.bounds)]
+        for label, shares in scores.support.items() if len(scores.support) > 1 else ():
+            lines.append((f"  {label}", "", dict(shares), scores.bounds))
+        if scores.both_twins:
+            lines.append(("  both twins", "", dict(scores.both_twins), pair_bounds(scores.bounds)))
+        rows += [
+            (title, size, *(percent(shares.get(name), name in bounds) for name in names))
+            for title, size, shares, bounds in lines
+        ]
+    titles = ("baselines", "puzzles scored", *(TITLES[name] for name in names))
+    return table(titles, rows, right=range(1, len(titles)))
 
 
 def _verdict(report: Audit) -> Iterator[str]:

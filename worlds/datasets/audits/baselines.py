@@ -1,50 +1,78 @@
 """What a test level scores without any learning."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from math import ceil
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gw.compiler.analysis.domains import domains_of
-from gw.compiler.digging import Digger
-from gw.compiler.engines.choice import open_engine
-from gw.compiler.engines.kernel import supports
-from gw.compiler.grid import Grid
-from gw.compiler.queries.inferring import obedience
-from gw.compiler.support.jobs import NEVER, Progress, derive_seed
-from gw.compiler.world import World
-from gw.dsl.diagnostics import InputError
-from gw.worlds.datasets.store.arrays import Integers, runs
+from gw.compiler.support.jobs import Progress
+from gw.worlds.datasets.audits.chances import COMPLETIONS, EXAMPLES, Chances, Methods
+from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.manifest import BASELINES, Record
 from gw.worlds.datasets.store.parts import Part
 from gw.worlds.datasets.store.stored import StoredDataset
+from gw.worlds.datasets.store.twins import twin_rows
+
+_Key = TypeVar("_Key")
 
 _SAMPLE = 1_000
-_BLOCK = 250
-_EXAMPLES = (1, 2, 3, 4, 6)
-_PAPER_EXAMPLES = 2
-_KERNEL_COMPLETIONS = 1_000
-_SAT_COMPLETIONS = 50
+_BLOCK = 125
+# The sample stops growing at this much of `Methods.work`, which no engine or clock changes.
+_WORK = 1_000_000
+
+# Each baseline's heading, and the method behind it.
+TITLES = {
+    "guess": "guess",
+    "blind": "blind",
+    "trained_rules": "trained rules",
+    "singles": "singles",
+    "inferred": "inferred from 2",
+    "inferred_8": "inferred from 8",
+}
+_METHODS = {name: name for name in TITLES} | {"inferred": "inferred 2", "inferred_8": "inferred 8"}
+_TOLD_NOTHING = ("guess", "blind")
 
 
 class Baselines(Record):
     """Expected exact match on `puzzles` of a level's `of`, evenly spread over its worlds.
 
-    `guess` picks uniformly among the completions under the base rules. `singles` plays naked and
-    hidden singles with the true rules. `inferred` keeps the pool rules that two examples obey and
-    picks among the base's completions that obey most of them. The share `capped` has `limit`
-    completions or more; these are not listed, so `guess` and `inferred` are then lower bounds.
+    `guess` picks uniformly among the completions under the base rules, and `blind` among those
+    that obey most pool rules. `inferred` counts only the pool rules that two examples obey, and
+    `inferred_8` eight. `trained_rules` guesses under a world's rules but the held-out one.
+    `singles` plays naked and hidden singles with the true rules.
+
+    The share `capped` has `limit` completions or more. A puzzle that is not settled counts as
+    failed, and `bounds` names the figures that are then lower bounds. `both_twins` has the same
+    figures for pairs, and `support` for the supported and the unsupported held-out rules.
     """
 
     guess: float
+    blind: float | None = None
+    trained_rules: float | None = None
     singles: float
     inferred: float | None
+    inferred_8: float | None = None
     inferred_by_examples: dict[int, float]
+    both_twins: dict[str, float] = {}
+    support: dict[str, dict[str, float]] = {}
+    bounds: tuple[str, ...] = ("guess", "inferred")
     puzzles: int
     of: int
     capped: float
     limit: int
+
+    def shares(self) -> dict[str, float | None]:
+        return {name: getattr(self, name) for name in TITLES}
+
+
+def percent(share: float | None, is_bound: bool = False) -> str:
+    return "-" if share is None else f"{'≥ ' * is_bound}{share:.1%}"
+
+
+def pair_bounds(bounds: tuple[str, ...]) -> tuple[str, ...]:
+    """Those that are lower bounds for pairs of twins too."""
+    return tuple(name for name in bounds if name not in _TOLD_NOTHING)
 
 
 def kept_baselines(dataset: StoredDataset, progress: Progress) -> dict[str, Baselines]:
@@ -58,89 +86,67 @@ def kept_baselines(dataset: StoredDataset, progress: Progress) -> dict[str, Base
     def score_levels() -> dict[str, Baselines]:
         return {name: baselines_of(dataset, dataset[name], advance) for name in dataset.levels}
 
-    return dataset._kept(BASELINES, dict[str, Baselines], score_levels)
+    return dataset._kept(BASELINES, dict[str, Baselines], score_levels, " ".join(TITLES))
 
 
 def baselines_of(
     dataset: StoredDataset, level: Part, advance: Callable[[int], None] = lambda puzzles: None
 ) -> Baselines:
-    """The scores on any rows of the dataset, grouped by world."""
-    rows = level.sample(_SAMPLE)
-    base = _Completer(dataset.base)
-    counts: list[int] = []
-    inferred: list[NDArray[np.float64]] = []
-    for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
-        if any(world.rules for world in dataset.worlds):
-            completions = base.completions(level.puzzles[block])
-        else:
-            completions = list(level.solutions[block, None])
+    """The scores on any rows of the dataset."""
+    units = _sample(dataset, level)
+    methods, turns = Methods(dataset, level, units.ravel()), ceil(units.size / _BLOCK)
+    blocks, scored = [], []
+    for turn in sorted(range(turns), key=lambda turn: f"{turn:08b}"[::-1]):
+        block = np.sort(units[turn::turns].ravel())
+        if methods.work < _WORK:
+            blocks.append(block)
+            scored.append(methods.chances(block))
         advance(len(block))
-        counts += map(len, completions)
-        if dataset.is_benchmark:
-            with suppress(InputError):  # A world with one grid has no examples.
-                inferred.append(_infer_and_solve(dataset, level, block, completions))
-    scored = np.concatenate(inferred) if sum(map(len, inferred)) == len(rows) else None
-    by_examples = {} if scored is None else dict(zip(_EXAMPLES, scored.mean(axis=0), strict=True))
-    return Baselines(
-        guess=sum(1 / count for count in counts if count) / len(rows),
-        singles=_singles(dataset, level, rows),
-        inferred=by_examples.get(_PAPER_EXAMPLES),
-        inferred_by_examples=by_examples,
-        puzzles=len(rows),
-        of=len(level),
-        capped=counts.count(0) / len(rows),
-        limit=base.limit,
+    rows = np.concatenate(blocks)
+    chances = {
+        method: np.concatenate([each[method] for each in scored])
+        for method in scored[0]
+        if all(method in each for each in scored)
+    }
+    named = {name: chances[method] for name, method in _METHODS.items() if method in chances}
+    pairs = twin_rows(level.puzzles[rows[: None if dataset.twins else 0]])
+    # With the same random numbers, a method that is told nothing gives both twins one answer.
+    both = {n: c[pairs].prod(axis=1) * (n not in _TOLD_NOTHING) for n, c in named.items()}
+    labels = np.array([dataset.worlds[world].support for world in level.worlds[rows]])
+    return Baselines.model_validate(
+        {"inferred": None, **_means(named)}
+        | {
+            "inferred_by_examples": _means(
+                {m: chances[f"inferred {m}"] for m in EXAMPLES if "inferred" in named}
+            ),
+            "both_twins": _means(both) if len(pairs) else {},
+            "support": {
+                label: _means({name: each[labels == label] for name, each in named.items()})
+                for label in np.unique(labels[labels != ""]).tolist()
+            },
+            "bounds": [
+                *(name for name, each in named.items() if np.isnan(each).any()),
+                *(
+                    f"inferred_by_examples.{m}"
+                    for m in EXAMPLES
+                    if np.isnan(chances.get(f"inferred {m}", 0)).any()
+                ),
+            ],
+            "puzzles": len(rows),
+            "of": len(level),
+            "capped": float(np.isnan(chances["guess"]).mean()),
+            "limit": COMPLETIONS,
+        }
     )
 
 
-class _Completer:
-    def __init__(self, base: World) -> None:
-        self._base = base
-        self.limit = _KERNEL_COMPLETIONS if supports(base) else _SAT_COMPLETIONS
-
-    def completions(self, puzzles: Integers) -> list[Integers]:
-        """Every completion of each puzzle, or none if it has `limit` or more."""
-        board, engine = self._base.board, open_engine(self._base, expected=len(puzzles))
-        counts, firsts = Digger(self._base).solve(puzzles, self.limit)
-        listings: list[Integers] = []
-        for puzzle, count, first in zip(puzzles.tolist(), counts, firsts, strict=True):
-            if 1 < count < self.limit:
-                domains = domains_of(board, Grid(board, tuple(puzzle)))
-                listings.append(np.array(list(engine.solutions(domains, NEVER)), np.int16))
-            else:
-                listings.append(first[None][: int(count == 1)])
-        return listings
+def _sample(dataset: StoredDataset, level: Part) -> Integers:
+    """Rows, one to a line, or pairs of twins if the level has nothing else."""
+    if dataset.twins and (pairs := twin_rows(level.puzzles)).size == len(level):
+        size = min(len(pairs), _SAMPLE // 2)
+        return pairs[np.arange(size) * len(pairs) // size]
+    return level.sample(_SAMPLE)[:, None]
 
 
-def _singles(dataset: StoredDataset, level: Part, rows: Integers) -> float:
-    solved = 0
-    for world, stretch in runs(level.worlds[rows]):
-        filled = Digger(dataset.world(world)).singles(level.puzzles[rows[stretch]].astype(np.int16))
-        solved += int((filled == level.solutions[rows[stretch]]).all(axis=1).sum())
-    return solved / len(rows)
-
-
-def _infer_and_solve(
-    dataset: StoredDataset, level: Part, rows: Integers, completions: list[Integers]
-) -> NDArray[np.float64]:
-    """The chance of being right, shaped (rows, numbers of examples)."""
-    solutions, most = level.solutions[rows], max(_EXAMPLES)
-    rng = np.random.default_rng(derive_seed("baselines", level.name, int(rows[0])))
-    examples = dataset.examples(level.worlds[rows], solutions, most, rng)
-    shown = obedience(dataset.family, examples.reshape(len(rows) * most, -1))
-    believed = np.logical_and.accumulate(shown.reshape(len(rows), most, -1), axis=1)
-    believed = believed[:, np.array(_EXAMPLES) - 1].astype(np.int32)
-    truths = obedience(dataset.family, solutions)
-    ends = np.cumsum([len(listed) for listed in completions])
-    rivals = np.split(obedience(dataset.family, np.concatenate(completions)), ends[:-1])
-    chances = np.zeros((len(rows), len(_EXAMPLES)))
-    for chance, beliefs, truth, rival in zip(chances, believed, truths, rivals, strict=True):
-        merit = beliefs @ truth
-        if len(rival):
-            merits = beliefs @ rival.T
-            best = merits.max(axis=1)
-            chance[:] = (merit == best) / (merits == best[:, None]).sum(axis=1)
-        else:
-            # The beliefs include the true rules, so no other completion obeys them all.
-            chance[:] = merit == beliefs.sum(axis=1)
-    return chances
+def _means(chances: Mapping[_Key, Chances]) -> dict[_Key, float]:
+    return {name: float(np.nan_to_num(each).mean()) for name, each in chances.items()}

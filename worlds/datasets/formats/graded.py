@@ -13,7 +13,13 @@ from gw.compiler.support.validation import damaged
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.audits.baselines import Baselines, baselines_of
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.formats.grading import Grade, Responses, grade_parts, row_scores
+from gw.worlds.datasets.formats.grading import (
+    Grade,
+    Responses,
+    grade_parts,
+    pair_scores,
+    row_scores,
+)
 from gw.worlds.datasets.store.manifest import Record
 from gw.worlds.datasets.store.parts import COLUMNS, Part
 
@@ -25,6 +31,7 @@ class Graded(Record):
     """`told` is as in the prompts' ids. The `baselines` are of the very puzzles graded.
 
     `worlds` has, for each part, each world's exact match and its number of prompts.
+    `couples` has the same for `both_twins`, by each two worlds that have twins.
     """
 
     version: int = VERSION
@@ -37,6 +44,7 @@ class Graded(Record):
     draw: int
     parts: dict[str, Grade]
     worlds: dict[str, list[tuple[float, int]]]
+    couples: dict[str, list[tuple[float, int]]] = {}
     baselines: dict[str, Baselines]
 
 
@@ -51,13 +59,17 @@ def save_graded(
     progress: Progress = no_progress,
 ) -> None:
     refuse_existing(folder / GRADED, force)
-    worlds, baselines = {}, {}
+    worlds, couples, baselines = {}, {}, {}
     for name, answers in responses.answers.items():
         part, by_world = dataset[name], defaultdict(list)
         scores = row_scores(part, answers, subset)
         for row, score in scores.items():
             by_world[part.worlds[row]].append(score)
         worlds[name] = [(fmean(each), len(each)) for each in by_world.values()]
+        by_couple = defaultdict(list)
+        for pair, score in pair_scores(part, dataset.twin_rows(name), answers, subset).items():
+            by_couple[tuple(part.worlds[list(pair)])].append(score)
+        couples[name] = [(fmean(each), len(each)) for each in by_couple.values()]
         if name in dataset.levels and len(scores) == len(part):
             baselines[name] = dataset.baselines(progress=progress)[name]
         elif name in dataset.levels:
@@ -73,6 +85,7 @@ def save_graded(
         draw=dataset.draw,
         parts=grade_parts(dataset, responses, subset),
         worlds=worlds,
+        couples=couples,
         baselines=baselines,
     )
     write_output(folder / GRADED, graded.model_dump_json(indent=1) + "\n", force)

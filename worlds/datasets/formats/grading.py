@@ -14,6 +14,7 @@ from gw.compiler.text.reading import open_source
 from gw.dsl.diagnostics import Span, bad_input
 from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats.prompts import PromptId, dataset_mark
+from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.parts import Part
 from gw.worlds.prompting.answers import read_answer
 
@@ -26,6 +27,7 @@ class Grade:
 
     `exact_match` is the mean over the `prompts` graded, each counting once with the share of its
     responses that are right. The part has `puzzles` prompts, of which `unanswered` got none.
+    `both_twins` is over the `pairs` graded, and sets the nth response to a twin beside the other's.
     """
 
     responses: int
@@ -35,6 +37,8 @@ class Grade:
     prompts: int
     puzzles: int
     unanswered: int
+    both_twins: float | None = None
+    pairs: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +62,7 @@ def grade(
 
 def grade_parts(dataset: Dataset, responses: Responses, subset: bool) -> dict[str, Grade]:
     return {
-        name: _grade_part(part, responses.answers[name], subset)
+        name: _grade_part(part, dataset.twin_rows(name), responses.answers[name], subset)
         for name, part in dataset.parts.items()
         if name in responses.answers
     }
@@ -72,9 +76,23 @@ def row_scores(part: Part, answers: Answers, subset: bool) -> dict[int, float]:
     return scores
 
 
-def _grade_part(part: Part, answers: Answers, subset: bool) -> Grade:
+def pair_scores(
+    part: Part, pairs: Integers, answers: Answers, subset: bool
+) -> dict[tuple[int, int], float]:
+    """Each graded pair's share of attempts with both right. A spare response is no attempt."""
+    scores = {}
+    for first, second in pairs.tolist():
+        attempts = list(zip(answers.get(first, ()), answers.get(second, ()), strict=False))
+        if attempts or not subset:
+            right = tuple(map(tuple, part.solutions[[first, second]].tolist()))
+            scores[first, second] = attempts.count(right) / max(len(attempts), 1)
+    return scores
+
+
+def _grade_part(part: Part, pairs: Integers, answers: Answers, subset: bool) -> Grade:
     """Every score of a part comes from here, also one that relates several rows."""
     scores = row_scores(part, answers, subset)
+    both = pair_scores(part, pairs, answers, subset)
     return Grade(
         responses=sum(map(len, answers.values())),
         correct=sum(round(scores[row] * len(each)) for row, each in answers.items()),
@@ -83,6 +101,8 @@ def _grade_part(part: Part, answers: Answers, subset: bool) -> Grade:
         prompts=len(scores),
         puzzles=len(part),
         unanswered=len(part) - len(answers),
+        both_twins=fmean(both.values()) if both else None,
+        pairs=len(both),
     )
 
 

@@ -1,16 +1,30 @@
 """The task `gw/puzzles` for Inspect, which loads this module through an entry point."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 from zipfile import BadZipFile
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log_samples
-from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, grouped, scorer
+from inspect_ai.scorer import (
+    CORRECT,
+    INCORRECT,
+    Metric,
+    SampleScore,
+    Score,
+    Scorer,
+    Target,
+    accuracy,
+    grouped,
+    metric,
+    scorer,
+)
 from inspect_ai.solver import TaskState, generate
 from inspect_ai.util import registry_info
 
@@ -31,17 +45,28 @@ def puzzles(
     check_setup(setup, examples)
     dataset = open_dataset(data)
     names = [parts] if parts and isinstance(parts, str) else parts or dataset.levels
-    # `--limit` takes the first samples, so the parts and their worlds take turns.
+    # `--limit` takes the first samples, so the parts and their worlds take turns. Twins stay
+    # together, at the turn of the first.
     ranked = []
-    for name in dict.fromkeys(names):
+    for place, name in enumerate(dict.fromkeys(names)):
         records = prompt_records(dataset, in_blocks([dataset[name]]), setup, examples)
-        for world, (_, rows) in enumerate(groupby(records, itemgetter("rules"))):
-            ranked += [((row, world), _sample(record)) for row, record in enumerate(rows)]
+        turns = [
+            ((row, world, place), _sample(record))
+            for world, (_, rows) in enumerate(groupby(records, itemgetter("rules")))
+            for row, record in enumerate(rows)
+        ]
+        for first, second in dataset.twin_rows(name).tolist():
+            turns[second] = turns[first][0], turns[second][1]
+            for _, sample in (turns[first], turns[second]):
+                sample.metadata["pair"] = f"{name}-{first}"
+        ranked += turns
     samples = [sample for _, sample in sorted(ranked, key=itemgetter(0))]
     board = dataset.board
+    metrics = [grouped(accuracy(), "part", all=False), both_twins()]
     return Task(
         samples,
         solver=generate(),
+        metrics=metrics if dataset.twins else None,
         scorer=exact_match(board.height, board.width, list(board.symbols)),
     )
 
@@ -49,6 +74,26 @@ def puzzles(
 def _sample(record: dict[str, Any]) -> Sample:
     metadata = {"part": record["part"], "rules": list(record["rules"])}
     return Sample(record["prompt"], target=record["answer"], id=record["id"], metadata=metadata)
+
+
+@metric(scores="unreduced")
+def both_twins() -> Metric:
+    """By part, over the pairs of which both were asked. Each epoch is an attempt."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        pairs: defaultdict[tuple[str, str], dict[object, list[bool]]] = defaultdict(dict)
+        for each in scores:
+            kept = each.sample_metadata or {}
+            twin = pairs[kept["part"], kept["pair"]].setdefault(each.sample_id, [])
+            twin.append(each.score.value == CORRECT)
+        parts = defaultdict(list)
+        for (part, _), twins in pairs.items():
+            if len(twins) == 2:
+                attempts = zip(*twins.values(), strict=False)
+                parts[f"{part} both_twins"].append(fmean(map(all, attempts)))
+        return {name: fmean(each) for name, each in parts.items()}
+
+    return compute
 
 
 @scorer(metrics=[grouped(accuracy(), "part", all=False)])

@@ -53,6 +53,10 @@ class WorldRecord(Record):
     partners: tuple[int, ...] = ()
     needs: tuple[tuple[str, ...], ...] = ()
 
+    @property
+    def support(self) -> str:
+        return {True: "supported", False: "unsupported", None: ""}[self.supported]
+
 
 class Recipe(Record):
     """Everything but the rule source that decides a dataset's puzzles."""

@@ -121,13 +121,15 @@ class StoredDataset:
         """
         return self._stock.draw(np.asarray(worlds), np.asarray(solutions), count, rng)
 
-    def _kept(self, name: str, kind: type[_Figures], compute: Callable[[], _Figures]) -> _Figures:
-        """Figures about this dataset, computed on first use and kept in its folder."""
-        figures = read_note(self.path / name, kind, self.content_hash)
+    def _kept(
+        self, name: str, kind: type[_Figures], compute: Callable[[], _Figures], method: str = ""
+    ) -> _Figures:
+        """Figures about this dataset, computed on first use and kept with it for this `method`."""
+        figures = read_note(self.path / name, kind, self.content_hash + method)
         if figures is None:
             figures = compute()
             with suppress(OSError):  # They are the same for everyone, so nobody has to write them.
-                write_note(self.path / name, kind, figures, self.content_hash)
+                write_note(self.path / name, kind, figures, self.content_hash + method)
         return figures
 
     def __repr__(self) -> str:

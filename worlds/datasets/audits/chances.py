@@ -1,0 +1,124 @@
+"""Each puzzle's chance of being solved by a method that does not learn. NaN is not settled."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gw.compiler.analysis.domains import domains_of
+from gw.compiler.digging import Digger
+from gw.compiler.engines.boolean.clauses import TooManyClauses
+from gw.compiler.engines.choice import open_engine
+from gw.compiler.grid import Grid
+from gw.compiler.queries.inferring import obedience
+from gw.compiler.queries.ranking import Ranking
+from gw.compiler.support.jobs import NEVER, derive_seed
+from gw.dsl.diagnostics import InputError
+from gw.worlds.datasets.store.arrays import Integers, runs
+from gw.worlds.datasets.store.novelty import without
+from gw.worlds.datasets.store.parts import Part
+from gw.worlds.datasets.store.stored import StoredDataset
+
+Chances: TypeAlias = NDArray[np.float64]
+
+EXAMPLES = (1, 2, 3, 4, 6, 8)
+COMPLETIONS = 1_000  # With this many or more, they are searched and not listed.
+_A_SEARCH = 500
+
+
+class Methods:
+    """The methods on some rows of a part. `work` counts completions, and so much for a search."""
+
+    def __init__(self, dataset: StoredDataset, part: Part, rows: Integers) -> None:
+        self._dataset, self._part, self._rows = dataset, part, rows
+        self._base = Digger(dataset.base)
+        self._lister = open_engine(dataset.base, expected=len(rows) * COMPLETIONS)
+        self.work = 0
+
+    def chances(self, rows: Integers) -> dict[str, Chances]:
+        """By method, for ascending rows. `inferred` has its number of examples after a space."""
+        dataset, part = self._dataset, self._part
+        completions = self._completions(rows)
+        found = {"guess": _one_in(np.array([len(c) or COMPLETIONS for c in completions]))}
+        singles, trained = [], []
+        for index, stretch in runs(part.worlds[rows]):
+            world, puzzles = dataset.worlds[index], part.puzzles[rows[stretch]]
+            filled = Digger(dataset.world(index)).singles(puzzles)
+            singles.append((filled == part.solutions[rows[stretch]]).all(axis=1))
+            if world.held_out:
+                known = dataset.family.with_rules(without(world.rules, *world.held_out))
+                trained.append(_one_in(Digger(known).solve(puzzles, COMPLETIONS)[0]))
+        found["singles"] = np.concatenate(singles).astype(np.float64)
+        if len(trained) == len(singles):
+            found["trained_rules"] = np.concatenate(trained)
+        return found | (self._ranked(rows, completions) if dataset.is_benchmark else {})
+
+    def _completions(self, rows: Integers) -> list[Integers]:
+        """Every completion of each puzzle under the base, or none if they are too many."""
+        if not any(world.rules for world in self._dataset.worlds):
+            return list(self._part.solutions[rows, None])
+        board, puzzles = self._dataset.board, self._part.puzzles[rows]
+        counts, firsts = self._base.solve(puzzles, COMPLETIONS)
+        self.work += int(counts.sum())
+        listings: list[Integers] = []
+        for puzzle, count, first in zip(puzzles.tolist(), counts, firsts, strict=True):
+            if 1 < count < COMPLETIONS:
+                domains = domains_of(board, Grid(board, tuple(puzzle)))
+                listings.append(np.array(list(self._lister.solutions(domains, NEVER)), np.int16))
+            else:
+                listings.append(first[None][: int(count == 1)])
+        return listings
+
+    def _ranked(self, rows: Integers, completions: list[Integers]) -> dict[str, Chances]:
+        """The methods that pick a completion which obeys most of the rules that they believe."""
+        family, part = self._dataset.family, self._part
+        truths = obedience(family, part.solutions[rows])
+        believed = {"blind": np.ones_like(truths)} | self._inferred(rows)
+        ends = np.cumsum([len(listed) for listed in completions])
+        rivals = np.split(obedience(family, np.concatenate(completions)), ends[:-1])
+        chances = np.zeros((len(rows), len(believed)))
+        for place, beliefs in enumerate(np.stack(list(believed.values()), axis=1)):
+            merit = (beliefs & truths[place]).sum(axis=1)
+            if len(rivals[place]):
+                merits = beliefs.astype(np.float32) @ rivals[place].T
+                best = merits.max(axis=1)
+                chances[place] = (merit == best) / (merits == best[:, None]).sum(axis=1)
+                continue
+            distinct, first, kinds = np.unique(beliefs, True, True, axis=0)
+            searched = map(self._search, [rows[place]] * len(first), distinct, merit[first])
+            chances[place] = np.array(list(searched), np.float64)[kinds.ravel()]
+        return dict(zip(believed, chances.T, strict=True))
+
+    def _inferred(self, rows: Integers) -> dict[str, NDArray[np.bool_]]:
+        dataset, part, most = self._dataset, self._part, max(EXAMPLES)
+        rng = np.random.default_rng(derive_seed("baselines", part.name, int(rows[0])))
+        try:
+            examples = dataset.examples(part.worlds[rows], part.solutions[rows], most, rng)
+        except InputError:  # A world with one grid has no examples.
+            return {}
+        shown = obedience(dataset.family, examples.reshape(len(rows) * most, -1))
+        believed = np.logical_and.accumulate(shown.reshape(len(rows), most, -1), axis=1)
+        return {f"inferred {count}": believed[:, count - 1] for count in EXAMPLES}
+
+    def _search(self, row: int, believed: NDArray[np.bool_], merit: int) -> float | None:
+        if merit == believed.sum():
+            return 1.0  # The beliefs include the true rules, so no other completion obeys them all.
+        if self._ranking is None:
+            return None
+        self.work += _A_SEARCH
+        puzzle, solution = self._part.puzzles[row].tolist(), self._part.solutions[row].tolist()
+        return self._ranking.chance(puzzle, solution, believed.tolist(), int(merit))
+
+    @cached_property
+    def _ranking(self) -> Ranking | None:
+        """None if the whole pool is too large a formula."""
+        merits = obedience(self._dataset.family, self._part.solutions[self._rows]).sum(axis=1)
+        with suppress(InputError, TooManyClauses):
+            return Ranking(self._dataset.family, int(merits.max()))
+        return None
+
+
+def _one_in(counts: Integers) -> Chances:
+    return np.where(counts < COMPLETIONS, 1 / np.maximum(counts, 1), np.nan)
