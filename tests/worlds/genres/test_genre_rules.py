@@ -391,7 +391,7 @@ def firefly(random):
         if joined and len({*passed}) == len(passed) and turns(chosen[0]) == n:
             found.append({tuple(sorted(side)) for beam in chosen for side in pairwise(beam)})
     rules = apply("Firefly", flies) + apply("Turns", n, dots[flies[0]], flies[0])
-    return cells, rules + "".join(apply("Dot", dots[f], f) for f in flies[1:]), found, links
+    return cells, rules + "".join(apply("Sends", dots[f], f) for f in flies[1:]), found, links
 
 
 def shikaku(random):

@@ -53,7 +53,7 @@ def _arrow(mark: tuple[int, int]) -> list[Clue] | None:
 def _firefly(mark: tuple[int, int]) -> list[Clue] | None:
     way, n = mark
     return (
-        clue("Dot", _WAYS[way]) if n == UNKNOWN else clue("Turns", n, _WAYS[way]) if way else None
+        clue("Sends", _WAYS[way]) if n == UNKNOWN else clue("Turns", n, _WAYS[way]) if way else None
     )
 
 
