@@ -53,8 +53,8 @@ def _run_lengths(found: re.Match[str], notation: Notation) -> str:
 
 
 def _unless_cells(found: re.Match[str], notation: Notation) -> str:
-    """`**5**` is five cells where a star is the blank."""
-    return found[0] if notation.blank == "*" else found[1]
+    """The text inside some markup. But `**5**` is five cells where a star is the blank."""
+    return found[0] if found[0].lstrip()[0] in notation.codes else found[1]
 
 
 def _plain_box(found: re.Match[str], notation: Notation) -> str:
@@ -100,6 +100,8 @@ _FORMATS = (
         _run_lengths,
     ),
     _Format("skipped a player's digits", "[State]", r"^\[State\][^\[]*", lambda *_: ""),
+    _Format("skipped a comment", "//", r"(?:^|(?<=[,;}\]]))[ \t]*//().*", _unless_cells),
+    _Format("skipped a list's bullets", "* ", r"^[ \t]*\* ()(?=[^*\n]+$)", _unless_cells),
     _Format("skipped markup", "/", r"(?i)\[/?code\]|</?(?:pre|code)>", lambda *_: " "),
     _Format("read `\\n` as the end of a row", "\\n", r"\\n(?![a-wyz])", lambda *_: " "),
     *(

@@ -8,7 +8,7 @@ from gw.compiler.grid import BLANK, Cells
 from gw.compiler.text.reading.findings import Found, Misread, Remarks
 from gw.compiler.text.reading.gaps import without_gaps
 from gw.compiler.text.reading.lines import Line, is_numeral, is_plain, misfit, read_line
-from gw.compiler.text.reading.notation import Notation
+from gw.compiler.text.reading.notation import AT_A_HOLE, Notation
 from gw.compiler.text.reading.pencil_marks import with_pencil_marks
 
 _LABEL = re.compile(
@@ -59,12 +59,12 @@ class Layout:
 
     def _unless_answered(self, found: list[Found]) -> list[Found]:
         """Where the full grids solve the others, in order, each goes with its puzzle."""
-        solutions = [grid for grid in found if _blanks(grid.cells) <= 1]
+        solutions = [grid for grid in found if not _is_open(grid)]
         if 2 * len(solutions) != len(found):
             return found
-        puzzles = [grid for grid in found if _blanks(grid.cells) > 1]
-        pairs = list(zip(puzzles, solutions, strict=False))
-        if not all(_completes(s.cells, p.cells) and max(p.cells) >= 0 for p, s in pairs):
+        pairs = list(zip(filter(_is_open, found), solutions, strict=True))
+        slips = [_slips(s.cells, p.cells) if max(p.cells) >= 0 else 2 for p, s in pairs]
+        if not slips or min(slips) > 0 or max(slips) > 1:
             return found
         return [grid for pair in pairs for grid in self.paired(list(pair))]
 
@@ -127,7 +127,9 @@ class Layout:
         if odd or across < 2 or [len(line.cells) for line in block] != [across * width] * height:
             return None
         if height % across == 0 and 2 * sum(map(self._has_gutters, block)) <= height:
-            if all(len(line.text.split()) == 1 and not line.fields for line in block):
+            if all(
+                len(line.text.split()) in (1, across * width) and not line.fields for line in block
+            ):
                 return None
             title = "cannot tell whether these are grids side by side, or grids that wrap"
             hint = "put a wider gap between grids, or one row on each line"
@@ -254,6 +256,14 @@ def _blanks(cells: Sequence[int]) -> int:
     return sum(code < 0 for code in cells)
 
 
+def _is_open(grid: Found) -> bool:
+    return min(grid.cells) < 0 and _blanks(grid.cells) > grid.cells.count(AT_A_HOLE)
+
+
+def _slips(solution: Cells, puzzle: Cells) -> int:
+    return sum(0 <= given != held for given, held in zip(puzzle, solution, strict=True))
+
+
 def _completes(solution: Cells, puzzle: Cells) -> bool:
     """Whether the solution keeps the givens, but for one slip."""
-    return sum(0 <= given != held for given, held in zip(puzzle, solution, strict=True)) <= 1
+    return _slips(solution, puzzle) <= 1

@@ -131,6 +131,8 @@ FORMS = {
     "plus": ("+", lambda c, s: each(c, gap=" ")),
     "star box": (".", lambda c, s: boxed(c, border="*" * 25).replace("|", "*")),
     "hash box": (".", lambda c, s: boxed(c, border="#" * 25).replace("|", "#")),
+    "bullets": (".", lambda c, s: each(c, "* {}", " ")),
+    "numbered comments": ("0", lambda c, s: f"// {s}\n" + each(c, "{{{}}}, // {n}", ",")),
     "tildes": (".", lambda c, s: boxed(c, border="~" * 25)),
     "double walls": (" ", lambda c, s: each(c, "|| {} ||", " | ")),
     "brackets": (" ", lambda c, s: each(c, "[{}]", "][")),

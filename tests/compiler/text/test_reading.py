@@ -218,13 +218,16 @@ def test_solutions_go_with_their_puzzles_wherever_they_stand():
         assert lines("\n".join(order), solved=True) == [SOLUTION, solved]
     assert lines(f"{PUZZLE}\n{SOLUTION}") == [PUZZLE]
     assert lines(f"{PUZZLE}\n{solved}") == [PUZZLE, solved]
+    assert len(lines(f"{PUZZLE}\n.{SOLUTION[1:]}")) == len(lines(f"1{'.' * 15}\n{solved}")) == 2
     assert lines(f"{'.' * 16}\n{solved}") == ["." * 16, solved]
 
 
 def test_grids_side_by_side_are_not_taken_for_grids_that_wrap():
     rows = [(PUZZLE[at : at + 4], OTHER[at : at + 4]) for at in range(0, 16, 4)]
     assert lines("\n".join(map("   ".join, rows))) == [PUZZLE, OTHER]
-    assert lines("\n".join([PUZZLE[:8], PUZZLE[8:], OTHER[:8], OTHER[8:]])) == [PUZZLE, OTHER]
+    halves = [PUZZLE[:8], PUZZLE[8:], OTHER[:8], OTHER[8:]]
+    assert lines("\n".join(halves)) == [PUZZLE, OTHER]
+    assert lines("\n".join(map(" ".join, halves))) == [PUZZLE, OTHER]
     with pytest.raises(InputError, match="side by side"):
         lines("\n".join(map(" ".join, rows)))
 
