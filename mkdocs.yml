@@ -15,6 +15,7 @@ nav:
   - Rules:
       - language.md
       - rules.md
+      - drawing.md
   - Puzzles:
       - puzzles.md
       - solving.md

@@ -43,7 +43,7 @@ def show(
     ] = False,
     timeout: Timeout = None,
     output: Output = None,
-    legend: Annotated[bool, typer.Option(help="List the rules beside an image.")] = True,
+    legend: Annotated[bool, typer.Option(help="List the rules beside the picture.")] = True,
     chars: Chars = None,
     rules: Rules = None,
     uses: Uses = None,
@@ -65,7 +65,7 @@ def show(
         if (solved := answer.solution) is None:
             raise typer.Exit(1)
     if output is None:
-        print(drawing.show(loaded, givens, solution=solved))
+        print(drawing.show(loaded, givens, solution=solved, legend=legend))
     else:
         drawing.save_picture(loaded, output, givens, solution=solved, legend=legend, force=force)
         note(f"wrote {output}")

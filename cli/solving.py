@@ -151,7 +151,7 @@ def _as_shown(world: "World") -> Callable[["Grid"], str]:
     except InputError as error:  # A faulty mark must not cost the answer.
         note(str(error))
         return str
-    return (lambda grid: show(world, grid)) if is_drawn else str
+    return (lambda grid: show(world, grid, legend=False)) if is_drawn else str
 
 
 def _spelt(world: "World", answer: "Answer", chars: str | None) -> "Answer":

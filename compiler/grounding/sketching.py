@@ -199,7 +199,7 @@ class _Sketcher(RuleGrounder):
                 return [[_heading(mark, value)]]
             case "side":
                 return [self._side(value)]
-        return [[_place(value)]]
+        return [] if value == () else [[_place(value)]]
 
     def _side(self, value: Value) -> list[Spot]:
         """Across an edge that wraps, a side is on both rims."""

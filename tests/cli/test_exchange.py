@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from marks import document
@@ -95,3 +96,25 @@ def test_a_puzzle_copied_with_its_markdown_fence_is_the_same_puzzle(gw, format):
     text = gw("export", "sudoku4", "--puzzle", LINE, "--format", format).stdout
     fenced = gw("import", "-", stdin=f"```text\r\n{text}```\r\n")
     assert fenced.stdout == gw("import", "-", stdin=text).stdout
+
+
+SHADED = "grid 1x2\nsymbols o, x\nrequire r1c1 > r1c2\ndraw shade([c for c in cells if c == x])"
+
+
+def test_show_draws_a_solution_and_says_if_it_is_not_the_one(gw):
+    Path("w.gw").write_text(SHADED)
+    assert "█" not in gw("show", "w.gw").stdout
+    assert "│███  · │" in gw("show", "w.gw", "--solution").stdout
+    assert "no solution" in gw("show", "w.gw", "--solution", "--puzzle", "o.", status=1).stderr
+    assert "one is drawn" in gw("show", "sudoku4", "--solution").stderr
+
+
+def test_solve_draws_only_on_a_terminal(gw, monkeypatch):
+    Path("w.gw").write_text(SHADED)
+    assert gw("solve", "w.gw").stdout == "unique\nx o\n"
+    terminal = SimpleNamespace(stdout=SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr("gw.cli.solving.sys", terminal)
+    assert gw("solve", "w.gw").stdout == "unique\n┌───────┐\n│███  · │\n└───────┘\n"
+    Path("w.gw").write_text(SHADED + "\ndraw star(3)")
+    result = gw("solve", "w.gw")
+    assert result.stdout == "unique\nx o\n" and "expected a place" in result.stderr

@@ -15,12 +15,18 @@ __all__ = ["save_picture", "show", "svg"]
 _FORMATS = ("svg", "png", "pdf")
 
 
-def show(world: World, puzzle: GridLike | None = None, *, solution: GridLike | None = None) -> str:
+def show(
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    solution: GridLike | None = None,
+    legend: bool = True,
+) -> str:
     """The picture as text for a terminal.
 
     `puzzle` defaults to the world's own. A `solution`, whole or in part, is drawn over it.
     """
-    return as_text(scene_of(world, puzzle, solution))
+    return as_text(scene_of(world, puzzle, solution), legend)
 
 
 def svg(

@@ -66,6 +66,12 @@ class Canvas:
         line.set(solid_capstyle="round", solid_joinstyle="round")
         self.axes.add_line(line)
 
+    def dots(self, points: Sequence[Point], radius: float, colour: str, z: float) -> None:
+        xs, ys = zip(*map(self._xy, points), strict=True)
+        dots = Line2D(xs, ys, color=colour, linestyle="none", marker="o", zorder=z, clip_on=False)
+        dots.set(markersize=self._points(2 * radius), markeredgewidth=0)
+        self.axes.add_line(dots)
+
     def strokes(
         self,
         ends: Iterable[tuple[Point, Point]],

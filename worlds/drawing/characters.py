@@ -40,13 +40,12 @@ def faces_of(scene: Scene) -> tuple[dict[Cell, str], set[Mark]]:
             unplaced.add(mark)
         elif text:
             labels[cell] = text
-    blank = " " if scene.marks("lattice") else "."
-    faces = dict.fromkeys(range(board.size), blank)
-    if scene.draws_contents:
-        unmarked = faces.keys() - {*scene.known(), *board.holes}
-        faces = dict.fromkeys(unmarked, blank) | dict.fromkeys(scene.ticked(), "-")
-    else:
+    faces = dict.fromkeys(range(board.size), " " if scene.marks("lattice") else ".")
+    if not scene.draws_contents:
         faces |= dict.fromkeys(board.holes, HOLE)
+    elif not scene.marks("lattice"):
+        faces |= dict.fromkeys([*scene.known(), *board.holes], "·")
+    faces |= dict.fromkeys(scene.ticked(), "-")
     faces |= labels | {cell: "\\".join(numbers) for cell, numbers in halves.items()}
     for cell, mark in frames.items():
         shape = _SHAPES[mark.shape][is_dark(mark.colour)]

@@ -3,7 +3,8 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import get_args
 
 import matplotlib.style
@@ -39,13 +40,12 @@ _MOST_PIXELS_ACROSS = 4_000
 
 
 def as_image(scene: Scene, format: str, legend: bool) -> bytes:
-    board, image = scene.board, io.BytesIO()
+    board = scene.board
     inches = POINTS_PER_CELL / 72
     resolution = min(
         _DOTS_PER_INCH, _MOST_PIXELS_ACROSS / (inches * max(board.height, board.width))
     )
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with plain_style():
         figure = Figure(figsize=(board.width * inches, board.height * inches))
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, board.width), ylim=(board.height, 0))
         axes.set_axis_off()
@@ -59,9 +59,20 @@ def as_image(scene: Scene, format: str, legend: bool) -> bytes:
             below = min(text.get_window_extent().y0 for text in axes.texts) / figure.bbox.height
             at = 1j * (board.height * (1 - min(0, below)) + 0.5)
             canvas.text(at, "\n".join(key), 0.2, ha="left", va="top")
-        figure.savefig(
-            image, format=format, dpi=resolution, bbox_inches="tight", metadata=_METADATA[format]
-        )
+        return encoded(figure, format, resolution)
+
+
+@contextmanager
+def plain_style() -> Iterator[None]:
+    """Make and encode a figure in here, so that a user's Matplotlib settings do not change it."""
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def encoded(figure: Figure, format: str, resolution: float = _DOTS_PER_INCH) -> bytes:
+    image, metadata = io.BytesIO(), _METADATA[format]
+    figure.savefig(image, format=format, dpi=resolution, bbox_inches="tight", metadata=metadata)
     return image.getvalue()
 
 
@@ -80,12 +91,16 @@ def draw_puzzle(
     """
     scene, board = scene_of(world, puzzle, solution), world.board
     points = [0j, complex(board.width, board.height)]
-    for mark in scene.marks("outside", "text"):
-        at, inside = mark.points[0], mark.points[-1]
-        reach = max(
-            0.62 * len(mark.label.split()), 0.3 * len(mark.label) * (at.imag == inside.imag)
+    for mark in (mark for layer in scene.layers for mark in layer.marks):
+        ends = list(mark.points)
+        if mark.shape == "outside":
+            out = ends[0] - ends[1]
+            pitches = (max(0.62, 0.4 * len(word) * abs(out.real)) for word in mark.label.split())
+            ends.append(ends[0] + (sum(pitches) - 0.6) * out)
+        beyond = (
+            at for at in ends if not (0 <= at.real <= board.width and 0 <= at.imag <= board.height)
         )
-        points += (at + reach * (at - inside) + side for side in (-0.4 - 0.4j, 0.4 + 0.4j))
+        points += (at + side for at in beyond for side in (-0.4 - 0.4j, 0.4 + 0.4j))
     xs, ys = [point.real for point in points], [point.imag for point in points]
     left, right, top, bottom = min(xs) - 0.1, max(xs) + 0.1, min(ys) - 0.1, max(ys) + 0.1
     axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
@@ -124,8 +139,8 @@ def _draw_grid(canvas: Canvas, scene: Scene, thin: float, thick: float) -> None:
     board = scene.board
     if lattice := scene.marks("lattice"):
         rows, cols = range(board.height + 1), range(board.width + 1)
-        dots = ((at, at + 0.001) for at in (complex(col, row) for row in rows for col in cols))
-        canvas.strokes(dots, lattice[0].colour, 0.14, WALLS + 0.5, cap="round")
+        corners = [complex(col, row) for row in rows for col in cols]
+        canvas.dots(corners, 0.06, lattice[0].colour, WALLS + 0.5)
         return
     right, down = complex(board.width), board.height * 1j
     rules = [(row * 1j, row * 1j + right) for row in range(1, board.height)]

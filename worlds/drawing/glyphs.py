@@ -18,6 +18,11 @@ _OUTLINES: dict[str, Sequence[Point]] = {
     "triangle": [-0.33j, 0.34 + 0.27j, -0.34 + 0.27j],
     "tent": [-0.32j, 0.37 + 0.3j, -0.37 + 0.3j],
 }
+_SPREADS = {
+    2: [-0.19 - 0.18j, 0.19 + 0.18j],
+    3: [-0.24 - 0.2j, 0.24 - 0.2j, 0.22j],
+    4: [-0.26j, -0.28, 0.28, 0.26j],
+}
 _RADII = {"circle": 0.37, "spot": 0.11}
 
 
@@ -107,24 +112,21 @@ class Glyphs:
         self._text(at, mark.label, INK, 0.21 if mark.shape == "spot" else 0.58)
 
     def _text(self, at: Point, label: str, colour: str, size: float = 0.58) -> None:
-        """A few numbers share a cell, two to a line."""
-        if not (words := label.split()):
-            return
-        lines = [label]
-        if 2 < len(words) <= 6:
-            cut = len(words) // 2
-            lines, size = [" ".join(words[:cut]), " ".join(words[cut:])], min(size, 0.38)
-        room = 0.66 if at in self._framed else 0.9
-        size = min(size, 0.7 * room, room / max(extent(line, 1).real for line in lines))
-        for number, line in enumerate(lines):
-            place = at + 1.05j * size * (number - (len(lines) - 1) / 2)
-            self._canvas.text(place, line, size, self.ink_at(at, colour))
-            self._room.claim([place], 0.72 * extent(line, size))
+        """Up to four short numbers share a cell, spread out as in Tapa."""
+        words, room = label.split(), 0.66 if at in self._framed else 0.9
+        if len(words) in _SPREADS and max(map(len, words)) <= 2 and at not in self._framed:
+            size, room = (0.46 if len(words) == 2 else 0.38), 0.5
+        else:
+            words, size = [label] if words else [], min(size, 0.7 * room)
+        for word, offset in zip(words, _SPREADS.get(len(words), [0j]), strict=False):
+            fitted = min(size, room / extent(word, 1).real)
+            self._canvas.text(at + offset, word, fitted, self.ink_at(at, colour))
+            self._room.claim([at + offset], 0.72 * extent(word, fitted))
 
     def _corner(self, middle: Point, label: str, colour: str) -> None:
         if label:
-            size = min(0.28, 0.9 / extent(label, 1).real)
-            at = middle - 0.45 - 0.3j + extent(label, size).real / 2
+            size = min(0.26, 0.9 / extent(label, 1).real)
+            at = middle - 0.46 - 0.32j + extent(label, size).real / 2
             self._canvas.text(at, label, size, self.ink_at(middle, colour))
             self._room.claim([at], extent(label, size))
 

@@ -64,10 +64,15 @@ class Painter:
         shades = scene.shades()
         for colour in dict.fromkeys(shades.values()):
             canvas.fill([cell for cell in shades if shades[cell] == colour], colour, SHADES - 0.5)
-        size = min(0.58, 1.3 / max(len(str(symbol)) for symbol in canvas.board.symbols))
+        drop = 0.08j * bool(scene.marks("corner"))
+        size = min(
+            0.5 if drop else 0.58, 1.3 / max(len(str(symbol)) for symbol in canvas.board.symbols)
+        )
         for cell, name in scene.written().items():
             at, is_given = canvas.centre(cell), scene.puzzle and scene.puzzle.cells[cell] != BLANK
-            canvas.text(at, name, size, self._glyphs.ink_at(at, INK if is_given else _SOLVED))
+            canvas.text(
+                at + drop, name, size, self._glyphs.ink_at(at, INK if is_given else _SOLVED)
+            )
             self.room.claim([at], 0.72 * extent(name, size))
         for cell in sorted(scene.ticked()):
             self._glyphs.tick(canvas.centre(cell))

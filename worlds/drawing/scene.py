@@ -31,36 +31,76 @@ def scene_of(
         if givens:
             both = zip(filled.cells, givens.cells, strict=True)
             filled = replace(filled, cells=tuple(a if a >= 0 else b for a, b in both))
-    statements = Statements(world, filled)
-    inference = Inference(world)
-    customs = Customs(world, inference.regions)
-    colours = cycle(PALETTE)
-    layers = []
-    for rules in _kinds(world.rules):
-        lent = [[] if statements.draws(rule) else customs.marks(rule) for rule in rules]
-        is_stated = any(lent) or any(map(statements.draws, rules))
-        for title, part in _entries(rules, 1 if is_stated else _MOST_APART):
-            marks, undrawn = list[Mark](), list[ir.Constraint]()
-            for rule, borrowed in zip(rules[part], lent[part], strict=True):
-                marks += borrowed or statements.marks(rule)
-                undrawn += () if borrowed else statements.undrawn(rule)
-            undrawn = list(dict.fromkeys(undrawn))
-            derived, sample = inference.marks(undrawn)
-            if statements.draw_contents and 2 * len(_cells(derived)) > board.size:
-                derived = []  # They would bury the picture, and speak of symbols that it hides.
-            marks = [*dict.fromkeys(marks), *derived]
-            own = [mark.colour for mark in marks if mark.colour != COLOURS["white"]]
-            if not marks and all(isinstance(c, ir.Distinct) for c in undrawn):
-                own = [_GREY]
-            colour = own[0] if own and all(own) else next(colours)
-            areas = (c.cells for r in rules[part] for c in r.constraints if type(c) is ir.Distinct)
-            walled = any(area in inference.regions for area in areas)
-            is_listed = not statements.draw_contents or bool(undrawn) or any(lent)
-            layers.append(Layer(title, colour, tuple(marks), sample, walled, is_listed))
-    if marks := list(dict.fromkeys(statements.marks(None))):
-        layers.append(Layer("", next(colours), tuple(marks), is_listed=False))
-    drawn = _without_spare_texts(layers)
-    return Scene(board, givens, inference.regions, drawn, filled, statements.draw_contents)
+    layering = _Layering(world, statements := Statements(world, filled))
+    layers = _without_spare_texts(list(layering.layers()))
+    return Scene(board, givens, layering.regions, layers, filled, statements.draw_contents)
+
+
+class _Layering:
+    """A rule is drawn as it says; or else as the library rule that it describes; or by a guess."""
+
+    def __init__(self, world: World, statements: Statements) -> None:
+        self._world, self._statements = world, statements
+        self._inference = Inference(world)
+        self.regions = self._inference.regions
+        self._colours = cycle(PALETTE)
+        customs = Customs(world, self.regions)
+        self._lent = {id(r): [] if statements.draws(r) else customs.marks(r) for r in world.rules}
+
+    def layers(self) -> Iterator[Layer]:
+        for alike in self._kinds():
+            is_stated = any(self._lent[id(r)] or self._statements.draws(r) for r in alike)
+            if len(alike) <= (1 if is_stated else _MOST_APART):
+                yield from (self._layer(_title(rule), [rule]) for rule in alike)
+            elif alike[0].definition:
+                yield self._layer(f"{alike[0].kind} × {len(alike)}", alike)
+            else:
+                yield self._layer(f"{len(alike)} statements", alike)
+        if marks := tuple(dict.fromkeys(self._statements.marks(None))):
+            yield Layer("", next(self._colours), marks, is_listed=False)
+
+    def _kinds(self) -> list[list[Rule]]:
+        """The instances of each rule, and the bare statements of each form.
+
+        A statement whose mark does not tell what it says stands alone, with its text as its title.
+        """
+        trial = Inference(self._world)  # Its own, since marks use up letters.
+        kinds: dict[Hashable, list[Rule]] = {}
+        for rule in self._world.rules:
+            form = frozenset(map(type, rule.constraints))
+            is_alone = rule.definition or (
+                form != {ir.Distinct} and any(map(_is_mute, trial.marks(rule.constraints)[0]))
+            )
+            kinds.setdefault(rule.kind if is_alone else form, []).append(rule)
+        return list(kinds.values())
+
+    def _layer(self, title: str, rules: Sequence[Rule]) -> Layer:
+        statements, marks, undrawn = self._statements, list[Mark](), list[ir.Constraint]()
+        for rule in rules:
+            marks += (lent := self._lent[id(rule)]) or statements.marks(rule)
+            undrawn += () if lent else statements.undrawn(rule)
+        derived, sample = self._inference.marks(list(dict.fromkeys(undrawn)))
+        covered = {cell for mark in derived for cell in mark.cells}
+        if statements.draw_contents and 2 * len(covered) > self._world.board.size:
+            derived = []  # They would bury the picture, and speak of symbols that it hides.
+        marks = [*dict.fromkeys(marks), *derived]
+        own = [mark.colour for mark in marks if mark.colour != COLOURS["white"]]
+        if not marks and all(isinstance(c, ir.Distinct) for c in undrawn):
+            own = [_GREY]
+        areas = (c.cells for rule in rules for c in rule.constraints if isinstance(c, ir.Distinct))
+        is_lent = any(self._lent[id(rule)] for rule in rules)
+        return Layer(
+            title,
+            own[0] if own and all(own) else next(self._colours),
+            tuple(marks),
+            sample,
+            walled=any(area in self.regions for area in areas),
+            is_listed=not statements.draw_contents or bool(undrawn) or is_lent,
+        )
+
+
+def _is_mute(mark: Mark) -> bool:
+    return mark.shape in ("sign", "link", "outline") and mark.label in ("", "◆")
 
 
 def _without_spare_texts(layers: Sequence[Layer]) -> tuple[Layer, ...]:
@@ -71,28 +111,6 @@ def _without_spare_texts(layers: Sequence[Layer]) -> tuple[Layer, ...]:
         replace(each, marks=tuple(m for m in each.marks if m.label != "?" or m.cells not in taken))
         for each in layers
     )
-
-
-def _cells(marks: Sequence[Mark]) -> set[ir.Cell]:
-    return {cell for mark in marks for cell in mark.cells}
-
-
-def _kinds(rules: Sequence[Rule]) -> list[list[Rule]]:
-    """The instances of each rule, and the bare statements of each form."""
-    kinds: dict[Hashable, list[Rule]] = {}
-    for rule in rules:
-        form = frozenset(map(type, rule.constraints))
-        kinds.setdefault(rule.kind if rule.definition else form, []).append(rule)
-    return list(kinds.values())
-
-
-def _entries(alike: Sequence[Rule], most_apart: int) -> Iterator[tuple[str, slice]]:
-    if len(alike) <= most_apart:
-        yield from ((_title(rule), slice(n, n + 1)) for n, rule in enumerate(alike))
-    elif alike[0].definition:
-        yield f"{alike[0].kind} × {len(alike)}", slice(None)
-    else:
-        yield f"{len(alike)} statements", slice(None)
 
 
 def _title(rule: Rule) -> str:

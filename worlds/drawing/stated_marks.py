@@ -1,6 +1,7 @@
 """The marks that a world's `draw` statements ask for, given what its cells hold."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any, cast
 
 import numpy as np
@@ -24,6 +25,11 @@ _USUAL_COLOURS = {
     "tree": COLOURS["green"],
 }
 _RENAMED = {"dot": "spot", "square": "box"}
+_BETWEEN_CELLS: dict[tuple[str, str], Shape] = {  # These make room for one another.
+    ("dot", COLOURS["black"]): "dot",
+    ("dot", COLOURS["white"]): "ring",
+    ("circle", COLOURS["white"]): "badge",
+}
 _SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
@@ -88,14 +94,10 @@ class Statements:
             case tuple() | range():
                 return " ".join(map(self._text, value))
             case Filtered():
-                kept = (v for v, held in value.entries if held is True or self._settled_truth(held))
-                return " ".join(map(self._text, kept))
+                if None in (held := [self._holds(condition) for _, condition in value.entries]):
+                    raise _NotYet
+                return self._text(tuple(item for item, _ in compress(value.entries, held)))
         return str(int(self._settled(value)))
-
-    def _settled_truth(self, condition: bool | ir.Formula) -> bool:
-        if (held := self._holds(condition)) is None:
-            raise _NotYet
-        return held
 
     def _marks(self, stroke: Stroke) -> Iterator[Mark]:
         word, board = stroke.mark, self._board
@@ -121,11 +123,10 @@ class Statements:
             yield _outside(board, cells, label, colour, is_diagonal=word == "diagonal")
         elif word == "arrow":
             yield Mark("arrow", cells, "", min(int(label or 1), len(cells)), colour)
-        elif word == "text" and not stroke.colour and _is_own_symbol(stroke):
+        elif _is_own_symbol(stroke) and not stroke.colour:
             yield Mark("symbol", cells)
-        elif word in ("dot", "circle") and len(cells) > 1 and colour in _KROPKI_COLOURS:
-            shape = "dot" if colour == COLOURS["black"] else "ring" if word == "dot" else "badge"
-            yield Mark(cast(Shape, shape), cells, label, colour="#404040")
+        elif len(cells) > 1 and (word, colour) in _BETWEEN_CELLS:
+            yield Mark(_BETWEEN_CELLS[word, colour], cells, label, colour="#404040")
         else:
             yield Mark(cast(Shape, _RENAMED.get(word, word)), cells, label, 1, colour, points)
 
@@ -141,9 +142,6 @@ class Statements:
                 is_on_grid = 0 <= row < board.height and 0 <= col < board.width
                 if not is_on_grid or inside.get(row * board.width + col, False) is False:
                     yield Spot((cell,), down, right)
-
-
-_KROPKI_COLOURS = (COLOURS["black"], COLOURS["white"])
 
 
 def _family(rule: Rule) -> list[Rule]:
@@ -163,7 +161,8 @@ def _reads_cells(stroke: Stroke) -> bool:
 def _is_own_symbol(stroke: Stroke) -> bool:
     shown = [part for part in stroke.label if part != ""]
     return (
-        len(shown) == 1
+        stroke.mark == "text"
+        and len(shown) == 1
         and isinstance(shown[0], Place)
         and stroke.spots == (Spot((shown[0].cell,)),)
     )

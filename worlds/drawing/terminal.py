@@ -21,7 +21,7 @@ _POINTS = {"ring": "○", "dot": "●"}
 _LISTED_CELLS = 12
 
 
-def as_text(scene: Scene) -> str:
+def as_text(scene: Scene, lists_rules: bool = True) -> str:
     page = _Page(scene)
     letters = cycle(ascii_lowercase + ascii_uppercase)
     legend = []
@@ -34,7 +34,7 @@ def as_text(scene: Scene) -> str:
             if is_ambiguous or not page.place_alone(mark):
                 page.place(mark, letter := next(letters))
                 lettered.append(f"  {letter} {text}")
-        if layer.is_listed or lettered:
+        if lists_rules and layer.is_listed or lettered:
             legend += [f"{layer.title or 'Marks'}{_sample_note(scene.board, layer)}", *lettered]
     return "\n".join([*page.lines(), *([""] if legend else []), *legend])
 
@@ -62,7 +62,7 @@ def _listed(board: Board, layer: Layer, unplaced: set[Mark]) -> Iterator[tuple[M
         alike[key] = replace(mark, cells=earlier + mark.cells)
     for mark in alike.values():
         label = {"disc": "odd", "square": "even"}.get(mark.shape, mark.label)
-        if mark in unplaced:
+        if mark.shape in get_args(GlyphShape):
             label = label or mark.shape
         if mark.shape == "copy":
             label = f"+{label.partition('+')[2]}" if "+" in label else "="
@@ -80,12 +80,11 @@ class _Page:
     def __init__(self, scene: Scene) -> None:
         self._board = board = scene.board
         faces, self.unplaced = faces_of(scene)
-        widths = [len(face) for face in faces.values()]
+        # Among marks, a face may fill the margins of its cell, which keeps the grid nearly square.
+        widths = [len(face) - 2 * scene.draws_contents for face in faces.values()]
         widths += [len(m.label) - 2 for m in scene.marks("corner") if m not in self.unplaced]
         if not scene.draws_contents:
             widths += [len(str(symbol)) for symbol in board.symbols]
-        elif max(widths, default=0) <= 3:  # A face may fill the margins, and keep the grid square.
-            widths = []
         self._symbol_width = max([1, *widths])
         self._pitch = self._symbol_width + 3
         self._characters: dict[tuple[int, int], str] = {}
@@ -95,10 +94,12 @@ class _Page:
         self._draw_lines(scene.marks("line"))
         for cell, face in faces.items():
             y, x = self._corner(cell)
+            if face in ".· " and (y + 1, x + self._pitch // 2) in self._characters:
+                continue
             if not scene.draws_contents:
                 self._write(y + 1, x + 2, face.rjust(self._symbol_width))
-            elif face != "." or (y + 1, x + self._pitch // 2) not in self._characters:
-                self._write(y + 1, x + self._pitch // 2 - (len(face) - 1) // 2, face)
+            else:
+                self._write(y + 1, x + max(1, self._pitch // 2 - (len(face) - 1) // 2), face)
         for mark in scene.marks("corner", "spot", "text"):
             self._draw_small(mark)
 

@@ -136,3 +136,11 @@ def test_walls_are_drawn_only_round_regions_that_fill_the_grid():
 
 def test_every_comparison_is_drawn_even_if_all_sides_have_one():
     assert len(marks_of("for a, b in moves(0, 1) { require a < b }")) == 20
+
+
+def test_a_statement_whose_mark_says_nothing_keeps_its_text():
+    told = [f"require r{row}c1 < r{row}c2" for row in range(1, 6)]
+    mute = ["require r4c4 - r4c5 == 1", "require r3c4 == 2 * r3c5"]
+    layers = scene_of(loads(FIVE + "\n".join(told + mute))).layers
+    assert [layer.title for layer in layers] == ["5 statements", *mute]
+    assert len({layer.colour for layer in layers}) == 3
