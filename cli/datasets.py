@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from gw.cli import options
-from gw.cli.digging import Blanks, Minimal, Uniform, blank_range, show_build, show_dataset
+from gw.cli.digging import (
+    Blanks,
+    Difficulty,
+    Minimal,
+    Uniform,
+    blank_range,
+    show_build,
+    show_dataset,
+)
 from gw.cli.display import note, print_json, show_progress
 
 commands = typer.Typer()
@@ -43,6 +51,7 @@ def dataset(
     ] = None,
     blanks: Blanks = None,
     minimal: Minimal = False,
+    difficulty: Difficulty = None,
     twins: Annotated[
         bool,
         typer.Option("--twins", help="Pose each puzzle in two worlds, with two solutions."),
@@ -67,6 +76,7 @@ def dataset(
     from gw.worlds.datasets import build_dataset
 
     name = f"{Path(family).stem}-{Path(split).stem}{'-twins' * twins}"
+    name += f"-{difficulty}" if difficulty else ""
     output = output or Path("datasets", name)
     with show_build("dataset", output) as progress:
         built = build_dataset(
@@ -80,6 +90,7 @@ def dataset(
             test_puzzles=test_puzzles,
             blanks=blank_range(blanks),
             minimal=minimal,
+            difficulty=difficulty,
             twins=twins,
             min_grids=min_grids,
             strict=strict,

@@ -28,6 +28,10 @@ Blanks = Annotated[
     typer.Option("--blanks", metavar="N|LOW..HIGH", help="Blanks in a puzzle, such as 14..24."),
 ]
 Minimal = Annotated[bool, typer.Option("--minimal", help="Dig until no clue can go.")]
+Difficulty = Annotated[
+    Literal["easy", "medium", "hard", "fiendish"] | None,
+    typer.Option(case_sensitive=False, help="Only puzzles that `gw rate` calls this."),
+]
 Uniform = Annotated[
     bool, typer.Option("--uniform", help="Count the grids, and draw each equally often.")
 ]
@@ -49,6 +53,7 @@ def dig(
     count: Annotated[int, typer.Option("-n", min=1, max=2**48, help="How many puzzles.")] = 1,
     blanks: Blanks = None,
     minimal: Minimal = False,
+    difficulty: Difficulty = None,
     symmetry: Annotated[_Symmetry, typer.Option(help="The pattern of the clues.")] = "none",
     uniform: Uniform = False,
     output: options.Output = None,
@@ -79,6 +84,8 @@ def dig(
                 count,
                 blanks=span,
                 symmetry=symmetry,
+                difficulty=difficulty,
+                minimal=minimal,
                 uniform=uniform,
                 seed=seed,
                 engine=engine,
@@ -97,7 +104,9 @@ def dig(
     seed = secrets.randbits(32) if seed is None else seed
     deadline = Deadline.after(timeout)
     digger = Digger(chosen, engine=engine, uniform=uniform, deadline=deadline, expected=count)
-    batches = digger.batches(seed, range(count), span, symmetry, jobs)
+    batches = digger.batches(
+        seed, range(count), span, symmetry, jobs, difficulty=difficulty, minimal=minimal
+    )
     note(f"seed {seed}, {digger.sampling} sampling of grids")
     if digger.has_one_grid:
         note(f"{chosen.name} already has one solution, so it needs no givens; `gw solve` shows it")
@@ -105,7 +114,14 @@ def dig(
     with show_progress("dig") as progress:
         done = 0
         for dug in batches:
-            sys.stdout.write("\n".join(_texts(digger, dug, seed, as_json)) + "\n")
+            texts = _texts(digger, dug, seed, as_json)
+            if difficulty and (as_json or sys.stdout.isatty()):
+                form = (
+                    '{}, "difficulty": {}, "word": "{}"}}' if as_json else "{}, difficulty: {} {}"
+                )
+                rated = zip(texts, digger.difficulties(*dug), strict=True)
+                texts = (form.format(text.removesuffix("}"), n, difficulty) for text, n in rated)
+            sys.stdout.write("\n".join(texts) + "\n")
             sys.stdout.flush()
             if count == 1 and not as_json and not sys.stdout.isatty():
                 note(next(_measure_texts(digger, dug)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from math import log2
+from math import inf, log2
 from typing import Literal, TypeAlias, get_args
 
 from gw.compiler.deduction.rulebook import Rulebook
@@ -48,6 +48,12 @@ class Rating:
 
 def word_for(difficulty: float) -> Word:
     return WORDS[min(int(difficulty // _POINTS_A_WORD), len(WORDS) - 1)]
+
+
+def least_of(word: Word, beyond: bool = False) -> float:
+    """The least difficulty that has this word, or that is `beyond` it."""
+    place = WORDS.index(word) + beyond
+    return place * _POINTS_A_WORD if place < len(WORDS) else inf
 
 
 def check_word(word: str | None) -> None:

@@ -3,13 +3,16 @@
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from threading import Lock
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gw.compiler.deduction.rating import Word, check_word, difficulty
+from gw.compiler.deduction.rulebook import Rulebook
+from gw.compiler.digging.aiming import Aim, aimed
 from gw.compiler.digging.bulk import choose_worker
 from gw.compiler.digging.listing import Grids
 from gw.compiler.digging.parallel import Pace, cores, in_batches
@@ -17,7 +20,7 @@ from gw.compiler.digging.sampling import Sampler, Sampling, choose_sampler, titl
 from gw.compiler.digging.stepwise import Counts, Stepwise
 from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.grid import BLANK
+from gw.compiler.grid import BLANK, Grid
 from gw.compiler.support.draws import REDRAW, Keys, draw, scaled
 from gw.compiler.support.jobs import NEVER, Deadline, JobError, derive_seed
 from gw.compiler.support.workers import ordered_map
@@ -46,6 +49,7 @@ class _Request(NamedTuple):
     blanks: tuple[int, ...] | None
     orbits: Orbits
     where: Wanted | None
+    aim: Aim | None
 
 
 class Digger:
@@ -103,13 +107,25 @@ class Digger:
         symmetry: SymmetryName = "none",
         *,
         where: Wanted | None = None,
+        difficulty: Word | None = None,
+        minimal: bool = False,
     ) -> Dug:
         """Puzzles with one solution each: minimal, or with a number of blanks from the range.
 
-        A solved grid is drawn again until `where` accepts it.
+        A solved grid is drawn again until `where` accepts it. To have a `difficulty`, a puzzle may
+        keep givens that it does not need, unless `minimal` forbids that.
         """
         nothing = np.empty((0, self.world.board.size), np.int16)
-        batches = self.batches(seed, indexes, blanks, symmetry, jobs=1, where=where)
+        batches = self.batches(
+            seed,
+            indexes,
+            blanks,
+            symmetry,
+            jobs=1,
+            where=where,
+            difficulty=difficulty,
+            minimal=minimal,
+        )
         return Dug(*map(np.concatenate, zip(Dug(nothing, nothing), *batches, strict=True)))
 
     def batches(
@@ -121,6 +137,8 @@ class Digger:
         jobs: int | None = None,
         *,
         where: Wanted | None = None,
+        difficulty: Word | None = None,
+        minimal: bool = False,
     ) -> Generator[Dug, None, None]:
         """The puzzles of `dig`, in order, a moment's work at a time.
 
@@ -129,7 +147,9 @@ class Digger:
         """
         orbits, workers = orbits_of(self.world.board, symmetry), cores(jobs)
         counts = None if blanks is None else tuple(blank_counts(blanks, orbits))
-        request, deadline = _Request(seed, counts, orbits, where), self._deadline
+        check_word(difficulty)
+        aim = difficulty and Aim(difficulty, may_ease=blanks is None and not minimal)
+        request, deadline = _Request(seed, counts, orbits, where, aim), self._deadline
         self._sampler()
         if not self._worker.is_kernel and jobs and workers > 1 and len(indexes) > _PUZZLES_A_TASK:
             errand = _Errand(self.world, self._worker.engine, self._uniform, deadline, request)
@@ -162,8 +182,28 @@ class Digger:
             raise bad_input(f"there are {len(posed)} puzzles but {len(solved)} solutions")
         return self._worker.guesses(posed, solved, self._deadline)
 
+    def difficulties(self, puzzles: ArrayLike, solutions: ArrayLike) -> list[float]:
+        """What `rate` says of puzzles that have just these solutions."""
+        board, solved = self.world.board, self._checked(solutions, least=0).tolist()
+        return [
+            difficulty(self._rulebook, Grid(board, tuple(puzzle)), solution, self._deadline)
+            for puzzle, solution in zip(self._checked(puzzles).tolist(), solved, strict=True)
+        ]
+
     def _batch(self, request: _Request, indexes: range, deadline: Deadline) -> Dug:
         keys = _keys_of(request.seed, indexes)
+        if request.aim is None:
+            return self._dug(request, deadline, keys)
+        dig = partial(self._dug, request, deadline)
+        aim = partial(aimed, self._rulebook, request.aim, request.orbits, dig)
+        found = np.array([aim(key, deadline) for key in keys.tolist()], np.int16)
+        return Dug(found[:, 0].copy(), found[:, 1].copy())
+
+    @cached_property
+    def _rulebook(self) -> Rulebook:
+        return Rulebook(self.world, self._deadline)
+
+    def _dug(self, request: _Request, deadline: Deadline, keys: Keys) -> Dug:
         if request.blanks is None:
             tries = np.zeros(len(keys), np.int64)
             return self._try(keys, tries, tries + self.world.board.size, request, deadline)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gw.compiler.deduction.rating import Word
 from gw.compiler.digging.digger import Digger
 from gw.compiler.digging.sampling import Sampling
 from gw.compiler.digging.symmetry import SymmetryName
@@ -38,6 +39,8 @@ def dig(
     *,
     blanks: int | range | None = None,
     symmetry: SymmetryName = "none",
+    difficulty: Word | None = None,
+    minimal: bool = False,
     seed: int | None = None,
     uniform: bool = False,
     engine: EngineName = "auto",
@@ -46,6 +49,7 @@ def dig(
 ) -> Iterator[DugPuzzle]:
     """Yield `n` puzzles: minimal ones, or ones with this many blanks, as in `range(14, 25)`.
 
+    To have a `difficulty`, a puzzle may keep givens that it does not need, unless it is `minimal`.
     Without a seed, a fresh one is drawn and each puzzle carries it.
     """
     if n < 0:
@@ -54,7 +58,9 @@ def dig(
     wanted = blanks if isinstance(blanks, range | None) else range(blanks, blanks + 1)
     deadline = Deadline.after(timeout)
     digger = Digger(world, engine=engine, uniform=uniform, deadline=deadline, expected=n)
-    batches = digger.batches(chosen, range(n), wanted, symmetry, jobs)
+    batches = digger.batches(
+        chosen, range(n), wanted, symmetry, jobs, difficulty=difficulty, minimal=minimal
+    )
     board, sampling = world.board, digger.sampling
     return (
         DugPuzzle(Grid(board, tuple(puzzle)), Grid(board, tuple(grid)), guesses, chosen, sampling)

@@ -20,6 +20,7 @@ from pydantic import (
     field_validator,
 )
 
+from gw.compiler.deduction.rating import Word
 from gw.compiler.support.tomls import placed, read_toml, validated
 from gw.compiler.support.validation import KeyPath, KeyProblem, bad_key
 from gw.compiler.world import World
@@ -70,6 +71,7 @@ class DatasetOptions(_Table):
     test_puzzles: PositiveInt | None = None
     blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
     minimal: bool | None = None
+    difficulty: Word | None = None
     twins: bool | None = None
     strict: bool | None = None
     uniform: bool | None = None

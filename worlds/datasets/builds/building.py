@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 
+from gw.compiler.deduction.rating import Word
 from gw.compiler.digging import SymmetryName
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import Board
@@ -43,6 +44,7 @@ def build_dataset(
     test_puzzles: int | None = None,
     blanks: Blanks | None = None,
     minimal: bool = False,
+    difficulty: Word | None = None,
     twins: bool = False,
     min_grids: int | None = None,
     strict: bool = True,
@@ -71,6 +73,9 @@ def build_dataset(
     if twins and minimal:
         hint = "a given that one twin can spare, the other may need; leave out one of the two"
         raise bad_input("--twins cannot go with --minimal", hint=hint)
+    if twins and difficulty:
+        hint = "a puzzle is not equally hard in its two worlds; leave out one of the two"
+        raise bad_input("--twins cannot go with --difficulty", hint=hint)
     if twins and 1 in (worlds, test_worlds):
         raise bad_input(
             "twins stand in two worlds, so --worlds and --test-worlds must be 2 or more"
@@ -86,6 +91,7 @@ def build_dataset(
         test_puzzles=test_puzzles or min(_TEST_PUZZLES, puzzles),
         blanks=_limits(blanks, base.board),
         minimal=minimal,
+        difficulty=difficulty,
         twins=twins,
         min_grids=default_min_grids(base.board) if min_grids is None else min_grids,
         uniform=uniform,
@@ -107,6 +113,8 @@ def dig_dataset(
     *,
     blanks: Blanks | None = None,
     symmetry: SymmetryName = "none",
+    difficulty: Word | None = None,
+    minimal: bool = False,
     uniform: bool = False,
     seed: int | None = None,
     engine: EngineName = "auto",
@@ -117,6 +125,7 @@ def dig_dataset(
 ) -> Dataset:
     """Dig `count` puzzles of one world, minimal unless `blanks` is given.
 
+    To have a `difficulty`, a puzzle may keep givens that it does not need, unless it is `minimal`.
     A tenth are L0 and, of 1,000 or more, others are `validation`. No grid stands in two parts.
     Without a `seed`, an unfinished dataset in `output` keeps its own, and a new one draws one.
     """
@@ -129,7 +138,8 @@ def dig_dataset(
         seed=seed,
         puzzles=count,
         blanks=_limits(blanks, lone.board),
-        minimal=blanks is None,
+        minimal=blanks is None and (minimal or not difficulty),
+        difficulty=difficulty,
         symmetry=symmetry,
         uniform=uniform,
         strict=True,

@@ -26,7 +26,14 @@ def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset
     def make_plan() -> Plan:
         # A dig that cannot succeed fails here, before anything is replaced.
         symmetry = cast(SymmetryName, recipe.symmetry)
-        digger.dig(recipe.seed, range(1), blank_range(recipe.blanks), symmetry)
+        digger.dig(
+            recipe.seed,
+            range(1),
+            blank_range(recipe.blanks),
+            symmetry,
+            difficulty=recipe.difficulty,
+            minimal=recipe.minimal,
+        )
         grids, left_out = digger.count(max(_LEAST_GRIDS.values())), {}
         for part, least in _LEAST_GRIDS.items():
             if grids < least:

@@ -177,7 +177,16 @@ class Filler:
         only_tests = self._recipe.strict and world.role != "train"
         where = on_test_side if only_tests and digger.world.board.size > _QUICK_CELLS else None
         blanks = blank_range(world.blanks)
-        return digger.batches(stream.seed, indexes, blanks, symmetry, jobs, where=where)
+        return digger.batches(
+            stream.seed,
+            indexes,
+            blanks,
+            symmetry,
+            jobs,
+            where=where,
+            difficulty=self._recipe.difficulty,
+            minimal=self._recipe.minimal,
+        )
 
     def _write(self, number: int, stream: Stream, place: _Place, dug: Dug) -> None:
         hashes = fingerprints(dug.puzzles)

@@ -108,8 +108,8 @@ class Screen:
         return self._diggers(names).count(self._recipe.min_grids) >= self._recipe.min_grids
 
     def blanks(self, names: Combination) -> tuple[int, int] | None:
-        """The calibrated range of a world that passes, or None for minimal puzzles."""
-        if self._recipe.minimal:
+        """The calibrated range of a world that passes, or None where no range is kept to."""
+        if self._recipe.minimal or (self._recipe.difficulty and not self._recipe.blanks):
             return None
         return self._low, min(self._high, self._measure(names).depth)
 

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
 
+from gw.compiler.deduction.rating import Word
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.support.files import refuse_newer
 from gw.compiler.support.validation import invalid
@@ -38,7 +39,8 @@ class Record(BaseModel):
 
 
 class WorldRecord(Record):
-    """One world of a dataset. `blanks` is None where its puzzles are minimal or imported.
+    """One world of a dataset. `blanks` is None where its puzzles are imported, or dug as far as
+    they can be, or as far as their difficulty allows.
 
     `partners` are the places of the worlds that it has twins with. Each of its twins has several
     solutions without any one rule of some group in `needs`.
@@ -72,6 +74,7 @@ class Recipe(Record):
     test_puzzles: NonNegativeInt = 0
     blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
     minimal: bool = False
+    difficulty: Word | None = None
     twins: bool = False
     min_grids: PositiveInt = 1
     symmetry: str = "none"

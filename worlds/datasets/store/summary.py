@@ -39,6 +39,7 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
         "seed": None if recipe.kind == "imported" else recipe.seed,
         "strict": recipe.strict,
         "minimal": recipe.minimal,
+        "difficulty": recipe.difficulty,
         "twins": recipe.twins,
         "blanks": [int(ranges.min()), int(ranges.max())] if len(ranges) else None,
         "worlds": len(worlds),
@@ -76,6 +77,8 @@ def summary_text(fields: dict[str, Any]) -> str:
         title += f", split {fields['split']}, draw {fields['draw']}"
         title += ", strict" if fields["strict"] else ", not strict"
     title += ", twins" * fields["twins"]
+    if fields["difficulty"]:
+        title += f", {fields['difficulty']}"
     if fields["blanks"] or fields["minimal"]:
         title += ", minimal" if fields["minimal"] else ", {}..{} blanks".format(*fields["blanks"])
     rows = [
