@@ -24,6 +24,15 @@ from gw.dsl.diagnostics import Diagnostic, InputError
 from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import is_bundled
 
+_UNBINDING = (
+    syntax.RuleDefinition,
+    syntax.For,
+    syntax.Let,
+    syntax.Describe,
+    syntax.Expect,
+    syntax.Draw,
+)
+
 
 class Constrainer:
     def __init__(self, evaluator: Evaluator, kept: LibraryCache) -> None:
@@ -36,13 +45,24 @@ class Constrainer:
         self._reads_cells: dict[syntax.Expression, bool] = {}  # By the condition of a `require`.
 
     def idle_requirements(self) -> Iterator[Diagnostic]:
-        """A warning for each `require` that read no cell in any of its rounds."""
+        """Each `require` that read no cell in any round: an error if its rule says nothing else."""
         idle = [node for node, reads in self._reads_cells.items() if not reads]
         hint = (
             'a cell is written like `r1c2`; to check a number, write `expect condition, "message"`'
         )
-        for node in [node for node in idle if not is_bundled(node.span)][:MOST_ERRORS]:
-            yield Diagnostic("this condition reads no cell", node.span, "", hint, "warning")
+        own = [node for node in idle if not is_bundled(node.span)]
+        lost: set[object] = set()
+        for rule in self.evaluator.program.statements if own else ():
+            if isinstance(rule, syntax.RuleDefinition) and rule.parameters:
+                said = {
+                    node.condition if isinstance(node, syntax.Require) else node
+                    for node in syntax.walk(rule)
+                    if isinstance(node, syntax.Statement) and not isinstance(node, _UNBINDING)
+                }
+                lost |= said if said.issubset(own) else set()
+        for node in own[:MOST_ERRORS]:
+            title = "this condition reads no cell" + ", so its rule is lost" * (node in lost)
+            yield Diagnostic(title, node.span, "", hint, "error" if node in lost else "warning")
 
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
         for constraint in self._constraints(statement, scope):

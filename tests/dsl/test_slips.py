@@ -34,6 +34,8 @@ def problems(text):
             "plain word",
         ),
         (DIGITS + "apply Thermo([11, 12, 13])", "written like `r1c2`"),
+        (DIGITS + "rule R(a, b) { require a < b }\napply R(11, 12)", "rule is lost"),
+        (DIGITS + "rule R(l) { for c in l { require c > 2 } }\napply R([11, 12])", "rule is lost"),
         (DIGITS + "apply Thermo([r1c1, 12])", "expected cells for `line`"),
         (DIGITS + "apply Whisper(2, 11..13)", "expected cells for `line`"),
         (DIGITS + "apply Arrow(11, [r1c2, r1c3])", "expected a cell for `bulb`"),
@@ -59,7 +61,7 @@ def test_a_slip_that_changes_the_answer_is_an_error(text, words):
     [
         ("require 1 < 2", "reads no cell"),
         ("require r1c1 in row(1)", "reads no cell"),
-        ("rule R(a, b) { require a < b }\napply R(11, 12)", "reads no cell"),
+        ("rule R(n) { require n < 5\n distinct row(n) }\napply R(1)", "reads no cell"),
         ("rule Forgotten { require r1c1 == 1 }", "never applied"),
         ("for c in cells { let big = c > 2 }", "never read"),
         ("forbid [a b c] where a < c", "used only once"),
