@@ -52,7 +52,8 @@ class Constrainer:
         )
         own = [node for node in idle if not is_bundled(node.span)]
         lost: set[object] = set()
-        for rule in self.evaluator.program.statements if own else ():
+        program = self.evaluator.program
+        for rule in program.statements if own and not program.stored else ():  # It must open.
             if isinstance(rule, syntax.RuleDefinition) and rule.parameters:
                 said = {
                     node.condition if isinstance(node, syntax.Require) else node
