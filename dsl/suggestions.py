@@ -30,7 +30,9 @@ def likely_rules(name: str, meanings: Mapping[str, str]) -> list[str]:
         return sum(weights[word] / users[word] for word in sorted(telling))
 
     if best := max(map(score, meanings), default=0):
-        return [rule for rule in meanings if score(rule) == best][:_MOST_SUGGESTIONS]
+        # Common words break ties.
+        tied = {r: len(in_meaning[r] | in_name[r]) for r in meanings if score(r) == best}
+        return [rule for rule in tied if tied[rule] == max(tied.values())][:_MOST_SUGGESTIONS]
     return [alike] if (alike := closest(name, meanings)) else []
 
 

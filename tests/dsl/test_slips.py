@@ -91,6 +91,7 @@ def test_what_is_meant_passes_in_silence(body):
     ("slip", "same"),
     [
         ("forbid [stone stoen]", "forbid [stone _any]"),
+        ("rule R(a, b) { require a < b }\napply R(11, 12)", ""),
         ("let n = 0\nfor c in cells { let n = n + c }\nrequire r1c1 == n", "require r1c1 == 0"),
     ],
 )
