@@ -35,7 +35,7 @@ class Glyphs:
     def paint(self, marks: Sequence[Mark]) -> None:
         """Lines of one colour are one path, which keeps an SVG small."""
         pieces: defaultdict[tuple[str, str], list[tuple[Point, Point]]] = defaultdict(list)
-        for mark in sorted(marks, key=lambda mark: mark.shape == "text"):
+        for mark in sorted(marks, key=lambda mark: mark.shape in ("spot", "text")):
             if mark.shape == "line":
                 pieces["line", mark.colour] += pairwise(mark.points)
             elif mark.shape == "edge":
@@ -63,6 +63,8 @@ class Glyphs:
             case "corner":
                 self._corner(canvas.centre(min(mark.cells)), mark.label, colour)
             case "circle" | "spot":
+                if mark.shape == "spot" and abs(heading) == 1 and middle in self._framed:
+                    at = middle + 0.35 * heading  # On the side, it could be the neighbour's.
                 radius = 0.15 if mark.shape == "spot" and mark.label else _RADII[mark.shape]
                 canvas.disc(at, radius, colour, SIGNS + 0.1 * (mark.shape == "spot"), edge=INK)
                 self._inside(at, mark)
