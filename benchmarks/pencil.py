@@ -4,7 +4,7 @@
 
 Each line of the file has a `url`. Puzzlekit is no dependency of gw: install it in a virtual
 environment of its own. It is handed each puzzle already decoded, and has one worker. Both sides
-are timed in CPU milliseconds, once a puzzle, after a first puzzle of the genre has warmed them.
+are timed in CPU milliseconds, once a puzzle, after the small examples have warmed them.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from pathlib import Path
 from statistics import median
 
 SECONDS = 10.0
+UNLINKED = ("kenken", "maze")
 PUZZLEKIT = {
     "Akari": "akari",
     "CountryRoad": "country_road",
@@ -96,6 +97,8 @@ def summary(results):
 
 def main():
     from gw.dsl.diagnostics import InputError
+    from gw.worlds import load
+    from gw.worlds.exchange import export_puzzle
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("puzzles", type=Path)
@@ -103,7 +106,12 @@ def main():
     options = parser.parse_args()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     peer = options.puzzlekit and subprocess.Popen([options.puzzlekit, __file__, "--serve"], **pipes)
-    ours, theirs, both, warm = defaultdict(list), defaultdict(list), [], set()
+    ours, theirs, both = defaultdict(list), defaultdict(list), []
+    for example in sorted((Path(__file__).parents[1] / "examples" / "genres").glob("*.gw")):
+        if example.stem not in UNLINKED:
+            world = time_gw(export_puzzle(load(example), format="puzzlink"))[0]
+            if peer and world.rules[0].kind in PUZZLEKIT and example.stem != "sudoku":  # 9x9 only.
+                time_puzzlekit(peer, world)
     urls = [json.loads(line)["url"] for line in options.puzzles.read_text("utf-8").splitlines()]
     for url in urls:
         try:
@@ -112,15 +120,8 @@ def main():
             print(error.diagnostics[0].title, file=sys.stderr)
             continue
         genre = world.rules[0].kind
-        compared = peer and genre in PUZZLEKIT
-        if genre not in warm:
-            warm.add(genre)
-            del world  # Or its nodes would be there already.
-            if compared:
-                time_puzzlekit(peer, time_gw(url)[0])
-            world, ms, unique = time_gw(url)
         ours[genre].append((ms, unique))
-        if compared:
+        if peer and genre in PUZZLEKIT:
             theirs[genre].append(result := time_puzzlekit(peer, world))
             both += [((ms, unique), result)] if result[1] is not None else []
     print("| Genre | Proved unique | Median | Slowest | Puzzlekit solved | Median | Slowest |")

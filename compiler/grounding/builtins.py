@@ -6,6 +6,7 @@ from inspect import signature
 from itertools import pairwise
 from typing import Any
 
+from gw.compiler import ir
 from gw.compiler.grid import Board
 from gw.compiler.grounding import lists
 from gw.compiler.grounding.arithmetic import Arithmetic
@@ -128,6 +129,11 @@ def _reverse(context: Context, items: Value) -> Value:
 
 
 def _count(maths: Arithmetic, entries: Sequence[Entry], symbol: Value) -> Value:
+    cells = {item.cell for item, held in entries if type(item) is Place and held is True}
+    if len(cells) == len(entries) > 0 and symbol in maths.values and len(maths.values) > 1:
+        maths.budget.spend(3 * len(cells))
+        weights = tuple([int(value == symbol) for value in maths.values])
+        return ir.Sum(0, tuple([(cell, weights) for cell in sorted(cells)]))
     return maths.add((1, maths.number(held)) for held in lists.matches(maths, entries, symbol))
 
 

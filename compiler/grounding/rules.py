@@ -213,7 +213,7 @@ class RuleGrounder:
         """`_body`, from an earlier world with this board if it must come out the same."""
         if not is_general(definition, scope, self.evaluator.program):
             return self._body(definition, scope, name, span)
-        key = (self.evaluator.context.grid.board, definition, *scope.values())
+        key = (self.evaluator.context.grid.board, definition, *map(spell, scope.values()))
         if kept := self._bodies.get(key):
             body, steps = cast(tuple[_Body, int], kept)
             if steps <= self.budget.left and len(self.errors.applying) < syntax.NESTING_LIMIT:

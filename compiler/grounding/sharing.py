@@ -6,6 +6,7 @@ from typing import Any
 
 from gw.compiler import ir
 from gw.compiler.grounding.kinds import Scope
+from gw.compiler.values import NamedSymbol
 from gw.dsl import syntax
 from gw.dsl.program import Program, is_bundled
 
@@ -72,10 +73,11 @@ def _is_cheap(node: syntax.Expression) -> bool:
 def is_general(definition: syntax.RuleDefinition, arguments: Scope, program: Program) -> bool:
     """Whether this is a library rule for the whole board, such as `AntiKnight` or `Boxes(3, 3)`.
 
-    It must read nothing that a program could change, so no top-level `let`.
+    It must read nothing that a program could change, so no top-level `let` but a function.
     """
-    return (
-        all(type(value) is int or value == () for value in arguments.values())
-        and is_bundled(definition.span)
-        and not program.scopes[definition.span.file]
-    )
+    if not is_bundled(definition.span):
+        return False
+    lets = (found.let for found in program.scopes[definition.span.file].values())
+    return all(
+        type(value) in (int, NamedSymbol) or value == () for value in arguments.values()
+    ) and all(let.parameters is not None for let in lets)

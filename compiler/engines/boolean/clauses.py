@@ -1,6 +1,7 @@
 """A formula under construction, and logic gates that are built once each."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, combinations
 from typing import TypeAlias
 
@@ -84,12 +85,34 @@ class Formula:
         else:
             self.promise(4 * count, _ladder(literals, (literals[0], *self.fresh(count - 1))))
 
+    def few_between(self, literals: Sequence[Lit], low: int, high: int) -> Lit:
+        """Whether `low` to `high` of them hold. It lists their subsets, so they must be few."""
+        [gate], count = self.fresh(), len(literals)
+        form = _between(count, max(low, 0), min(high, count))
+        literal = [0, *literals, gate, -gate, *[-x for x in reversed(literals)]].__getitem__
+        self.promise(len(form), [tuple(map(literal, clause)) for clause in form])
+        return gate
+
     def at_least_two(self, literals: Sequence[Lit]) -> Lit:
         seen, repeats = self.false, []
         for literal in literals:
             repeats.append(self.all_of((seen, literal)))
             seen = self.any_of((seen, literal))
         return self.any_of(repeats)
+
+
+@cache
+def _between(count: int, low: int, high: int) -> list[Clause]:
+    """For the literals 1 to `count`, and a gate that comes next."""
+    gate, literals = count + 1, range(1, count + 1)
+    if low > high:
+        return [(-gate,)]
+    clauses: list[Clause] = [(-gate, *some) for some in combinations(literals, count - low + 1)]
+    clauses += [(-gate, *[-x for x in some]) for some in combinations(literals, high + 1)]
+    for held in combinations(literals, low):
+        for failed in combinations([x for x in literals if x not in held], count - high):
+            clauses.append((gate, *[-x for x in held], *failed))
+    return clauses
 
 
 def _conjunction(gate: Lit, parts: frozenset[Lit]) -> Iterator[Clause]:

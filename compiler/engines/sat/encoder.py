@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import chain
 from math import comb
 from operator import mul, or_
 from typing import TypeAlias
@@ -23,11 +24,16 @@ Weights: TypeAlias = tuple[int, ...]
 
 _MOST_CASES = 20_000  # Pairs of values that one unary operation may list.
 _CASES_A_SYMBOL_SET = 40
+_FEW_CELLS = 5  # A count of so few takes fewer clauses by its subsets than by adding.
 _CROWDED, _CASES_WHEN_CROWDED = 2_000_000, 64
 
 
 def encode(world: World, deadline: Deadline = NEVER) -> Formula:
     return CnfEncoder(world, world.constraints, deadline).formula
+
+
+def _ones(weights: Weights) -> ir.Mask:
+    return sum([weight << symbol for symbol, weight in enumerate(weights)])
 
 
 class CnfEncoder(LogicEncoder):
@@ -57,6 +63,10 @@ class CnfEncoder(LogicEncoder):
         total, low, high = constraint.total, constraint.low, constraint.high
         cells = tuple(cell for cell, _ in total.lookups)
         rows = {weights for _, weights in total.lookups}
+        is_count = not total.terms and len(cells) <= _FEW_CELLS and {0, 1}.issuperset(chain(*rows))
+        if is_count and not any(self._groups[cell] for cell in cells):
+            counted = [self.holds(cell, _ones(weights)) for cell, weights in total.lookups]
+            return self.formula.few_between(counted, low - total.constant, high - total.constant)
         if len(rows) == 1 and not total.terms and [*self._listable_parts(cells)] == [cells]:
             return self._cage(cells, rows.pop(), low - total.constant, high - total.constant)
         return self._between(self._sum(total, (low, high)), low, high)

@@ -2,12 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 from gw.compiler.engines.boolean.clauses import Clause, Formula, Lit
+from gw.compiler.support.jobs import NEVER
 
 Window: TypeAlias = tuple[int, int]  # The least and the most.
+
+_SMALL_ADDITION = 100  # In pairs of values.
 
 
 class Unary(NamedTuple):
@@ -112,6 +116,23 @@ def _span(parts: Sequence[Unary]) -> Window:
 
 
 def _addition(left: Unary, right: Unary, total: Unary) -> Iterator[Clause]:
+    if len(left.values) * len(right.values) > _SMALL_ADDITION:
+        yield from _addition_clauses(left, right, total)
+        return
+    steps = [total.steps[0], *left.steps[1:-1], *right.steps[1:-1], *total.steps[1:-1]]
+    literal = [0, *steps, *[-step for step in reversed(steps)]].__getitem__
+    for clause in _addition_form(left.values, right.values, total.values):
+        yield tuple(map(literal, clause))
+
+
+@lru_cache(maxsize=1024)
+def _addition_form(*numbers: tuple[int, ...]) -> list[Clause]:
+    """The clauses where 1 is true, and the steps of the three numbers are numbered from 2."""
+    formula = Formula(0, NEVER)
+    return list(_addition_clauses(*(unknown(formula, values) for values in numbers)))
+
+
+def _addition_clauses(left: Unary, right: Unary, total: Unary) -> Iterator[Clause]:
     true = total.steps[0]
     for sign in (1, -1):  # Upper bounds are the lower bounds of the negated numbers.
         first, second, result = left.scaled(sign), right.scaled(sign), total.scaled(sign)

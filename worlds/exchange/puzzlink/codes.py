@@ -27,9 +27,9 @@ class Body:
 
 
 class Code:
-    """Each token stands for some marks. If `padded`, blanks may run past the end."""
+    """Each token stands for some marks. The blanks of those in `padded` may run past the end."""
 
-    def __init__(self, tokens: Mapping[str, tuple[Mark, ...]], padded: bool = False) -> None:
+    def __init__(self, tokens: Mapping[str, tuple[Mark, ...]], padded: str = "") -> None:
         self.tokens, self.padded = tokens, padded
 
     @cached_property
@@ -39,6 +39,7 @@ class Code:
 
     def read(self, body: Body, count: int) -> list[Mark]:
         marks: list[Mark] = []
+        token: str | None = None
         while len(marks) < count:
             ahead = body.text[body.at : body.at + _LONGEST_TOKEN]
             if not ahead:
@@ -48,19 +49,22 @@ class Code:
                 raise damaged(f"{ahead[0]!r} cannot be character {body.at + 1} after its size")
             marks += self.tokens[token]
             body.at += len(token)
-        if marks[count:] and not (self.padded and set(marks[count:]) == {None}):
+        if marks[count:] and not (token in [*self.padded] and set(marks[count:]) == {None}):
             raise damaged("it holds more than its grid")
         return marks[:count]
 
     def write(self, marks: Sequence[Mark]) -> str:
         spelling = {stands_for: token for token, stands_for in reversed(list(self.tokens.items()))}
         longest, text, at = max(map(len, spelling)), "", 0
-        whole = (*marks, *[None] * longest * self.padded)
+        whole = (*marks, *[None] * longest)
         while at < len(marks):
-            stretches = (whole[at : at + length] for length in range(longest, 0, -1))
-            if (stretch := next((s for s in stretches if s in spelling), None)) is None:
+            for end in range(at + longest, at, -1):
+                token = spelling.get(whole[at:end])
+                if token and (end <= len(marks) or token in self.padded):
+                    text, at = text + token, end
+                    break
+            else:
                 raise bad_input(f"a link cannot hold the clue {marks[at]}")
-            text, at = text + spelling[stretch], at + len(stretch)
         return text
 
 
@@ -77,7 +81,7 @@ def _skips(first: str) -> dict[str, tuple[Mark, ...]]:
 def _packed(base: int, cells: int) -> Code:
     """Each character is several digits of this base, the highest first. 0 is a blank."""
     return Code(
-        dict(zip(_BASE_36, product([None, *range(1, base)], repeat=cells), strict=False)), True
+        dict(zip(_BASE_36, product([None, *range(1, base)], repeat=cells), strict=False)), _BASE_36
     )
 
 
@@ -104,7 +108,7 @@ UP_TO_FOUR = Code(
     {_BASE_36[5 * blanks + n]: (n, *[None] * blanks) for blanks in range(3) for n in range(5)}
     | _each([(".", UNKNOWN)])
     | _skips("g"),
-    padded=True,
+    padded="56789abcde",
 )
 # A way is 1 to 4 for up, down, left and right, or 0 for none.
 ARROWS = Code(
