@@ -11,7 +11,7 @@ from graphlib import CycleError, TopologicalSorter
 from gw.dsl import marks, slips, syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
 from gw.dsl.parser import MOST_ERRORS
-from gw.dsl.program import Library, Program, is_bundled
+from gw.dsl.program import GENRES, Library, Program, is_bundled
 from gw.dsl.suggestions import likely_rules
 from gw.dsl.syntax import NESTING_LIMIT, PLACEHOLDER, WILDCARD, Name
 
@@ -260,7 +260,9 @@ class NameChecker:
         if name.word in self._unreadable:
             return self._skip()
         defined, bundled = self.program.rules, {rule.name: rule for rule in self.library()}
-        meanings = {word: rule.meaning for word, rule in (bundled | defined).items()}
+        # A genre brings its own alphabet, so it is no guess for a world that does not use it.
+        general = {word: r for word, r in bundled.items() if not r.library.startswith(GENRES)}
+        meanings = {word: rule.meaning for word, rule in (general | defined).items()}
         likely = [name.word] if name.word in bundled else likely_rules(name.word, meanings)
         likely = [word for word in likely if word in defined] or likely
         use = "--use" if name.span.file == "--rule" else "use"
