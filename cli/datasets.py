@@ -37,7 +37,7 @@ def dataset(
         str,
         typer.Option(
             metavar="NAME|FILE.toml",
-            help="What training may not see: mixed, axis, row-pair, no-mix, l2-dial-N, l3-dial-N.",
+            help="What training may not see: mixed, axis, no-mix, no-apart, l3-dial-N and others.",
         ),
     ] = "mixed",
     draw: Annotated[int, typer.Option(min=0, help="Which independent draw of the split.")] = 0,

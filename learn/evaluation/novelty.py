@@ -31,27 +31,40 @@ class Exam:
     held_out: list[tuple[str, ...]]
     novelty: Novelty | None = None
     limit: int | None = None  # The most puzzles to score at a level.
+    larger: "Exam | None" = None  # That of the dataset's larger grid.
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Exam":
         """For a model that learned from this very dataset."""
         parts = [dataset[name] for name in dataset.levels]
         levels = {part.name: [Rows(part, np.arange(len(part)))] for part in parts}
-        return cls(levels, [world.held_out for world in dataset.worlds])
+        larger = cls.of(dataset.larger) if dataset.larger else None
+        return cls(levels, [world.held_out for world in dataset.worlds], larger=larger)
 
     def narrowed(self, parts: Sequence[str], limit: int | None, dataset: Dataset) -> "Exam":
         """Only these levels, if any are named. `train` and `validation` may be named too."""
         if limit is not None and limit < 1:
             raise bad_input(f"a limit is 1 puzzle or more, not {limit}")
-        levels = {}
-        for name in parts or self.levels:
+        levels, larger, names = {}, None, list(parts or self.levels)
+        if self.larger and dataset.larger:
+            suffix = suffix_of(dataset.larger)
+            theirs = [name.removesuffix(suffix) for name in parts if name.endswith(suffix)]
+            names = [name for name in names if not name.endswith(suffix)]
+            if theirs or not parts:
+                larger = self.larger.narrowed(theirs, limit, dataset.larger)
+        for name in names:
             if name not in self.levels and self.novelty:
                 hint = f"for this run, its levels are {', '.join(self.levels) or 'none'}"
                 raise bad_input(f"{dataset.path} has no level `{name}`", hint=hint)
             levels[name] = self.levels.get(name) or [
                 Rows(dataset[name], np.arange(len(dataset[name])))
             ]
-        return replace(self, levels=levels, limit=limit)
+        return replace(self, levels=levels, limit=limit, larger=larger)
+
+
+def suffix_of(larger: Dataset) -> str:
+    """What tells a level on the larger grid from its namesake, as in `L1-8x8`."""
+    return f"-{larger.board.height}x{larger.board.width}"
 
 
 def exam_for(run: Run, dataset: Dataset) -> Exam:
@@ -79,7 +92,9 @@ def exam_for(run: Run, dataset: Dataset) -> Exam:
         moved=moved,
         worlds_known=worlds is not None,
     )
-    return Exam(dict(sorted(levels.items())), [held_out for _, held_out in verdicts], novelty)
+    held_out = [names for _, names in verdicts]
+    larger = exam_for(run, dataset.larger) if dataset.larger else None
+    return Exam(dict(sorted(levels.items())), held_out, novelty, larger=larger)
 
 
 def _history(run: Run) -> tuple[list[tuple[str, ...]] | None, Seen | None]:

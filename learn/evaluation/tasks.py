@@ -10,7 +10,7 @@ from gw.compiler.support.jobs import Deadline, Progress
 from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import reseed
 from gw.learn.evaluation.batches import Batches
-from gw.learn.evaluation.novelty import Exam
+from gw.learn.evaluation.novelty import Exam, suffix_of
 from gw.learn.evaluation.scoring import Scorer
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Solver, Source, Task
@@ -24,9 +24,15 @@ _FEWEST_TO_CHOOSE_BY = 200
 class PuzzleTask(Task):
     model: Solver
 
-    def __init__(self, model: Solver, batches: Batches, exam: Exam | None) -> None:
+    def __init__(self, model: Solver, source: Source, batches: Batches, exam: Exam | None) -> None:
         self.model, self._batches = model, batches
+        exam, larger = exam or Exam.of(batches.dataset), batches.dataset.larger
         self._scorer = Scorer(model.answer, batches, exam)
+        self._larger: dict[str, Scorer] = {}
+        if larger and exam.larger:
+            # A model that is bound to its grid is refused here, before it trains.
+            wider = Batches(model.config, source, larger, batches.device)
+            self._larger[suffix_of(larger)] = Scorer(model.answer, wider, exam.larger)
 
     def losses(self, rng: np.random.Generator, done: float) -> Iterator[Tensor]:
         return self.model.losses(*self._batches.draw(rng), done)
@@ -38,7 +44,12 @@ class PuzzleTask(Task):
         return figures["puzzles"] >= (1 if self.model.config.chosen_on else _FEWEST_TO_CHOOSE_BY)
 
     def evaluate(self, progress: Progress, sample: bool) -> Evaluation:
-        return self._scorer.evaluate(progress, sample)
+        scores = self._scorer.evaluate(progress, sample)
+        levels = dict(scores.levels)
+        for suffix, scorer in self._larger.items():
+            found = scorer.evaluate(progress, sample).levels
+            levels |= {name + suffix: level for name, level in found.items()}
+        return scores.model_copy(update={"levels": levels})
 
     def matrices(self) -> list[nn.Parameter]:
         return self.model.matrices()
@@ -59,4 +70,4 @@ def build_task(
         return build(config, source, device)
     assert source.dataset is not None
     solver = build_solver(config, source, device)
-    return PuzzleTask(solver, Batches(solver.config, source, source.dataset, device), exam)
+    return PuzzleTask(solver, source, Batches(solver.config, source, source.dataset, device), exam)

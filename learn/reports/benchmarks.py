@@ -69,7 +69,7 @@ class Benchmark:
             return {name: meaning for name, meaning in LEVELS.items() if name in names}
         scores = self.conditions[0].scores[0]
         return {
-            name: "whole world" if name == scores.whole else LEVELS.get(name, "")
+            name: "whole world" if name == scores.whole else _meaning(name)
             for name in scores.levels
         }
 
@@ -145,6 +145,11 @@ def by_dataset(conditions: Sequence[Solved], graded: Iterable[Graded]) -> list[B
     for model in graded:
         groups[model.dataset_hash][1].append(model)
     return [Benchmark(*group) for group in groups.values()]
+
+
+def _meaning(level: str) -> str:
+    name, _, grid = level.partition("-")
+    return LEVELS.get(name, "") + ", larger grid" * bool(grid)
 
 
 def levels_of(condition: Solved, name: str) -> list[LevelScores]:

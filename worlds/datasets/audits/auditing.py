@@ -23,6 +23,7 @@ from gw.worlds.datasets.audits.baselines import (
     percent,
 )
 from gw.worlds.datasets.audits.claims import (
+    larger_problems,
     novelty_problems,
     row_problems,
     stock_problems,
@@ -56,6 +57,7 @@ class Audit(Overlaps):
     proved_unique: dict[str, int] = field(default_factory=dict)
     identification: Identification | None = None
     baselines: dict[str, Baselines] = field(default_factory=dict)
+    larger: "Audit | None" = None
 
     @property
     def ok(self) -> bool:
@@ -63,10 +65,17 @@ class Audit(Overlaps):
 
     def fields(self) -> dict[str, Any]:
         baselines = {level: scores.model_dump() for level, scores in self.baselines.items()}
-        return {"ok": self.ok, **asdict(self), "baselines": baselines}
+        larger = self.larger.fields() if self.larger else None
+        return {"ok": self.ok, **asdict(self), "baselines": baselines, "larger": larger}
 
     def __str__(self) -> str:
-        return "\n".join([*(_figures(self, self.dataset) if self.dataset else ()), *_verdict(self)])
+        lines = [*_figures(self, self.dataset)] if self.dataset else []
+        if self.larger and (summary := self.larger.dataset):
+            lines += [
+                f"\nThe tests on the {summary['grid']} grid:",
+                *_figures(self.larger, summary),
+            ]
+        return "\n".join([*lines, *_verdict(self)])
 
     __repr__ = __str__
 
@@ -88,9 +97,15 @@ def audit(
     deadline = Deadline.after(timeout)
     try:
         data = StoredDataset(dataset.path if isinstance(dataset, StoredDataset) else Path(dataset))
+        larger = data.larger
     except DamagedDataset as error:
         return Audit([diagnostic.title for diagnostic in error.diagnostics])
-    return _Auditor(data, sample, engine, deadline, progress).run()
+    report = _Auditor(data, sample, engine, deadline, progress).run()
+    if larger:
+        report.larger = _Auditor(larger, sample, engine, deadline, progress).run()
+        report.problems += [f"on the larger grid, {text}" for text in report.larger.problems]
+        report.problems += larger_problems(data, larger)
+    return report
 
 
 class _Auditor:
@@ -118,7 +133,7 @@ class _Auditor:
             report.problems += row_problems(dataset, part, lambda: self._tick("checking rows"))
         report.problems += stock_problems(dataset)
         report.problems += self._forbidden(found).sentences()
-        if dataset.is_benchmark and pool:
+        if dataset.is_benchmark and pool and not dataset.is_larger:
             report.problems += novelty_problems(dataset, self._recipe.split or NO_SPLIT, pool)
             if dataset.twins:
                 report.problems += pair_problems(
@@ -180,7 +195,7 @@ class _Auditor:
 
 
 def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
-    yield summary_text(summary)
+    yield summary_text({**summary, "larger": None})
     yield f"\nEvery row was checked; uniqueness was proved by {' and '.join(report.engines)}."
     if summary["twins"]:
         yield "Every row has one twin. Those proved in L2 and L3 also need their new rules."

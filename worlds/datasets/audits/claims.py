@@ -92,12 +92,31 @@ def novelty_problems(dataset: StoredDataset, split: Split, pool: Pool) -> Iterat
             return f"holds the untrained rule {untrained[0]}"
         if level == "L2" and groups.apart:
             return "" if groups.mixes(world.rules) else "does not mix the split's two groups"
+        if level == "L2" and groups.separates:
+            return "" if groups.mixes(world.rules) else "holds none of the split's pairs"
         return "has no new pair" if level == "L2" and trained.has_every_pair(world.rules) else ""
 
     for level, part in dataset.parts.items():
         for world in _worlds_in(dataset, part.worlds) if level != "train" else ():
             if problem := fault(level, world):
                 yield f"the {level} world {name_of(world.rules)} {problem}"
+
+
+def larger_problems(dataset: StoredDataset, larger: StoredDataset) -> Iterator[str]:
+    """The larger grid's levels are as new as they claim if their worlds are those of `dataset`."""
+    split, sources = dataset._manifest.recipe.split, dataset._manifest.sources
+    wanted = {**sources.lets, **(split.test_let if split else {})}
+    found = larger._manifest.sources
+    if (found.lets, [*found.files.values()]) != (wanted, [*sources.files.values()]):
+        yield "the larger grid's rules are not the family's, with the split's `test_let`"
+    if larger.board.size <= dataset.board.size:
+        yield "the larger grid has no more cells than training's"
+    for level, part in larger.parts.items():
+        own = _worlds_in(dataset, dataset[level].worlds) if level in dataset.levels else []
+        known = {(world.rules, world.held_out) for world in own}
+        for world in _worlds_in(larger, part.worlds):
+            if (world.rules, world.held_out) not in known:
+                yield f"the larger {level} world {name_of(world.rules)} is not one of {level}"
 
 
 def _worlds_in(dataset: StoredDataset, rows: Integers) -> list[WorldRecord]:

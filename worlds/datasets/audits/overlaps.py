@@ -114,8 +114,10 @@ class Seen:
     """What a model meets in one part: its rows, and the example grids of their worlds."""
 
     def __init__(self, dataset: StoredDataset, part: str = "train") -> None:
-        rows = dataset[part]
         self._puzzles, self._solutions = FingerprintSet(), FingerprintSet()
+        if dataset.is_larger:  # No model has met a grid of this size.
+            return
+        rows = dataset[part]
         for block in blocks(range(len(rows)), dataset.board.size):
             self._puzzles.add(fingerprints(rows.puzzles[block]))
             self._solutions.add(fingerprints(rows.solutions[block]))
@@ -146,6 +148,8 @@ class _WorldOverlaps:
             for index, world in enumerate(dataset.worlds)
         }
         self._trained = [world.rules for world in dataset.worlds if world.role == "train"]
+        if dataset.is_larger:
+            self._trained = []
 
     def same_grids(self) -> Iterator[SameGrids]:
         for test in self._dataset.worlds:
@@ -163,13 +167,17 @@ class _WorldOverlaps:
         held_out = groups.held_out.union(*(world.held_out for world in worlds))
         # A strict dataset of version 1 did not claim to keep rationed rules from other worlds.
         rationed = groups.rationed if self._dataset._manifest.version > 1 else frozenset()
-        for world in worlds:
+        for world in (w for w in worlds if w.role != "train" or self._trained):
             unseen = held_out if groups.exposes(world.rules) else held_out | rationed
             suspects = sorted(unseen & self._unrefuted[world.rules])
             for name in suspects if world.role == "train" else world.held_out:
                 others = tuple(other for other in world.rules if other != name)
                 if (proof := self._implies(others, name)) is not False:
                     yield ImpliedRule(world.role, others, name, bool(proof))
+        for names in (names for names in self._trained if not groups.mixes(names)):
+            for pair in groups.listed_pairs(self._unrefuted[names]):
+                if (proof := self._some_implies([names], frozenset(pair))) is not False:
+                    yield ImpliedRule("train", names, name_of(pair), bool(proof))
 
     def implied_pairs(self) -> Iterator[ImpliedPairs]:
         """Where a split keeps groups apart, its exposed worlds mix them on purpose."""
@@ -177,7 +185,7 @@ class _WorldOverlaps:
         trained = [names for names in self._trained if not groups.mixes(names)]
         for world in self._dataset.worlds:
             if world.role == "L2":
-                new = [p for p in pairs(world.rules) if groups.mixes(p) or not groups.apart]
+                new = [p for p in pairs(world.rules) if groups.mixes(p) or not groups.separates]
                 proofs = []
                 for pair in new:
                     proofs.append(self._some_implies(trained, pair))

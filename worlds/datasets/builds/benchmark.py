@@ -1,11 +1,13 @@
 """Filling a benchmark: the examples and the puzzles of many worlds of one family."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from functools import lru_cache
 from math import ceil
 from pathlib import Path
 
 from gw.compiler.digging import Digger
+from gw.compiler.digging.parallel import cores
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
 from gw.worlds.datasets.builds.partners import Matchmaker
@@ -49,19 +51,23 @@ def write_benchmark(
 
     def make_plan() -> Plan:
         notes = output / STAGING / "screened.json"
-        screen = Screen(family, recipe, lambda names: digger(names, False), notes)
-        if recipe.twins:
-            worlds, left_out, replaced = Matchmaker(search, screen, recipe).cast(choose)
-        else:
-            (worlds, left_out), replaced = choose(screen, lambda worlds, *_: worlds), {}
+        screen = Screen(
+            family, recipe, lambda w: digger(w, False), notes, work.engine, cores(work.jobs)
+        )
+        with closing(screen):
+            if recipe.twins:
+                worlds, left_out, replaced = Matchmaker(search, screen, recipe).cast(choose)
+            else:
+                (worlds, left_out), replaced = choose(screen, lambda worlds, *_: worlds), {}
         reasons = dict(left_out)
-        if recipe.strict and not _validation_rows(recipe, worlds):
+        if recipe.strict and not recipe.tests_of and not _validation_rows(recipe, worlds):
             reasons["validation"] = f"it needs {LEAST_VALIDATION} puzzles, and training has fewer"
         return Plan(
             recipe=recipe,
             engine=work.engine,
             left_out=reasons,
             replaced=replaced,
+            unused={} if recipe.tests_of else screen.unused(world.rules for world in worlds),
             sources=sources_of(family),
             worlds=tuple(worlds),
         )
@@ -103,6 +109,9 @@ def _streams(recipe: Recipe, worlds: Sequence[WorldRecord]) -> Iterator[Stream]:
         if world.role != "train":
             yield stream(index, {world.role: recipe.test_puzzles})
     trained = [index for index, world in enumerate(worlds) if world.role == "train"]
+    if recipe.tests_of:
+        yield from (stream(index, {"L0": recipe.test_puzzles}) for index in trained)
+        return
     if recipe.strict:
         validation = _validation_rows(recipe, worlds)
         for index in trained:

@@ -11,12 +11,13 @@ from gw.compiler.digging import SymmetryName
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import Board
 from gw.compiler.queries.inferring import pool_of
-from gw.compiler.support.jobs import Deadline, Progress, no_progress
+from gw.compiler.support.jobs import Deadline, JobError, Progress, no_progress
 from gw.compiler.support.validation import invalid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.dug import write_dug
+from gw.worlds.datasets.builds.larger import enlarged, write_larger
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen, default_min_grids
 from gw.worlds.datasets.builds.selection import Choice, Selection, Sift
@@ -80,6 +81,9 @@ def build_dataset(
         raise bad_input(
             "twins stand in two worlds, so --worlds and --test-worlds must be 2 or more"
         )
+    if twins and chosen_split.test_let:
+        raise bad_input("--twins cannot go with a split that has `test_let`")
+    larger = enlarged(base, chosen_split) if chosen_split.test_let else None
     recipe = _recipe(
         kind="benchmark",
         split=chosen_split,
@@ -103,7 +107,14 @@ def build_dataset(
         return selection.worlds, selection.left_out
 
     work = Work(engine, jobs, Deadline.after(timeout), progress, force)
-    return write_benchmark(base, Path(output), recipe, choose, work)
+    dataset = write_benchmark(base, Path(output), recipe, choose, work)
+    trained = sum(world.role == "train" for world in dataset.worlds)
+    # The folder may hold an earlier build, which was free to shrink.
+    if worlds is not None and trained < worlds and not twins:
+        raise JobError(f"{base.name} has {trained:,} training worlds in {output}, not {worlds:,}")
+    if larger:
+        write_larger(dataset, larger, work)
+    return dataset
 
 
 def dig_dataset(

@@ -233,9 +233,13 @@ class Filler:
     def _refuse_empty(self, stream: Stream, place: _Place) -> None:
         world = self._staging.plan.worlds[stream.world]
         if world.role in stream.rows and place.missing[world.role] == stream.rows[world.role]:
+            written = sum(map(self._staging.rows, PARTS))
             raise JobError(
                 f"{name_of(world.rules)} has no puzzle for {world.role} that other worlds have not"
-                " taken; ask for a smaller --test-puzzles or --puzzles, or a wider --blanks,"
+                f" taken. No givens may stand in two worlds, and the {written:,}"
+                " puzzles so far have all that it can pose, so the family's worlds share too few"
+                " for these sizes.\nhint: ask for fewer --worlds and --test-worlds,"
+                " a smaller --test-puzzles or --puzzles, or a wider --blanks,"
                 f"{' or --no-strict,' * self._recipe.strict} with --force"
             )
 

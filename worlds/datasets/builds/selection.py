@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from heapq import merge
-from itertools import combinations, islice, product, zip_longest
+from itertools import chain, combinations, filterfalse, islice, product
 from math import ceil
 from random import Random
 from typing import TypeAlias
@@ -81,7 +81,7 @@ class Selection:
             "train": training,
             "L1": new_combinations,
             "L2": self._new_pairs(
-                new_combinations, plain if self._groups.apart else plain + exposed
+                new_combinations, plain if self._groups.separates else plain + exposed
             ),
             "L3": self._new_rules(),
         }
@@ -103,7 +103,9 @@ class Selection:
         return self._recipe.strict and rule in self._screen.may_imply(())
 
     def _refuse_idle_rules(self) -> None:
-        for rule in filter(self._is_idle, sorted(self._groups.held_out | self._groups.rationed)):
+        paired = chain(*self._groups.listed_pairs(self._names))
+        kept_back = self._groups.held_out.union(self._groups.rationed, paired)
+        for rule in filter(self._is_idle, sorted(kept_back)):
             raise bad_input(
                 f"the split `{self._split.name}` cannot keep `{rule}` from training: the base of"
                 f" {self._family.name} implies it, or so nearly that none of {CLOSER_LOOK_GRIDS:,}"
@@ -188,9 +190,14 @@ class Selection:
     ) -> Iterator[Combination]:
         candidates = self._candidates(stream, rules, lambda w: self._groups.exposes(w) == exposed)
         unseen = self._held_out if exposed else self._held_out | self._groups.rationed
-        return self._screened(
-            candidates, "train", lambda names: unseen.isdisjoint(self._screen.may_imply(names))
-        )
+
+        def keeps_secrets(names: Combination) -> bool:
+            implied = self._screen.may_imply(names)
+            return unseen.isdisjoint(implied) and (
+                exposed or not self._groups.listed_pairs(implied)
+            )
+
+        return self._screened(candidates, "train", keeps_secrets)
 
     def _new_combinations(self) -> list[Combination]:
         """Worlds whose pairs have all met, so that L1 is not L2; failing any, unmet pairs too."""
@@ -210,17 +217,28 @@ class Selection:
 
         def new_pairs(names: Combination) -> tuple[Combination, ...]:
             new = (pair for pair in combinations(names, 2) if frozenset(pair) not in met)
-            return tuple(filter(self._groups.mixes, new) if self._groups.apart else new)
+            return tuple(filter(self._groups.mixes, new) if self._groups.separates else new)
 
         def has_new_pair(names: Combination) -> bool:
-            allowed = bool(self._groups.apart) or not self._groups.exposes(names)
+            allowed = self._groups.separates or not self._groups.exposes(names)
             return allowed and bool(new_pairs(names))
 
-        worlds = self._test_worlds("L2", lambda w: has_new_pair(w) and w not in taken, new_pairs)
+        def is_wanted(names: Combination) -> bool:
+            return has_new_pair(names) and names not in taken
+
+        if listed := self._groups.listed_pairs(self._always.rules):
+            # They take turns, since a world drawn at random may seldom hold one.
+            Random(self._seed("pairs")).shuffle(listed)
+            holding = _in_turns(self._unseen("L2", is_wanted, pair) for pair in listed)
+            worlds = self._take(holding, self._recipe.test_worlds, "L2", new_pairs)
+        else:
+            worlds = self._test_worlds("L2", is_wanted, new_pairs)
         if not worlds:
             reason = "no other world holds two trained rules that never met in training"
             if self._groups.apart:
                 reason = "no other world mixes trained rules of the split's two groups"
+            elif self._groups.separates:
+                reason = "no world holds a pair of the split, both of whose rules were trained"
             elif any(map(has_new_pair, taken)):
                 reason = "L1 took every world with a new pair, since it found no other kind"
             self.left_out["L2"] = reason
@@ -228,8 +246,7 @@ class Selection:
 
     def _new_rules(self) -> list[Combination]:
         """Worlds with one held-out rule each, the rules taking turns."""
-        turns = zip_longest(*map(self._worlds_holding, sorted(self._held_out)))
-        holding = (w for turn in turns for w in turn if w)
+        holding = _in_turns(map(self._worlds_holding, sorted(self._held_out)))
         worlds = self._take(
             holding, self._recipe.test_worlds, "L3", lambda w: (self._always.untrained(w),)
         )
@@ -258,7 +275,7 @@ class Selection:
 
         def is_new(names: Combination) -> bool:
             others = tuple(name for name in names if name not in required)
-            is_implied = required and not self._screen.may_imply(others).isdisjoint(required)
+            is_implied = role == "L3" and not self._screen.may_imply(others).isdisjoint(required)
             return not is_implied and not self._may_be_trained(names)
 
         return self._screened(candidates, role, is_new)
@@ -295,7 +312,7 @@ class Selection:
         total = self._recipe.worlds + self._split.exposed_among(self._recipe.worlds)[1]
         total += 3 * self._recipe.test_worlds
         failures = 0
-        for names in candidates:
+        for names in self._screen.scouted(candidates):
             self._progress(min(self._found, total), total, "choosing worlds")
             passes = self._screen.passes(names, role)
             if passes and (not self._recipe.strict or is_strict_enough(names)):
@@ -334,3 +351,16 @@ class Selection:
             fitting = max(1, self._leaving_tests(roomy))
             text += f"\nhint: --worlds {fitting} leaves some over for the test levels"
         return text
+
+
+def _in_turns(streams: Iterable[Iterator[Combination]]) -> Iterator[Combination]:
+    """A world from each stream, and round again, but none twice."""
+    seen: set[Combination] = set()
+    while streams:
+        alive = []
+        for stream in streams:
+            if (names := next(filterfalse(seen.__contains__, stream), None)) is not None:
+                seen.add(names)
+                alive.append(stream)
+                yield names
+        streams = alive

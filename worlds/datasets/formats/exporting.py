@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, TextIO, TypeAlias, get_args
+from typing import Any, Literal, TextIO, TypeAlias, get_args
 
 from gw.compiler.grid import BLANK
 from gw.compiler.support.files import refuse_existing, replacing, replacing_files
@@ -16,6 +16,7 @@ from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
 from gw.worlds.datasets.formats.prompts import check_setup, prompt_records
+from gw.worlds.datasets.store.manifest import LARGER
 from gw.worlds.datasets.store.parts import PARTS, Part
 from gw.worlds.datasets.store.rows import Rows, Setup, in_blocks
 
@@ -54,7 +55,7 @@ def export_dataset(
     output = None if output is None else Path(output)
     folder = output if output and _is_folder(output, format) else None
     # Where nothing keeps it apart from the levels, validation would pass for a test.
-    usual = data.parts if folder and format != "csv" else ("train", *data.levels)
+    usual = data.parts if folder and format != "csv" else [p for p in data if p != "validation"]
     chosen = [data[name] for name in dict.fromkeys(parts or usual)]
     total, done = sum(map(len, chosen)), 0
 
@@ -78,6 +79,9 @@ def export_dataset(
         with _text_output(output, force) as stream:
             write(chosen, stream)
         return
+    if data.larger and not parts:
+        how: dict[str, Any] = {"setup": setup, "examples": examples, "force": force}
+        export_dataset(data.larger, format, folder / LARGER, progress=progress, **how)
     with replacing_files(folder, _FOLDER_FILES[format], force) as scratch:
         if format == "hrm":
             hrm.write_hrm(scratch, hrm.Tokenizer(data, setup or "none", examples), chosen, blocks)

@@ -20,6 +20,8 @@ from gw.worlds.datasets.store.splits import Split
 VERSION = 2
 MANIFEST = "manifest.json"
 STAGING = ".building"
+LARGER = "larger"
+NOT_DRAWN = "no chosen world holds"
 BASELINES, OVERLAPS = CACHES = "baselines.json", "overlaps.json"
 
 Role: TypeAlias = Literal["train", "L1", "L2", "L3"]
@@ -81,6 +83,7 @@ class Recipe(Record):
     uniform: bool = False
     strict: bool = False
     imported_hash: str | None = None
+    tests_of: str | None = None  # The hash of the dataset whose levels these are, on a larger grid.
 
 
 class Plan(Record):
@@ -92,6 +95,7 @@ class Plan(Record):
     left_out: dict[PartName, str] = {}
     dropped: dict[str, int] = {}
     replaced: dict[Role, int] = {}  # Worlds that could not give the puzzles asked for.
+    unused: dict[str, str] = {}  # The pool rules that no world holds, with the reason.
     sources: Sources
     worlds: tuple[WorldRecord, ...]
 

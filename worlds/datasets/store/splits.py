@@ -1,7 +1,9 @@
 """Splits: TOML files that say which rules of a pool training may not see, or not combine."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from itertools import product
 from math import ceil
 from pathlib import Path
 from typing import Annotated, Self
@@ -79,8 +81,20 @@ _Selectors = Annotated[
 ]
 
 
+def _as_pair(value: object) -> object:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise ValueError(
+            f'a pair is two selectors, as in [["AntiKing", "AntiKnight"]], not {value!r}'
+        )
+    return value
+
+
+_Pair = Annotated[tuple[_Selectors, _Selectors], BeforeValidator(_as_pair)]
+
+
 class Split(_Table):
-    """A world is *exposed* if it holds a `rationed` rule, or mixes `keep_apart` rules with others.
+    """A world is *exposed* if it holds a `rationed` rule, or mixes `keep_apart` rules with others,
+    or holds a pair that is `never_together`. `test_let` gives the values that enlarge the grid.
 
     Of every `out_of` training worlds, `exposed` are. Splits that differ in `exposed` alone, up to
     `most_exposed`, are the levels of one dial and share their test worlds.
@@ -91,6 +105,8 @@ class Split(_Table):
     hold_out_share: float = Field(default=0.0, ge=0, lt=1)
     keep_apart: _Selectors = ()
     rationed: _Selectors = ()
+    never_together: tuple[_Pair, ...] = ()
+    test_let: dict[str, str] = {}
     exposed: NonNegativeInt = 0
     most_exposed: NonNegativeInt = 0
     out_of: PositiveInt = 500
@@ -100,10 +116,11 @@ class Split(_Table):
         if not self.exposed <= self.most_exposed < self.out_of:
             numbers = f"{self.exposed}, {self.most_exposed} and {self.out_of}"
             raise ValueError(f"a dial needs exposed <= most_exposed < out_of, not {numbers}")
-        if self.keep_apart and self.rationed:
-            raise ValueError("a split takes keep_apart or rationed, not both")
-        if self.most_exposed and not (self.keep_apart or self.rationed):
-            raise ValueError("a dial needs keep_apart or rationed")
+        ways = [key for key in ("keep_apart", "rationed", "never_together") if getattr(self, key)]
+        if len(ways) > 1:
+            raise ValueError(f"a split takes {ways[0]} or {ways[1]}, not both")
+        if self.most_exposed and not ways:
+            raise ValueError("a dial needs keep_apart or rationed, or never_together")
         return self
 
     def exposed_among(self, worlds: int) -> tuple[int, int]:
@@ -128,8 +145,19 @@ class Groups:
         self.held_out = _select(split.hold_out, pool)
         self.apart = _select(split.keep_apart, pool)
         self.rationed = _select(split.rationed, pool) - self.held_out
+        self._listed = [(_select(a, pool), _select(b, pool)) for a, b in split.never_together]
+        self.separates = bool(self.apart or self._listed)
+
+    def listed_pairs(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """The pairs of these rules that are `never_together`, each in order and once."""
+        held = frozenset(names)
+        found = (pair for a, b in self._listed for pair in product(a & held, b & held))
+        return sorted({(min(pair), max(pair)) for pair in found if pair[0] != pair[1]})
 
     def mixes(self, names: tuple[str, ...] | frozenset[str]) -> bool:
+        """Whether two of these rules are such as the split separates."""
+        if self._listed:
+            return bool(self.listed_pairs(names))
         return not self.apart.isdisjoint(names) and not self.apart.issuperset(names)
 
     def exposes(self, names: tuple[str, ...]) -> bool:
@@ -142,7 +170,8 @@ def _select(selectors: tuple[Selector, ...], pool: Pool) -> frozenset[str]:
 
 def _refuse_unmatched(split: Split, pool: Pool, source: SourceFile) -> None:
     """Each choice must find something, or a misspelt one would leave its rules in training."""
-    for selector in (*split.hold_out, *split.keep_apart, *split.rationed):
+    paired = (selector for pair in split.never_together for side in pair for selector in side)
+    for selector in (*split.hold_out, *split.keep_apart, *split.rationed, *paired):
         each = [(key, choice) for key, choices in selector for choice in choices]
         # First alone, to blame the right key, and then together with the other keys.
         for others in ({}, dict(selector)):
@@ -153,6 +182,11 @@ def _refuse_unmatched(split: Split, pool: Pool, source: SourceFile) -> None:
                     hint = "`gw compile FAMILY` lists the pool"
                     hint = hint if others else _known(key, choice, pool) or hint
                     raise bad_input(title, _span_of(choice, source), hint=hint)
+    for first, second in split.never_together:
+        sides = _select(first, pool), _select(second, pool)
+        if not all(sides) or len(sides[0] | sides[1]) < 2:
+            title = f"a pair of the split `{split.name}` selects no two different rules"
+            raise bad_input(title, key_span(source, ["never_together"]))
 
 
 def _known(key: str, choice: str, pool: Pool) -> str:

@@ -6,15 +6,23 @@ from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from gw.compiler.world import NULL_TOKEN, World
-from gw.dsl.diagnostics import bad_input
+from gw.dsl.diagnostics import Diagnostic, bad_input
 from gw.worlds.datasets.store.arrays import HEADER_BYTES, Integers, Layout
 from gw.worlds.datasets.store.examples import Stock
-from gw.worlds.datasets.store.manifest import MANIFEST, FileRecord, damaged, own_file, read_manifest
+from gw.worlds.datasets.store.manifest import (
+    LARGER,
+    MANIFEST,
+    DamagedDataset,
+    FileRecord,
+    damaged,
+    own_file,
+    read_manifest,
+)
 from gw.worlds.datasets.store.notes import read_note, write_note
 from gw.worlds.datasets.store.parts import PARTS, STOCK, STOCK_WORLDS, Part, layout_of, part_files
 from gw.worlds.datasets.store.token_ids import description_ids, slots, vocabulary
@@ -43,13 +51,15 @@ class StoredDataset:
         # In version 1, `strict` let the validation and the test parts share grids.
         self.strict = manifest.recipe.strict and manifest.version > 1
         self.twins = manifest.recipe.twins
+        self.is_larger = manifest.recipe.tests_of is not None
         self.varied = manifest.recipe.varied
         self.family = varying(restore(manifest.sources), self.varied)
         self.board = self.family.board
         self.parts: dict[str, Part] = {
             name: Part(name, *self._arrays(*part_files(name)))
             for name in PARTS
-            if name == "train" or not manifest.files.keys().isdisjoint(part_files(name))
+            if (name == "train" and not self.is_larger)
+            or not manifest.files.keys().isdisjoint(part_files(name))
         }
         grids, owners = self._arrays(STOCK, STOCK_WORLDS)
         self._stock = Stock(grids, owners, self.worlds)
@@ -78,6 +88,19 @@ class StoredDataset:
     def twin_rows(self, part: str) -> Integers:
         """The row numbers of the part's twins, if it has any, shaped (pairs, 2)."""
         return twin_rows(self[part].puzzles[: None if self.twins else 0])
+
+    @cached_property
+    def larger(self) -> Self | None:
+        """The levels on a larger grid, where the split asks for one. They have no `train`."""
+        split, folder = self._manifest.recipe.split, self.path / LARGER
+        if self.is_larger or not (split and split.test_let):
+            return None
+        larger = type(self)(folder) if (folder / MANIFEST).exists() else None
+        if larger is None or larger._manifest.recipe.tests_of != self.content_hash:
+            hint = "run the command that made the dataset again, or rebuild it with --force"
+            title = f"{folder} does not hold this dataset's tests on the larger grid"
+            raise DamagedDataset(Diagnostic(title, hint=hint))
+        return larger
 
     @cached_property
     def base(self) -> World:

@@ -11,12 +11,13 @@ import numpy as np
 
 from gw.compiler.support.tables import text_table
 from gw.worlds.datasets.store.arrays import runs
-from gw.worlds.datasets.store.manifest import WorldRecord
+from gw.worlds.datasets.store.manifest import NOT_DRAWN, WorldRecord
 from gw.worlds.datasets.store.novelty import Experience, pairs
 from gw.worlds.datasets.store.splits import Groups
 from gw.worlds.datasets.store.stored import StoredDataset
 
 _WIDTH = 100
+_UNDRAWN_SHOWN = 20
 
 
 def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
     for name, part in dataset.parts.items():
         members = [worlds[index] for index in dict.fromkeys(w for w, _ in runs(part.worlds))]
         parts[name] = {"worlds": len(members), "puzzles": len(part)}
-        if members[0].role != "train":
+        if members[0].role != "train" and not dataset.is_larger:
             parts[name] |= _novelty(members, trained, groups)
     ranges = np.array([world.blanks for world in worlds if world.blanks])
     return {
@@ -48,8 +49,11 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
         "held_out": {
             name: trained.supports((name,), pool)
             for name in sorted({name for world in worlds for name in world.held_out})
-            if pool
+            if pool and not dataset.is_larger
         },
+        "unused": dataset._manifest.unused,
+        "grid": f"{dataset.board.height}x{dataset.board.width}",
+        "larger": summary_fields(dataset.larger) if dataset.larger else None,
         "left_out": dataset.left_out,
         "dropped": dataset._manifest.dropped,
         "replaced": dataset._manifest.replaced,
@@ -90,6 +94,12 @@ def summary_text(fields: dict[str, Any]) -> str:
         if names := [name for name, value in fields["held_out"].items() if value == supported]:
             text = f"held out, {label}: {', '.join(names)}"
             lines += wrap(text, _WIDTH, subsequent_indent="  ", break_long_words=False)
+    for reason in dict.fromkeys(fields["unused"].values()):
+        names = [name for name, why in fields["unused"].items() if why == reason]
+        if reason == NOT_DRAWN and (more := len(names) - _UNDRAWN_SHOWN) > 1:
+            names[_UNDRAWN_SHOWN:] = [f"and {more:,} more, which --json lists"]
+        text = f"rules left out, which {reason}: {', '.join(names)}"
+        lines += wrap(text, _WIDTH, subsequent_indent="  ", break_long_words=False)
     lines += [f"{level} is left out: {reason}" for level, reason in fields["left_out"].items()]
     lines += [f"{rows:,} puzzles fewer: {reason}" for reason, rows in fields["dropped"].items()]
     if replaced := [f"{count:,} in {role}" for role, count in fields["replaced"].items()]:
@@ -98,7 +108,10 @@ def summary_text(fields: dict[str, Any]) -> str:
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
     if fields["seed"] is not None:
         lines.append(f"seed {fields['seed']}; sampling of grids: {shown}")
-    return "\n".join([*lines, f"content hash: {fields['content_hash']}"])
+    lines.append(f"content hash: {fields['content_hash']}")
+    if larger := fields["larger"]:
+        lines += ["", f"The tests on the {larger['grid']} grid:", summary_text(larger)]
+    return "\n".join(lines)
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[str]], right: Container[int]) -> str:
