@@ -75,6 +75,8 @@ class Layout:
         while at < len(lines):
             line = lines[at]
             if line.cells and len(line.cells) % size == 0:
+                if "   " in line.text.strip() and self._may_stand_across(lines, at):
+                    raise _undecided(line)
                 rows, end = [line], at + 1
             elif labelled := self._labelled(lines, at):
                 rows, end = labelled
@@ -131,12 +133,15 @@ class Layout:
                 len(line.text.split()) in (1, across * width) and not line.fields for line in block
             ):
                 return None
-            title = "cannot tell whether these are grids side by side, or grids that wrap"
-            hint = "put a wider gap between grids, or one row on each line"
-            raise Misread(title, first.number, hint)
+            raise _undecided(first)
         self.remarks.add(first.number, "read grids side by side")
         starts = range(0, across * width, width)
         return [row._replace(cells=row.cells[at : at + width]) for at in starts for row in block]
+
+    def _may_stand_across(self, lines: list[Line], at: int) -> bool:
+        """As many grids side by side as a grid has rows look like a grid on each line."""
+        block = lines[at : at + self.board.height]
+        return len(block) == self.board.height > 1 and all(map(self._has_gutters, block))
 
     def _has_gutters(self, line: Line) -> bool:
         """Whether the line is rows, with a gap between them that is wider than any inside one."""
@@ -225,6 +230,11 @@ class Layout:
             self.remarks.add(lines[at].number, "skipped the labels of rows and columns")
             return rows, at + 1 + height
         return None
+
+
+def _undecided(line: Line) -> Misread:
+    title = "cannot tell whether these are grids side by side, or one grid's rows on a line"
+    return Misread(title, line.number, "put the grids one under another, with a row on each line")
 
 
 def _numbers_columns(line: Line, width: int) -> bool:

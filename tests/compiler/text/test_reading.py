@@ -230,6 +230,8 @@ def test_grids_side_by_side_are_not_taken_for_grids_that_wrap():
     assert lines("\n".join(map(" ".join, halves))) == [PUZZLE, OTHER]
     with pytest.raises(InputError, match="side by side"):
         lines("\n".join(map(" ".join, rows)))
+    with pytest.raises(InputError, match="side by side"):
+        lines("\n".join("   ".join(row * 2) for row in rows))
 
 
 def test_a_table_under_excels_line_that_names_the_separator():
