@@ -41,7 +41,7 @@ class FewGrids:
             kept = np.where(goes[:, None], kept, kept & in_turn[turn])
         puzzles = grids.copy()
         for number, cells in enumerate(orbits):
-            puzzles[np.ix_(is_blank[:, number], cells)] = BLANK
+            puzzles[np.flatnonzero(is_blank[:, number])[:, None], cells] = BLANK
         return puzzles
 
 
