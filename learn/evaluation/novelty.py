@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import bad_input
 from gw.learn.evaluation.batches import Array
+from gw.learn.evaluation.judging import Judge, look_alike
 from gw.learn.runs.folder import Run
 from gw.learn.runs.scores import Novelty
 from gw.learn.runs.seen import Seen, trained_worlds
@@ -70,13 +69,17 @@ def suffix_of(larger: Dataset) -> str:
 def exam_for(run: Run, dataset: Dataset) -> Exam:
     """For a run that learned from another dataset. Puzzles and grids that it met are left out."""
     worlds, seen = _history(run)
-    judge = _Judge(run.family, worlds, dataset)
-    verdicts = [judge.verdict(dataset.world(index)) for index in range(len(dataset.worlds))]
+    judge = Judge(run.family, worlds, dataset.board)
+    tested = {int(world) for name in dataset.levels for world in np.unique(dataset[name].worlds)}
+    verdicts = [
+        judge.verdict(dataset.world(index), dataset.stock(index)) if index in tested else ("", ())
+        for index in range(len(dataset.worlds))
+    ]
     level_of = np.array([level for level, _ in verdicts])
     levels, seen_puzzles, seen_grids, moved = defaultdict(list), 0, 0, 0
     for part in map(dataset.__getitem__, dataset.levels):
         fresh = np.ones(len(part), dtype=np.bool_)
-        if seen is not None and dataset.board == run.family.board:
+        if seen is not None and look_alike(dataset.board, run.family.board):
             puzzles = np.isin(fingerprints(part.puzzles), seen.puzzles)
             grids = np.isin(fingerprints(part.solutions), seen.grids) & ~puzzles
             seen_puzzles += int(puzzles.sum())
@@ -104,43 +107,3 @@ def _history(run: Run) -> tuple[list[tuple[str, ...]] | None, Seen | None]:
         own = open_dataset(path)
         return trained_worlds(own), Seen.of(own, run.chosen_on)
     return worlds, seen
-
-
-class _Judge:
-    """Knows a rule by its constraints, whatever its name, or by its name on another board."""
-
-    def __init__(
-        self, family: World, worlds: list[tuple[str, ...]] | None, dataset: Dataset
-    ) -> None:
-        self._by_name = family.board != dataset.board
-        if family.added or family.pool is None:
-            trained = [family.rules]
-        elif worlds is None:  # Any of its worlds may have been trained on, so none is called new.
-            trained = [family.rules + family.pool.instances]
-        else:
-            trained = [family.with_rules(names).rules for names in worlds]
-        self._unrecorded = worlds is None and not self._by_name
-        self._trained = [self._content(*rules) for rules in trained]
-        self._holders: dict[str, set[int]] = {}
-
-    def verdict(self, world: World) -> tuple[str, tuple[str, ...]]:
-        """The world's level, and those of its rules that no training world held."""
-        holders = {rule.name: self._holders_of(rule) for rule in world.rules}
-        if untrained := tuple(name for name, held in holders.items() if not held):
-            return "L3", untrained
-        if any(first.isdisjoint(second) for first, second in combinations(holders.values(), 2)):
-            return "L2", ()
-        is_trained = not self._by_name and self._content(*world.rules) in self._trained
-        return "L0" if is_trained or self._unrecorded else "L1", ()
-
-    def _holders_of(self, rule: Rule) -> set[int]:
-        if rule.name not in self._holders:
-            content = self._content(rule)
-            held = {place for place, world in enumerate(self._trained) if content <= world}
-            self._holders[rule.name] = held
-        return self._holders[rule.name]
-
-    def _content(self, *rules: Rule) -> frozenset[object]:
-        if self._by_name:
-            return frozenset(rule.name for rule in rules)
-        return frozenset(constraint for rule in rules for constraint in rule.constraints)
