@@ -104,7 +104,7 @@ def _records(path: Path) -> Iterator[_Record]:
     part, found = header.column(_PART), False
     try:
         for line, row in tables.rows(text_lines(path), header):
-            label = "" if part is None else row[part].strip().partition(" ")[0].lower()
+            label = "" if part is None else re.split(r"[\W_]", row[part].strip().lower())[0]
             found = True
             yield _Record(line, row[question].strip(), row[answer].strip(), label)
     except Misread as error:

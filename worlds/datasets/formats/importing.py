@@ -26,8 +26,10 @@ _PARTS: dict[PartName, int] = {"train": TRAIN, "validation": VALIDATION, "L0": T
 _SIDE_OF_NAME = (
     dict.fromkeys(("train", "training"), TRAIN)
     | dict.fromkeys(("validation", "valid", "val", "dev"), VALIDATION)
-    | dict.fromkeys(("test", "testing", "eval", "l0", "l1", "l2", "l3"), TEST)
+    | dict.fromkeys(("test", "testing", "eval", "holdout", "heldout", "held"), TEST)
+    | dict.fromkeys(("l0", "l1", "l2", "l3"), TEST)
 )
+_UNNAMED = -2
 _AMBIGUOUS = "the puzzle has several solutions"
 _STOCK = 1_024
 # So many rows are proved before the parts are chosen. The rest wait for the step that can resume.
@@ -69,6 +71,8 @@ def import_csv(
     named, puzzle_prints, solution_prints, usual, unique = map(
         np.concatenate, zip(*columns, strict=True)
     )
+    # Where a file says which rows are for training, no other row is.
+    named[named == _UNNAMED] = TEST if TRAIN in named else TRAIN
     partition = Partition(named, puzzle_prints, solution_prints)
     partition.drop(~unique, _AMBIGUOUS)
     partition.drop_overlaps()
@@ -101,7 +105,7 @@ def import_csv(
 def _files(source: Path) -> dict[Path, int]:
     """Each file, with the side that its name gives it."""
     if not source.is_dir():
-        return {source: TRAIN}
+        return {source: _UNNAMED}
     found = {path.name.lower(): path for path in sorted(source.iterdir())}
     files = {found[f"{n}.csv"]: side for n, side in _SIDE_OF_NAME.items() if f"{n}.csv" in found}
     return files or {source / "train.csv": TRAIN}
@@ -109,8 +113,8 @@ def _files(source: Path) -> dict[Path, int]:
 
 def _named_sides(labels: list[str], side_of_file: int) -> Integers:
     """A row is held out if its own label or its file's name says so."""
-    sides = np.array([_SIDE_OF_NAME.get(label, TRAIN) for label in labels], np.int8)
-    return np.where(sides == TRAIN, np.int8(side_of_file), sides)
+    sides = np.array([_SIDE_OF_NAME.get(label, side_of_file) for label in labels], np.int8)
+    return np.where(sides == TRAIN, np.int8(max(side_of_file, TRAIN)), sides)
 
 
 def _require_training(

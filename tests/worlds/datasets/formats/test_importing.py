@@ -168,6 +168,17 @@ def test_a_test_file_that_copies_the_training_file_gives_no_test(dug, tmp_path):
     assert read_manifest(tmp_path / "back").left_out["L0"] == "every test row was left out"
 
 
+@pytest.mark.parametrize(
+    ("trained", "tested"),
+    [("train", "ood"), ("train_easy", ""), ("web", "test_hard"), ("", "Held-out")],
+)
+def test_rows_that_a_label_sets_apart_are_not_trained_on(dug, tmp_path, trained, tested):
+    train, test = rows_of(dug, "train")[:20], rows_of(dug, "L0")[:5]
+    rows = [*(f"{row},{tested}" for row in test), *(f"{row},{trained}" for row in train)]
+    back = import_csv(write(tmp_path / "in.csv", rows, f"{HEADER},split"), tmp_path / "back")
+    assert (rows_of(back, "train"), rows_of(back, "L0")) == (train, test)
+
+
 def test_test_rows_alone_are_refused(tmp_path):
     path = write(tmp_path / "in.csv", [f"{row},Test" for row in ROWS], f"{HEADER},split")
     with pytest.raises(InputError, match="only held-out rows"):
