@@ -1,8 +1,10 @@
 """The work of `Stepwise`, done many rows at a time by the kernel, with the same results."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, chain
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,13 @@ from gw.compiler.engines.choice import check_engine
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel.cache import load
 from gw.compiler.engines.kernel.engine import run_rows
-from gw.compiler.engines.kernel.layouts import Bits, Clauses, Tables, padded
+from gw.compiler.engines.kernel.layouts import Bits, Clauses, Tables, aligned, aligned_copy, padded
 from gw.compiler.engines.kernel.tables import singles_tables
 from gw.compiler.grid import BLANK
 from gw.compiler.support.draws import Keys
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
+from gw.dsl.diagnostics import InputError
 
 # A row that a whole call cannot finish goes to `Stepwise`, where `auto` can hand it over to SAT.
 CALL_FUEL = 100_000_000
@@ -30,34 +33,40 @@ COUNTING_SLICES = 30
 
 # Rough costs in seconds, which only decide whether the kernel is worth waiting for.
 _SAT_PER_CELL_AND_LITERAL = 4e-7
-_LOADING = 0.4
+
+_ORDERS_AT_ONCE = 8
 
 
-def choose_worker(world: World, engine: EngineName, expected: int | None) -> Stepwise:
+def choose_worker(
+    world: World, engine: EngineName, expected: int | None, deadline: Deadline
+) -> Stepwise:
     check_engine(engine)
-    if engine == "kernel" or engine == "auto" and _pays(world, expected) and kernel.supports(world):
-        return Bulk(world, engine)
+    if engine == "kernel":
+        return Bulk(world, engine, kernel.KernelEngine(world, deadline=deadline))
+    patience = _patience(world, expected)
+    if engine == "auto" and kernel.seconds_to_start() <= patience:
+        with suppress(InputError):  # The kernel does not take this world.
+            searcher = kernel.KernelEngine(world, deadline=deadline)
+            if kernel.seconds_to_start(searcher.layout) <= patience:
+                return Bulk(world, engine, searcher)
     return Stepwise(world, engine)
 
 
-def _pays(world: World, expected: int | None) -> bool:
-    if expected is None or kernel.is_loaded():
-        return True
+def _patience(world: World, expected: int | None) -> float:
+    """How long the kernel is worth waiting for. One puzzle never waits for a compile."""
+    if expected is None:
+        return inf
     by_sat = expected * world.board.size**2 * len(world.board.symbols) * _SAT_PER_CELL_AND_LITERAL
-    return (
-        by_sat > _LOADING
-        if kernel.is_compiled()
-        else expected > 1 and by_sat > kernel.COMPILE_SECONDS
-    )
+    return by_sat if expected > 1 else min(by_sat, kernel.LOADING_SECONDS)
 
 
 class Bulk(Stepwise):
     is_kernel = True
 
-    def __init__(self, world: World, engine: EngineName) -> None:
+    def __init__(self, world: World, engine: EngineName, searcher: kernel.KernelEngine) -> None:
         super().__init__(world, engine)
-        self._kernel = kernel.KernelEngine(world)
-        self._for_singles: Tables | None = None
+        self._kernel = searcher
+        self._for_singles: list[Tables | None] = []
 
     def count(self, limit: int, deadline: Deadline) -> int:
         total, domains = 0, domains_of(self.world.board)
@@ -87,8 +96,9 @@ class Bulk(Stepwise):
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
         size = self.world.board.size
         orders, grids = (np.empty((len(keys), size), np.int16) for _ in range(2))
-        ranks, cells = np.empty(padded(size), np.uint16), np.empty(size, np.int32)
-        load(deadline).order_cells(keys, self._mate_lanes, ranks, cells, orders)
+        ranks = aligned(_ORDERS_AT_ONCE * padded(size))
+        cells = np.empty((_ORDERS_AT_ONCE, size + 1), np.int32)
+        load(deadline, Clauses).order_cells(keys, self._mate_lanes, ranks, cells, orders)
         for row in _run("sample", self._kernel.tables(deadline), deadline, keys, orders, grids):
             grids[row] = super().sample(keys[row], deadline)
         return grids
@@ -123,6 +133,8 @@ class Bulk(Stepwise):
 
     def guesses(self, puzzles: Grids, solutions: Grids, deadline: Deadline) -> Counts:
         guesses, tables = np.zeros(len(puzzles), np.int64), self._singles_tables(deadline)
+        if tables is None:
+            return super().guesses(puzzles, solutions, deadline)
         for row in _run("singles", tables, deadline, puzzles, solutions, guesses):
             guesses[row] = super().guesses(puzzles[row], solutions[row], deadline)
         return guesses
@@ -132,13 +144,15 @@ class Bulk(Stepwise):
         size = self.world.board.size
         lanes = np.zeros((size, padded(size)), np.uint16)
         lanes[:, :size] = self._mates
-        return lanes.ravel()
+        return aligned_copy(lanes)
 
-    def _singles_tables(self, deadline: Deadline) -> Tables:
-        if self._for_singles is None:
-            self._for_singles = singles_tables(self.world, deadline)
-        return self._for_singles
+    def _singles_tables(self, deadline: Deadline) -> Tables | None:
+        if not self._for_singles:
+            self._for_singles.append(singles_tables(self.world, deadline))
+        return self._for_singles[0]
 
 
 def _run(name: str, tables: Tables, deadline: Deadline, *arrays: Any) -> Iterator[slice]:
-    return run_rows(getattr(load(deadline), name), tables, CALL_FUEL, deadline, *arrays)
+    return run_rows(
+        getattr(load(deadline, type(tables)), name), tables, CALL_FUEL, deadline, *arrays
+    )

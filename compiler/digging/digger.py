@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from threading import Lock
@@ -70,11 +71,17 @@ class Digger:
         expected: int | None = None,
     ) -> None:
         self.world = world
-        self._worker: Stepwise = choose_worker(world, engine, expected)
+        self._worker: Stepwise = choose_worker(world, engine, expected, deadline)
         self._uniform, self._deadline = uniform, deadline
         self._pace = Pace()
         self._choosing = Lock()
         self._chosen: Sampler | None = None
+
+    def until(self, deadline: Deadline) -> "Digger":
+        """This digger under another deadline. The two share their tables and their sampler."""
+        other = copy(self)
+        other._deadline = deadline
+        return other
 
     @property
     def engine(self) -> EngineName:
@@ -157,7 +164,7 @@ class Digger:
             parts = (indexes[start : start + _PUZZLES_A_TASK] for start in starts)
             return (dug for dug in ordered_map(errand, parts, workers))
         largest = BATCH_CELLS // self.world.board.size
-        threads = workers if self._worker.is_kernel else 1
+        threads = workers if self._worker.is_kernel and len(indexes) > 1 else 1
         work = partial(self._batch, request)
         return in_batches(work, indexes, largest, threads, deadline, self._pace)
 

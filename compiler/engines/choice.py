@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from math import inf
 from typing import TypeVar
@@ -69,7 +70,8 @@ class AutoEngine(Engine):
         self._sat = SatEngine(world, seed)
         self._asked = 0
         self._first_asked = 0.0
-        self.used_kernel = False
+        self._kernel_engine: kernel.KernelEngine | None = None
+        self._kernel_was_tried = self.used_kernel = False
 
     def decide(
         self, clues: Sequence[Rule], deadline: Deadline, domains: Sequence[Mask] | None = None
@@ -87,11 +89,16 @@ class AutoEngine(Engine):
         except InputError:  # It takes the world, but not these clues.
             return SatEngine(world, self._seed)
 
-    @cached_property
-    def _kernel(self) -> Engine | None:
-        try:
-            engine = kernel.KernelEngine(self._world)
-        except InputError:  # The kernel does not take this world.
+    def _kernel(self, patience: float, deadline: Deadline) -> Engine | None:
+        """The kernel, if it takes this world and can start within so many seconds."""
+        if kernel.seconds_to_start() > patience:
+            return None
+        if not self._kernel_was_tried:
+            with suppress(InputError):
+                self._kernel_engine = kernel.KernelEngine(self._world, deadline=deadline)
+            self._kernel_was_tried = True
+        engine = self._kernel_engine
+        if engine is None or kernel.seconds_to_start(engine.layout) > patience:
             return None
         self.used_kernel = True
         return engine
@@ -115,8 +122,7 @@ class AutoEngine(Engine):
         return self._share(lambda e: e.tally(domains, deadline), deadline, may_compile=True)
 
     def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
-        engine = self._kernel if kernel.is_loaded() else None
-        return (engine or self._sat).unique_solutions(puzzles, deadline)
+        return (self._kernel(0, deadline) or self._sat).unique_solutions(puzzles, deadline)
 
     def _share(
         self,
@@ -124,29 +130,32 @@ class AutoEngine(Engine):
         deadline: Deadline,
         may_compile: bool = False,
     ) -> Iterator[_Item]:
-        learning = ask(self._sat)
-        if not (self._kernel_pays() or kernel.is_loaded()):
-            if (yield from for_a_while(learning, _WORTH_LOADING)):
-                return
-            patience = _LONG_COUNT if may_compile else inf
-            if not kernel.is_compiled() and (yield from for_a_while(learning, patience)):
-                return
-        # Loading cannot pause, so it does not begin just before the deadline.
-        too_late = not kernel.is_loaded() and deadline.remaining < _WORTH_LOADING
-        if too_late or self._kernel is None:
+        learning, work_ahead = ask(self._sat), self._work_ahead()
+
+        def within(patience: float) -> Engine | None:
+            # Loading cannot pause, so it does not begin just before the deadline.
+            return self._kernel(patience if deadline.remaining >= _WORTH_LOADING else 0, deadline)
+
+        engine = within(work_ahead if work_ahead > _WORTH_LOADING else 0)
+        stages = [(_WORTH_LOADING, kernel.LOADING_SECONDS), (_LONG_COUNT, inf)]
+        for seconds, patience in stages[: 1 + may_compile]:
+            if engine is None:
+                if (yield from for_a_while(learning, seconds)):
+                    return
+                engine = within(patience)
+        if engine is None:
             yield from learning
             return
-        searching = ask(self._kernel)
+        searching = ask(engine)
         if not (yield from for_a_while(searching, self._head_start)):
             yield from race(Entrant(learning), Entrant(searching, share_ahead=4))
 
-    def _kernel_pays(self) -> bool:
-        """Whether the questions still to come would keep SAT busy for long enough."""
+    def _work_ahead(self) -> float:
+        """How many seconds the questions still to come would keep SAT busy, or 0 if unknown."""
         answered, self._asked = self._asked, self._asked + 1
         if answered <= 1:  # The first question pays for the encoding, and so says little.
             self._first_asked = time.perf_counter()
-        if answered < _QUESTIONS_TO_JUDGE_BY or kernel.is_loaded():
-            return False
+        if answered < _QUESTIONS_TO_JUDGE_BY:
+            return 0
         each = (time.perf_counter() - self._first_asked) / (answered - 1)
-        ahead = each * (self._expected - answered)
-        return ahead > kernel.COMPILE_SECONDS or (ahead > _WORTH_LOADING and kernel.is_compiled())
+        return each * (self._expected - answered)

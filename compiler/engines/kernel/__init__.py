@@ -1,7 +1,7 @@
 """A compiled search for small worlds, built from the IR. Numba is imported only when it runs."""
 
-from gw.compiler.engines.kernel.cache import COMPILE_SECONDS, is_compiled, is_loaded
+from gw.compiler.engines.kernel.cache import LOADING_SECONDS, seconds_to_start
 from gw.compiler.engines.kernel.engine import KernelEngine
 from gw.compiler.engines.kernel.tables import supports
 
-__all__ = ["COMPILE_SECONDS", "KernelEngine", "is_compiled", "is_loaded", "supports"]
+__all__ = ["LOADING_SECONDS", "KernelEngine", "seconds_to_start", "supports"]

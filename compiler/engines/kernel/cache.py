@@ -15,19 +15,24 @@ from importlib.util import find_spec
 from itertools import takewhile
 from pathlib import Path
 from threading import Lock
-from types import ModuleType
+from types import SimpleNamespace
+from typing import Any
 
 from platformdirs import user_cache_path
 
+from gw.compiler.engines.kernel.layouts import Clauses, Layout, Network
 from gw.compiler.support import draws
 from gw.compiler.support.jobs import Deadline
 
-COMPILE_SECONDS = 30.0  # Roughly. It decides whether a job is worth waiting for the kernel.
+# Rough times, which decide whether a job is worth waiting for the kernel.
+_COMPILE_SECONDS: dict[Layout, float] = {Clauses: 10.0, Network: 20.0}
+LOADING_SECONDS = 0.4
 
 _SOURCES = Path(__file__).parent
 _ROUTINES = "gw.compiler.engines.kernel.native.routines"
 _CPU_INFO = Path("/proc/cpuinfo")
 _loading = Lock()
+_loaded: dict[Layout, SimpleNamespace] = {}
 _log = logging.getLogger(__name__)
 
 
@@ -62,9 +67,23 @@ def _is_writable(path: Path) -> bool:
     return existing.is_dir() and os.access(existing, os.W_OK)
 
 
-def is_compiled() -> bool:
-    """Whether the machine code is on disk, so that using it costs only Numba's import."""
-    return (home := folder()) is not None and (home / "complete").exists() and _is_intact(home)
+def _needed_for(layout: Layout) -> list[Layout]:
+    """Each layout is compiled when it is first wanted. What both use comes with clauses."""
+    return [Clauses] if layout is Clauses else [Clauses, Network]
+
+
+def _home(layout: Layout) -> Path | None:
+    return (home := folder()) and home / layout.__name__
+
+
+def _is_on_disk(layout: Layout) -> bool:
+    return (home := _home(layout)) is not None and (home / "complete").exists() and _is_intact(home)
+
+
+def seconds_to_start(layout: Layout = Clauses) -> float:
+    """About how long this process must wait before it can search in the layout."""
+    missing = [own for own in _needed_for(layout) if own not in _loaded and not _is_on_disk(own)]
+    return sum(map(_COMPILE_SECONDS.__getitem__, missing)) + (0 if _loaded else LOADING_SECONDS)
 
 
 @cache
@@ -83,38 +102,43 @@ def _checksum(home: Path) -> bytes:
     return digest.hexdigest().encode()
 
 
-def is_loaded() -> bool:
-    """Whether this process already runs the kernel."""
-    return _ROUTINES in sys.modules
+def load(deadline: Deadline, layout: Layout = Network) -> SimpleNamespace:
+    """The routines for a layout. If they have to be compiled, that obeys the deadline."""
+    if layout not in _loaded:
+        with _loading:
+            for own in _needed_for(layout):
+                if own not in _loaded:
+                    _make_ready(own, deadline)
+                    _loaded[own] = SimpleNamespace(**_routines(own))
+    return _loaded[layout]
 
 
-def load(deadline: Deadline) -> ModuleType:
-    """The module of routines. If they have to be compiled, that obeys the deadline."""
-    with _loading:
-        if not is_loaded() and not is_compiled():
-            if folder() is None:
-                _log.warning("compiling the kernel; to keep it, set NUMBA_CACHE_DIR to a folder")
-            else:
-                _log.warning("compiling the kernel, once for this install")
-                _compile_in_a_child(deadline)
-                fill()
-        return import_module(_ROUTINES) if is_loaded() else _routines()
+def _make_ready(layout: Layout, deadline: Deadline) -> None:
+    if folder() is None:
+        _log.warning("compiling the kernel; to keep it, set NUMBA_CACHE_DIR to a folder")
+    elif not _is_on_disk(layout):
+        part = "the kernel" if layout is Clauses else "the rest of the kernel"
+        _log.warning("compiling %s, once for this install", part)
+        _compile_in_a_child(layout, deadline)
+        fill(layout)
 
 
-def _routines() -> ModuleType:
+def _routines(layout: Layout) -> dict[str, Any]:
     """The kernel is made of vector instructions, and so has no form for `NUMBA_DISABLE_JIT`."""
     settings = vars(import_module("numba").config)
     usual, settings["DISABLE_JIT"] = settings["DISABLE_JIT"], 0
     try:
-        return import_module(_ROUTINES)
+        routines: dict[str, Any] = import_module(_ROUTINES).compiled_for(layout, _home(layout))
+        return routines
     finally:
         settings["DISABLE_JIT"] = usual
 
 
-def _compile_in_a_child(deadline: Deadline) -> None:
+def _compile_in_a_child(layout: Layout, deadline: Deadline) -> None:
     # LLVM cannot be interrupted, but a process can be killed. If the child fails, the caller
     # compiles here instead, which shows the cause.
-    command = [sys.executable, "-P", "-c", f"import {__name__} as cache; cache.fill()"]
+    script = f"import {__name__} as cache; cache.fill(cache.{layout.__name__})"
+    command = [sys.executable, "-P", "-c", script]
     quiet = subprocess.DEVNULL
     env = os.environ | {"NUMBA_DISABLE_JIT": "0"}
     with subprocess.Popen(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet) as child:
@@ -128,18 +152,18 @@ def _compile_in_a_child(deadline: Deadline) -> None:
         raise KeyboardInterrupt
 
 
-def fill() -> None:
-    """Compile the kernel into its folder, unless another process gets there first."""
+def fill(layout: Layout) -> None:
+    """Compile a layout's routines into its folder, unless another process gets there first."""
     from filelock import FileLock
 
-    if (home := folder()) is None:
+    if (home := _home(layout)) is None:
         return
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):
         _is_intact.cache_clear()
-        if not is_compiled():
+        if not _is_on_disk(layout):
             for leftover in home.glob("*/"):
                 shutil.rmtree(leftover)
-            _routines()
+            _routines(layout)
             (home / "complete").write_bytes(_checksum(home))
             _is_intact.cache_clear()

@@ -52,7 +52,7 @@ def build_clauses(relations: Relations, deadline: Deadline, merge_links: bool) -
     tables = Clauses(cells, symbols, width, root, keep, literals.ravel())
     domains = np.array(relations.domains, np.uint16)
     spare = np.empty(count + literals.size, np.int32)
-    cache.load(deadline).fill_clauses(tables, lanes, domains, *_kinds(relations), leaders, spare)
+    cache.load(deadline, Clauses).fill(tables, lanes, domains, *_kinds(relations), leaders, spare)
     return tables
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gw.compiler.engines.interface import Engine
 from gw.compiler.engines.kernel import cache
 from gw.compiler.engines.kernel.layouts import FUEL, LEVEL, Tables, new_work
-from gw.compiler.engines.kernel.tables import require_support, search_tables
+from gw.compiler.engines.kernel.tables import search_blueprint
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
 from gw.compiler.support.jobs import NEVER, Deadline
@@ -22,14 +22,16 @@ _MOST_KEPT = 1_024
 class KernelEngine(Engine):
     """Searches are independent of each other, so threads may share an engine."""
 
-    def __init__(self, world: World, seed: int | None = None) -> None:
-        require_support(world)
+    def __init__(self, world: World, seed: int | None = None, deadline: Deadline = NEVER) -> None:
+        """Raises `InputError`, with the cause, for a world that the kernel does not take."""
         super().__init__(world, seed)
+        self._blueprint = search_blueprint(world, deadline)
+        self.layout = self._blueprint.layout
         self._tables: Tables | None = None
 
     def tables(self, deadline: Deadline) -> Tables:
         if self._tables is None:
-            self._tables = search_tables(self._world, deadline)
+            self._tables = self._blueprint.tables(deadline)
         return self._tables
 
     def search(self, domains: Sequence[Mask], deadline: Deadline = NEVER) -> Iterator[Cells | None]:
@@ -47,7 +49,7 @@ class KernelEngine(Engine):
     def unique_solutions(self, puzzles: Sequence[Cells], deadline: Deadline) -> list[Cells | None]:
         posed = np.array(puzzles, np.int16).reshape(-1, self._world.board.size)
         counts, grids = np.zeros(len(posed), np.int64), np.empty_like(posed)
-        solve, tables = cache.load(deadline).solve, self.tables(deadline)
+        solve, tables = cache.load(deadline, self.layout).solve, self.tables(deadline)
         for row in run_rows(solve, tables, LONGEST_SLICE, deadline, posed, 2, counts, grids):
             counts[row] = 0
         pairs = zip(counts.tolist(), grids.tolist(), strict=True)
@@ -60,7 +62,7 @@ class KernelEngine(Engine):
 
         Slices grow, and stop early at as many solutions as came before, or else at `first`.
         """
-        routines, tables = cache.load(deadline), self.tables(deadline)
+        routines, tables = cache.load(deadline, self.layout), self.tables(deadline)
         work, fuel, total = new_work(tables), FIRST_SLICE, 0
         routines.begin(tables, work, np.array(domains, np.uint16))
         while work.registers[LEVEL] >= 0:

@@ -22,7 +22,7 @@ CLAUSE_LIMIT = 2048
 LEVEL, FUEL, DEAD_ENDS = range(3)
 
 # The kinds of propagator. A full group is a `SETS` with the one set of every symbol.
-GROUP, SETS, SUM, TABLE = range(4)
+GROUP, SETS, SUM, TABLE, AUTOMATON = range(5)
 
 
 class Clauses(NamedTuple):
@@ -44,17 +44,20 @@ class Clauses(NamedTuple):
 class Network(NamedTuple):
     """A world as propagators over the candidates of its cells.
 
-    The second half of a state is the first as propagation last saw it, which shows what changed.
+    A state has `span` lanes of candidates, then the same as propagation last saw them, which shows
+    what changed. With automata, it ends in a bit for each propagator that can still fail.
     """
 
     cells: int
     symbols: int
     width: int
+    span: int
+    most_states: int  # In one automaton.
     root: Bits
-    rivals: Bits  # (cells, width / 2), flat: all ones where two cells must differ.
+    rivals: Bits  # (cells, span), flat: all ones where two cells must differ.
     images: Bits  # (maps, 2, 256), flat: the image of a set of symbols, by its low and high byte.
-    vectors: Bits  # The weights of sums and the rows of tables.
-    watchers: NDArray[np.uint64]  # (cells, words): a bit for each propagator that reads the cell.
+    vectors: Bits  # The weights of sums, the rows of tables and the moves of automata.
+    watchers: NDArray[np.int64]  # (cells, words): a bit for each propagator that reads the cell.
     # `code[cell]` and `code[cell + 1]` bound the cell's arcs, each (other cell, map), and
     # `code[cells + 1 + p]` is where propagator p starts: its kind, its number of cells, those
     # cells, and what its kind needs.
@@ -64,6 +67,7 @@ class Network(NamedTuple):
 
 
 Tables: TypeAlias = Clauses | Network
+Layout: TypeAlias = type[Clauses] | type[Network]
 
 
 class Work(NamedTuple):
@@ -74,23 +78,28 @@ class Work(NamedTuple):
     registers: NDArray[np.int64]
     hints: Bits  # For each cell, the bit of a symbol that a network tries first, or 0.
     blame: NDArray[np.float32]  # How much each cell has had to do with recent dead ends.
-    pending: NDArray[np.uint64]
+    pending: NDArray[np.int64]
     scratch: Numbers
+    # For automata: a mark for each state, a queue of states, and then, in line with the cells that
+    # `code` lists, the candidates that each automaton last left.
+    trail: Bits
 
 
 def new_work(tables: Tables) -> Work:
     levels = 2 * tables.cells + 8
-    priors, words = np.zeros(0, np.float32), 0
+    priors, words, trail = np.zeros(0, np.float32), 0, 0
     if isinstance(tables, Network):
         priors, words = tables.priors.copy(), tables.watchers.shape[1]
+        trail = tables.most_states and 2 * tables.most_states + 1 + len(tables.code)
     return Work(
         stack=aligned(levels * tables.width),
         choices=np.zeros(levels, np.int32),
         registers=np.zeros(3, np.int64),
         hints=np.zeros(tables.cells, np.uint16),
         blame=priors,
-        pending=np.zeros(words, np.uint64),
+        pending=np.zeros(words, np.int64),
         scratch=np.empty(4 * tables.cells + 4 * LANE_BITS, np.int32),
+        trail=np.zeros(trail, np.uint16),
     )
 
 

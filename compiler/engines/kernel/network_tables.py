@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler import ir
+from gw.compiler.analysis.automata import NOWHERE
 from gw.compiler.analysis.domains import transposed
 from gw.compiler.analysis.implied import CellSet, members
 from gw.compiler.engines.kernel.layouts import (
+    AUTOMATON,
     GROUP,
     LANE_BITS,
     LANES,
@@ -23,7 +25,7 @@ from gw.compiler.engines.kernel.layouts import (
     aligned_copy,
     padded,
 )
-from gw.compiler.engines.kernel.propagator_choice import form_of
+from gw.compiler.engines.kernel.propagator_choice import Form, Propagators
 from gw.compiler.engines.kernel.relations import Relations, both, unequal
 from gw.compiler.evaluator import mask_table, value
 from gw.compiler.grid import Cells
@@ -33,11 +35,15 @@ _Masks: TypeAlias = tuple[ir.Mask, ...]
 _BLOCK_ROWS = LANES * LANE_BITS
 
 
-def build_network(relations: Relations, deadline: Deadline, singles_only: bool = False) -> Network:
+def build_network(
+    relations: Relations, propagators: Propagators, deadline: Deadline, singles_only: bool
+) -> Network:
     builder = _Builder(relations)
-    for formula in relations.wider:
+    for formula, form in propagators.forms.items():
         deadline.check()
-        builder.add(formula)
+        builder.add(formula, form)
+    for cells, moves in propagators.automata:
+        builder.add_automaton(cells, moves)
     return builder.finish(singles_only)
 
 
@@ -46,7 +52,7 @@ class _Builder:
         self.relations, self.symbols = relations, relations.symbols
         self.maps: dict[_Masks, int] = {}
         self.vectors: dict[bytes, int] = {}
-        self.vector_lanes = 0
+        self.vector_lanes = self.most_states = 0
         self.propagators: list[list[int]] = []
         self.sets: dict[Cells, frozenset[ir.Mask]] = {}
         rivals = relations.rivals
@@ -55,9 +61,8 @@ class _Builder:
             for (a, b), allowed in relations.pairs.items()
         }
 
-    def add(self, formula: ir.Formula) -> None:
-        """A formula with no form is left out. `require_support` sees that it is an implied one."""
-        cells, form = ir.cells_of(formula), form_of(formula, self.relations)
+    def add(self, formula: ir.Formula, form: Form) -> None:
+        cells = ir.cells_of(formula)
         if form == "sets":
             self._allow_sets(cells, _sets_obeying(formula, cells, self.symbols))
         elif form == "sum" and isinstance(formula, ir.Linear):
@@ -65,16 +70,24 @@ class _Builder:
         elif form == "table":
             self._add_table(formula, cells)
 
+    def add_automaton(self, cells: Cells, moves: NDArray[np.int64]) -> None:
+        rows = np.zeros(padded(len(moves) * (self.symbols + 1)), np.uint16)
+        masks = (moves != NOWHERE) @ (1 << np.arange(self.symbols))
+        rows[: masks.size + moves.size] = np.column_stack([masks, moves.clip(0)]).ravel()
+        self.propagators.append([AUTOMATON, len(cells), *cells, self._vector(rows.tobytes())])
+        self.most_states = max(self.most_states, len(moves))
+
     def finish(self, singles_only: bool) -> Network:
         if not singles_only:
             self._add_symmetric_pairs()
         cells = len(self.relations.domains)
-        half = padded(cells)
+        span = padded(cells)
         sets = [[SETS, len(c), *c, len(masks), *masks] for c, masks in self.sets.items()]
         everything = (1 << self.symbols) - 1
         groups = [[GROUP, len(c), *c, 1, everything] for c in self.relations.full_groups]
         propagators = sorted(
-            sets + groups + self.propagators, key=lambda code: (code[0] == TABLE, code[1])
+            sets + groups + self.propagators,
+            key=lambda code: (code[0] in (TABLE, AUTOMATON), code[1]),
         )
         arcs: list[list[int]] = [[] for _ in range(cells)]
         for (first, second), allowed in self.pairs.items():
@@ -90,18 +103,21 @@ class _Builder:
         reads[read, np.arange(len(sizes)).repeat(sizes)] = True
         priors = 1 + np.diff(starts[: cells + 1]) / 8
         priors += np.bincount(read, (4 / sizes).repeat(sizes), cells)
-        watchers = np.packbits(reads, axis=1, bitorder="little").view("<u8")
+        watchers = np.packbits(reads, axis=1, bitorder="little").view("<i8")
 
         # No cell has been seen yet. Padding is a set cell, seen as it is.
-        root = np.ones((2, half), np.uint16)
+        root = np.ones((2, span), np.uint16)
         root[0, :cells] = self.relations.domains
         root[1, :cells] = 0xFFFF
-        rivals = mask_table(tuple(self.relations.rivals), half) * np.uint16(0xFFFF)
+        can_fail = np.full(self.most_states and padded(4 * watchers.shape[1]), 0xFFFF)
+        rivals = mask_table(tuple(self.relations.rivals), span) * np.uint16(0xFFFF)
         return Network(
             cells=cells,
             symbols=self.symbols,
-            width=2 * half,
-            root=aligned_copy(root),
+            width=2 * span + len(can_fail),
+            span=span,
+            most_states=self.most_states,
+            root=aligned_copy(np.append(root, can_fail)),
             rivals=aligned_copy(rivals),
             images=np.frombuffer(bytearray().join(map(_images, self.maps)), np.uint16),
             vectors=aligned_copy(np.frombuffer(b"".join(self.vectors), np.uint16)),

@@ -90,7 +90,7 @@ def test_a_warm_kernel_changes_no_answer(monkeypatch):
     world, puzzles = load("sudoku4"), [UNIQUE, TWO, "." * 16]
     kernel.KernelEngine(world).find(domains_of(world.board), NEVER)
     warm = [solve(world, puzzle) for puzzle in puzzles]
-    monkeypatch.setattr(kernel, "is_loaded", lambda: False)
+    monkeypatch.setattr(kernel, "seconds_to_start", lambda *_: kernel.LOADING_SECONDS)
     assert [solve(world, puzzle) for puzzle in puzzles] == warm
 
 
@@ -103,8 +103,7 @@ def test_kernel_and_sat_in_turns_give_each_solution_once(monkeypatch):
 
 
 def test_one_puzzle_never_waits_for_a_compile(monkeypatch):
-    monkeypatch.setattr(kernel, "is_loaded", lambda: False)
-    monkeypatch.setattr(kernel, "is_compiled", lambda: False)
+    monkeypatch.setattr(kernel, "seconds_to_start", lambda *_: 10)
     monkeypatch.setattr(choice, "_WORTH_LOADING", 0)
     monkeypatch.delattr(kernel, "KernelEngine")
     assert solve(load("sudoku4"), UNIQUE).status == "unique"

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba import extending
 
-from gw.compiler.engines.kernel import cache
 from gw.compiler.engines.kernel.layouts import Clauses
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -52,17 +52,11 @@ def _configured(**settings: object) -> Iterator[None]:
         vars(jit.config).update(usual)
 
 
-def entry_point(signatures: list[tuple[Any, ...]]) -> Callable[[Function], Function]:
-    """Compile a function that Python calls, or load it from the cache."""
-
-    def compile_now(function: Function) -> Function:
-        folder = cache.folder()
-        # Loops here are short or vectorised by hand, so vectorising them only costs time.
-        with _configured(CACHE_DIR=str(folder or ""), LOOP_VECTORIZE=False):
-            dispatcher = jit.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
-            for signature in signatures:
-                dispatcher.compile(signature)
-        dispatcher.disable_compile()
-        return cast(Function, dispatcher)
-
-    return compile_now
+def entry_point(function: Function, signature: tuple[Any, ...], folder: Path | None) -> Function:
+    """Compile a function that Python calls, or load it from the folder."""
+    # Loops here are short or vectorised by hand, so vectorising them only costs time.
+    with _configured(CACHE_DIR=str(folder or ""), LOOP_VECTORIZE=False):
+        dispatcher = jit.njit(nogil=True, cache=folder is not None, **_OPTIONS)(function)
+        dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return cast(Function, dispatcher)

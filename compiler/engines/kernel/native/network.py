@@ -1,15 +1,18 @@
 """Propagation over a `Network`. A state is named by its start in the stack."""
 
 from gw.compiler.engines.kernel.layouts import (
+    AUTOMATON,
     DEAD_ENDS,
     FUEL,
     GROUP,
+    LANE_BITS,
     LANES,
     SETS,
     SUM,
     Network,
     Work,
 )
+from gw.compiler.engines.kernel.native.automata import BROKEN, SURE, filter_automaton
 from gw.compiler.engines.kernel.native.compiling import inlined
 from gw.compiler.engines.kernel.native.propagators import (
     filter_sets,
@@ -23,6 +26,7 @@ from gw.compiler.engines.kernel.native.vectors import (
     lowest,
     nonzero,
     read,
+    read_word,
     spread,
     store,
 )
@@ -51,13 +55,10 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
             work.blame[emptied] += 1
             _age(work)
             return False
-        word = 0
-        while word < len(pending) and pending[word] == 0:
-            word += 1
-        if word == len(pending):
+        number = _next_pending(tables, work, state)
+        if number < 0:
             return True
-        start = code[tables.cells + 1 + 64 * word + lowest(pending[word])]
-        pending[word] &= pending[word] - 1
+        start = code[tables.cells + 1 + number]
         kind, size = code[start], code[start + 1]
         work.registers[FUEL] -= 10 * size
         if tables.singles_only and not _gives_singles(tables, work, state, start):
@@ -66,6 +67,12 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
             alive = filter_sets(tables, work, state, start + 2, size)
         elif kind == SUM:
             alive = filter_sum(tables, work, state, start + 2, size)
+        elif kind == AUTOMATON:
+            verdict = filter_automaton(tables, work, state, start + 2, size)
+            alive = verdict != BROKEN
+            if verdict == SURE:
+                lane = state + 2 * tables.span + number // LANE_BITS
+                work.stack[lane] &= ~(1 << number % LANE_BITS)
         else:
             alive = filter_table(tables, work, state, start + 2, size)
         if not alive:
@@ -76,27 +83,40 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
 
 
 @inlined
+def _next_pending(tables: Network, work: Work, state: int) -> int:
+    """Take the first propagator that is pending and can still fail, or else -1."""
+    for word in range(len(work.pending)):
+        bits = work.pending[word]
+        if tables.most_states:
+            bits &= read_word(work.stack, state + 2 * tables.span + 4 * word)
+        if bits:
+            work.pending[word] = bits & (bits - 1)
+            return int(64 * word + lowest(bits))
+    return -1
+
+
+@inlined
 def _spread_changes(tables: Network, work: Work, state: int) -> int:
     """Pass each changed cell on to its rivals, arcs and watchers. Returns an empty cell, or -1."""
-    stack, code, half = work.stack, tables.code, tables.width // 2
+    stack, code, span = work.stack, tables.code, tables.span
     at = quiet = 0
-    while quiet < half:
-        changed = nonzero(load(stack, state + at) ^ load(stack, state + half + at))
+    while quiet < span:
+        changed = nonzero(load(stack, state + at) ^ load(stack, state + span + at))
         work.registers[FUEL] -= 2
         if not changed:
-            at, quiet = (at + LANES if at + LANES < half else 0), quiet + LANES
+            at, quiet = (at + LANES if at + LANES < span else 0), quiet + LANES
             continue
         quiet = 0
         while changed:
             cell = at + lowest(changed)
             changed &= changed - 1
-            mask = stack[state + half + cell] = read(stack, state + cell)
+            mask = stack[state + span + cell] = read(stack, state + cell)
             if mask == 0:
                 return int(cell)
             is_set = mask & (mask - 1) == 0
             if is_set:
-                for to in range(0, half, LANES):
-                    struck = load(tables.rivals, cell * half + to) & spread(mask)
+                for to in range(0, span, LANES):
+                    struck = load(tables.rivals, cell * span + to) & spread(mask)
                     store(stack, state + to, load(stack, state + to) & ~struck)
             if is_set or not tables.singles_only:
                 for arc in range(code[cell], code[cell + 1], 2):

@@ -75,7 +75,7 @@ def filter_sets(tables: Network, work: Work, state: int, first: int, size: int) 
 @inlined
 def _lock_candidates(tables: Network, work: Work, state: int, unset: int, needed: int) -> bool:
     """A symbol that the cells in `scratch` need cannot stand in a rival of all its places."""
-    stack, cells, half = work.stack, work.scratch, tables.width // 2
+    stack, cells, span = work.stack, work.scratch, tables.span
     while needed:
         bit = needed & -needed
         needed ^= bit
@@ -84,10 +84,10 @@ def _lock_candidates(tables: Network, work: Work, state: int, unset: int, needed
             places |= (read(stack, state + cells[i]) & bit != 0) << i
         if not places:
             return False
-        for at in range(0, half, LANES):
+        for at in range(0, span, LANES):
             struck, rest = spread(bit), places
             while rest:
-                struck = struck & load(tables.rivals, cells[lowest(rest)] * half + at)
+                struck = struck & load(tables.rivals, cells[lowest(rest)] * span + at)
                 rest &= rest - 1
             store(stack, state + at, load(stack, state + at) & ~struck)
     return True
@@ -170,12 +170,12 @@ def _try_every_way(
     tables: Network, work: Work, state: int, unset: int, rows: int, low: int, high: int
 ) -> None:
     """Keep the symbols that the last two or three cells of a sum can take together."""
-    stack, scratch, half = work.stack, work.scratch, tables.width // 2
+    stack, scratch, span = work.stack, work.scratch, tables.span
     a, b, c = scratch[0], scratch[unset - 2], scratch[unset - 1]
     three = -1 if unset == 3 else 0  # Of two cells, the first is only a single idle turn.
-    ab = read(tables.rivals, a * half + b) & three
-    ac = read(tables.rivals, a * half + c) & three
-    bc = read(tables.rivals, b * half + c)
+    ab = read(tables.rivals, a * span + b) & three
+    ac = read(tables.rivals, a * span + c) & three
+    bc = read(tables.rivals, b * span + c)
     firsts = read(stack, state + a) if three else 1
     seen_a = seen_b = seen_c = 0
     while firsts:

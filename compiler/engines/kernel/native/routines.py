@@ -1,10 +1,11 @@
-"""The kernel's entry points. Importing this module compiles them, or loads them from the cache.
+"""The kernel's entry points. Each layout has its own machine code for them.
 
 Each spends `registers[FUEL]` and returns when it is gone, so no call is long. Those that work
 through rows start at `start`, and return the first row that they did not finish.
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from gw.compiler.engines.kernel.layouts import (
     LANES,
     LEVEL,
     Clauses,
+    Layout,
     Network,
     Tables,
     Work,
@@ -43,6 +45,7 @@ from gw.compiler.engines.kernel.native.vectors import (
     smallest,
     spread,
     store,
+    write,
 )
 from gw.compiler.grid import BLANK
 from gw.compiler.support import draws
@@ -60,24 +63,34 @@ _INT, _GRIDS, _KEYS = jit.int64, jit.int16[:, ::1], jit.uint64[::1]
 _COUNTS, _NUMBERS, _BITS = jit.int64[::1], jit.int32[::1], jit.uint16[::1]
 
 
-def _layouts() -> tuple[Clauses, Network]:
-    """Only the types of these examples matter."""
+_ENTRY_POINTS: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
+
+
+def compiled_for(layout: Layout, folder: Path | None) -> dict[str, Any]:
+    """The entry points by name, compiled now or read from the folder."""
     bits, numbers = np.zeros(1, np.uint16), np.zeros(1, np.int32)
-    watchers, priors = np.zeros((1, 1), np.uint64), np.zeros(1, np.float32)
-    return (
-        Clauses(1, 1, 1, bits, bits, bits),
-        Network(1, 1, 1, bits, bits, bits, bits, watchers, numbers, priors, False),
-    )
+    watchers, priors = np.zeros((1, 1), np.int64), np.zeros(1, np.float32)
+    example: Tables = Clauses(1, 1, 1, bits, bits, bits)  # Only its types matter.
+    if layout is Network:
+        example = Network(1, 1, 1, 1, 1, bits, bits, bits, bits, watchers, numbers, priors, False)
+    tables, work = jit.typeof(example), jit.typeof(new_work(example))
+    wanted = [(function, (tables, work, *rest)) for function, rest in _ENTRY_POINTS]
+    if layout is Clauses:
+        wanted += [
+            (fill, (tables, _INT, _BITS, jit.int32[:, ::1], _BITS, _NUMBERS, _NUMBERS)),
+            (order_cells, (_KEYS, _BITS, _BITS, jit.int32[:, ::1], _GRIDS)),
+        ]
+    return {function.__name__: entry_point(function, types, folder) for function, types in wanted}
 
 
 def _taking(*parameters: Any) -> Callable[[Function], Function]:
-    """Compile for both layouts."""
-    return entry_point([(jit.typeof(t), jit.typeof(new_work(t)), *parameters) for t in _layouts()])
+    """An entry point for both layouts, with these parameters after the tables and the work."""
 
+    def register(function: Function) -> Function:
+        _ENTRY_POINTS.append((function, parameters))
+        return function
 
-fill_clauses = entry_point(
-    [(jit.typeof(_layouts()[0]), _INT, _BITS, jit.int32[:, ::1], _BITS, _NUMBERS, _NUMBERS)]
-)(fill)
+    return register
 
 
 @inlined
@@ -157,29 +170,35 @@ def _shuffle(key: Any, order: Any, length: int) -> None:
         order[other] = turn
 
 
-@entry_point([(_KEYS, _BITS, _BITS, _NUMBERS, _GRIDS)])
 def order_cells(keys: Any, mates: Any, ranks: Any, cells: Any, orders: Any) -> None:
-    """`orders.filling_order`. `ranks` and `cells` are scratch, and the least rank goes next."""
-    width = len(ranks)
-    for row in range(len(keys)):
-        _shuffle(draw(keys[row], np.uint64(draws.FILLING)), cells, len(cells))
-        for at in range(0, width, LANES):
-            store(ranks, at, spread(_GONE))
-        for turn in range(len(cells)):
-            ranks[cells[turn]] = draws.MOST_MATES * _A_MATE + turn
-        least = draws.MOST_MATES * _A_MATE
-        for turn in range(len(cells)):
-            cell = orders[row, turn] = cells[least % _A_MATE]
-            best = spread(_GONE)
+    """`orders.filling_orders`. The least rank goes next.
+
+    Each step waits for the one before, so several keys take turns: one for each row of the scratch
+    arrays `ranks` and `cells`. A row of `cells` ends in its least rank.
+    """
+    size, width = orders.shape[1], len(ranks) // len(cells)
+    for block in range(0, len(keys), len(cells)):
+        count = min(len(cells), len(keys) - block)
+        for own in range(count):
+            _shuffle(draw(keys[block + own], np.uint64(draws.FILLING)), cells[own], size)
             for at in range(0, width, LANES):
-                lanes = load(ranks, at)
-                lanes = if_zero(lanes ^ spread(least), spread(_GONE), lanes)
-                sooner = if_zero(lanes & spread(-_A_MATE), lanes, lanes + spread(-_A_MATE))
-                sooner = if_zero(~lanes, lanes, sooner)
-                lanes = if_zero(load(mates, cell * width + at), lanes, sooner)
-                store(ranks, at, lanes)
-                best = smaller(best, lanes)
-            least = smallest(best)
+                store(ranks, own * width + at, spread(_GONE))
+            for turn in range(size):
+                write(ranks, own * width + cells[own, turn], draws.MOST_MATES * _A_MATE + turn)
+            cells[own, size] = draws.MOST_MATES * _A_MATE
+        for turn in range(size):
+            for own in range(count):
+                least, best = cells[own, size], spread(_GONE)
+                cell = orders[block + own, turn] = cells[own, least & _A_MATE - 1]
+                for at in range(0, width, LANES):
+                    lanes = load(ranks, own * width + at)
+                    lanes = if_zero(lanes ^ spread(least), spread(_GONE), lanes)
+                    sooner = if_zero(lanes & spread(-_A_MATE), lanes, lanes + spread(-_A_MATE))
+                    sooner = if_zero(~lanes, lanes, sooner)
+                    lanes = if_zero(load(mates, cell * width + at), lanes, sooner)
+                    store(ranks, own * width + at, lanes)
+                    best = smaller(best, lanes)
+                cells[own, size] = smallest(best)
 
 
 @_taking(_INT, _KEYS, _GRIDS, _GRIDS)

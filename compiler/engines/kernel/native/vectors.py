@@ -99,6 +99,17 @@ def read(builder: Any, data: Any, place: Any) -> Any:
     return builder.zext(builder.load(builder.gep(data, [place])), _WORD)
 
 
+@_instruction(integer, _ARRAY, integer)
+def read_word(builder: Any, data: Any, place: Any) -> Any:
+    """Four lanes of an array, as one number."""
+    return builder.load(builder.bitcast(builder.gep(data, [place]), _WORD.as_pointer()), align=2)
+
+
+@_instruction(jit.types.none, _ARRAY, integer, integer)
+def write(builder: Any, data: Any, place: Any, number: Any) -> None:
+    builder.store(builder.trunc(number, _LANE), builder.gep(data, [place]))
+
+
 @_instruction(vector, integer)
 def spread(builder: Any, number: Any) -> Any:
     """The number in every lane."""

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from gw.compiler.engines.kernel import cache
+from gw.compiler.engines.kernel.layouts import Clauses, Network
 from gw.compiler.support.jobs import NEVER
 
 
@@ -41,6 +42,7 @@ def test_one_puzzle_needs_no_compile_and_a_compile_obeys_the_timeout(tmp_path):
     script = """
 import sys
 from gw.compiler.digging import dig
+from gw.compiler.engines.kernel.layouts import Clauses, Network
 from gw.compiler.support.jobs import OutOfTime
 from gw.worlds.loading import load
 next(dig(load("windoku"), seed=0))
@@ -52,38 +54,53 @@ except OutOfTime:
     cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     result = subprocess.run([sys.executable, "-c", script], env=cold, capture_output=True)
     assert result.stdout.strip() == b"False", result.stderr
-    assert not list(tmp_path.glob("*/complete"))
+    assert not list(tmp_path.glob("*/*/complete"))
 
 
 @pytest.mark.parametrize("name", ["native/solve.1.nbc", "native/solve.nbi", "complete"])
 @pytest.mark.parametrize("damage", ["cut", "emptied", "zeros", "gone"])
 def test_a_damaged_file_is_compiled_again(name, damage, tmp_path, monkeypatch):
-    compiled = []
+    compiled, home = [], tmp_path / "Clauses"
 
-    def numba():
+    def numba(layout):
         """Like Numba, it trusts whatever files it finds."""
-        for file in (tmp_path / "native/solve.1.nbc", tmp_path / "native/solve.nbi"):
+        for file in (home / "native/solve.1.nbc", home / "native/solve.nbi"):
             if not file.exists():
                 file.parent.mkdir(exist_ok=True)
                 file.write_bytes(b"machine code")
                 compiled.append(file)
             assert file.read_bytes() == b"machine code"
+        return {}
 
     def in_a_new_process():
         cache._is_intact.cache_clear()
-        cache.load(NEVER)
+        monkeypatch.setattr(cache, "_loaded", {})
+        cache.load(NEVER, Clauses)
         return len(compiled)
 
     monkeypatch.setattr(cache, "folder", lambda: tmp_path)
-    monkeypatch.setattr(cache, "is_loaded", lambda: False)
     monkeypatch.setattr(cache, "_routines", numba)
-    monkeypatch.setattr(cache, "_compile_in_a_child", lambda deadline: cache.fill())
+    monkeypatch.setattr(cache, "_compile_in_a_child", lambda layout, _: cache.fill(layout))
     assert in_a_new_process() == in_a_new_process() == 2
-    victim, content = tmp_path / name, (tmp_path / name).read_bytes()
+    victim, content = home / name, (home / name).read_bytes()
     victim.unlink()
     if damage != "gone":
         victim.write_bytes({"cut": content[:5], "emptied": b""}.get(damage, bytes(len(content))))
     assert in_a_new_process() == in_a_new_process() == 4
+
+
+def test_a_layout_is_compiled_only_when_it_is_needed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "folder", lambda: tmp_path)
+    monkeypatch.setattr(cache, "_loaded", {})
+    monkeypatch.setattr(cache, "_routines", lambda layout: {})
+    monkeypatch.setattr(cache, "_compile_in_a_child", lambda layout, _: cache.fill(layout))
+    assert cache.seconds_to_start(Network) > cache.seconds_to_start(Clauses) > 1
+    cache.load(NEVER, Clauses)
+    assert [path.name for path in tmp_path.iterdir()] == ["Clauses"]
+    assert cache.seconds_to_start(Clauses) == 0 and cache.seconds_to_start(Network) > 1
+    cache.load(NEVER, Network)
+    monkeypatch.setattr(cache, "_loaded", {})
+    assert cache.seconds_to_start(Network) == cache.LOADING_SECONDS
 
 
 def test_the_kernel_runs_where_the_user_has_turned_numba_off():

@@ -116,9 +116,8 @@ def test_auto_loses_nothing_when_the_engines_take_turns(monkeypatch):
 
 @pytest.mark.parametrize("seconds_left, loads_it", [(0.5, False), (60, True)])
 def test_auto_loads_the_kernel_only_with_time_to_spare(seconds_left, loads_it, monkeypatch):
-    monkeypatch.setattr(kernel, "is_loaded", lambda: False)
-    monkeypatch.setattr(kernel, "is_compiled", lambda: True)
-    monkeypatch.setattr(choice.AutoEngine, "_kernel_pays", lambda self: True)
+    monkeypatch.setattr(kernel, "seconds_to_start", lambda *_: kernel.LOADING_SECONDS)
+    monkeypatch.setattr(choice.AutoEngine, "_work_ahead", lambda self: 5)
     monkeypatch.setattr(Deadline, "remaining", seconds_left)
     world = load("sudoku4")
     auto = choice.AutoEngine(world)
@@ -156,7 +155,10 @@ def test_a_deadline_ends_a_long_search():
     [
         ("grid 1x2\nsymbols 1..17", "more than 16 symbols"),
         ("grid 33x32\nsymbols 0..1", "more than 1,024 cells"),
-        ("grid 1x9\nsymbols 1..9\nrequire max(cells) == r1c1 + 1", "max\\(cells\\)"),
+        (
+            "grid 5x5\nsymbols 1..9\nrequire sum([a * b for a in row(1), b in col(2)]) == 500",
+            "a \\* b",
+        ),
     ],
 )
 def test_a_world_that_does_not_fit_is_refused_with_the_cause(text, cause):
