@@ -3,10 +3,11 @@
 import numpy as np
 
 from gw.compiler.digging.listing import Grids
+from gw.compiler.digging.orders import permutations
 from gw.compiler.digging.stepwise import Counts
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.grid import BLANK
-from gw.compiler.support.draws import BLANKING, WORD, Keys, draw, scaled
+from gw.compiler.support.draws import BLANKING, WORD, Keys
 
 MOST_GRIDS = 1_024
 
@@ -23,7 +24,7 @@ class FewGrids:
         """As `Stepwise.carve`. An orbit can go if the other givens still leave one grid."""
         if not orbits:
             return grids.copy()
-        rows, order = np.arange(len(keys)), _orders(keys, len(orbits))
+        rows, order = np.arange(len(keys)), permutations(keys, BLANKING, len(orbits)).T
         sizes = np.array([len(orbit) for orbit in orbits])
         by_cell = self._holders[np.arange(grids.shape[1])[:, None], grids.T]
         by_orbit = np.stack([np.bitwise_and.reduce(by_cell[list(orbit)]) for orbit in orbits])
@@ -43,14 +44,3 @@ class FewGrids:
         for number, cells in enumerate(orbits):
             puzzles[np.flatnonzero(is_blank[:, number])[:, None], cells] = BLANK
         return puzzles
-
-
-def _orders(keys: Keys, orbits: int) -> Counts:
-    """What `orders.shuffled` gives for each key, shaped (orbits, keys)."""
-    blanking, rows = draw(keys, np.full_like(keys, BLANKING)), np.arange(len(keys))
-    order = np.repeat(np.arange(orbits, dtype=np.int64)[:, None], len(keys), axis=1)
-    for place in range(1, orbits):
-        other = scaled(draw(blanking, np.full_like(keys, place)), place + 1).astype(np.int64)
-        order[place] = order[other, rows]
-        order[other, rows] = place
-    return order

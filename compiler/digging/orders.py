@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gw.compiler import ir
 from gw.compiler.grid import Cells
-from gw.compiler.support.draws import FILLING, MOST_MATES, draw, scaled
+from gw.compiler.support.draws import FILLING, MOST_MATES, Keys, draw, scaled
 from gw.compiler.world import World
 
 _Item = TypeVar("_Item")
@@ -22,6 +22,18 @@ def shuffled(items: Sequence[_Item], key: int) -> list[_Item]:
         other = scaled(draw(key, place), place + 1)
         order[place], order[other] = order[other], order[place]
     return order
+
+
+def permutations(keys: Keys, purpose: int, length: int) -> NDArray[np.intp]:
+    """For each key, `shuffled(range(length), draw(key, purpose))`."""
+    counters, rows = np.arange(length, dtype=np.uint64), np.arange(len(keys))
+    own = draw(keys, np.full_like(keys, purpose))
+    others = scaled(draw(own[:, None], counters), counters + 1).astype(np.intp).T
+    orders = np.zeros((length, len(keys)), np.intp)
+    for place, other in enumerate(others):
+        orders[place] = orders[other, rows]
+        orders[other, rows] = place
+    return orders.T
 
 
 def mates_of(world: World) -> NDArray[np.bool_]:
@@ -45,19 +57,21 @@ def mates_of(world: World) -> NDArray[np.bool_]:
     return mates
 
 
-def filling_order(mates: NDArray[np.bool_], key: int) -> list[ir.Cell]:
-    """A random order, in which a cell goes sooner the more of its mates have gone.
+def filling_orders(mates: NDArray[np.bool_], keys: Keys) -> NDArray[np.intp]:
+    """For each key a random order, in which a cell goes sooner the more of its mates have gone.
 
     It reads the rules and never a position, so cells that the rules treat alike fare alike.
     Scattered digits make a hard Sudoku, which is why mates are kept together.
     """
-    cells = shuffled(range(len(mates)), draw(key, FILLING))
+    size, rows = len(mates), np.arange(len(keys))
+    shuffles = permutations(keys, FILLING, size)
     if not mates.any():
-        return cells
-    lined_up, gone, order = np.array(cells), np.zeros(len(cells), np.int16), []
-    for _ in cells:
-        place = int(np.minimum(gone, MOST_MATES).argmax())
-        order.append(cells[place])
-        gone += mates[cells[place]][lined_up]
-        gone[place] = -len(cells) - 1
-    return order
+        return shuffles
+    # A rank counts mates that have gone, and among equals the shuffle decides.
+    ties = (size - 1 - shuffles.argsort(axis=1)).astype(np.int32)
+    ranks, most, orders = ties.copy(), ties + MOST_MATES * size, np.empty_like(shuffles)
+    for turn in range(size):
+        cells = orders[:, turn] = ranks.argmax(axis=1)
+        most[rows, cells] = -1
+        ranks = np.minimum(ranks + mates[cells] * np.int32(size), most)
+    return orders

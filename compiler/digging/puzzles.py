@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from gw.compiler.deduction.rating import Word
 from gw.compiler.digging.digger import Digger
@@ -33,6 +34,39 @@ class DugPuzzle:
         return f"{self.puzzle}\nclues: {self.clues}, guesses: {self.guesses}"
 
 
+@dataclass
+class _History:
+    """What earlier calls leave for later ones, so that a loop pays for a world's set-up once."""
+
+    world: World
+    engine: EngineName
+    uniform: bool
+    asked: int = 0
+    judged_at: int = 0
+    digger: Digger | None = None
+
+    def digger_for(self, n: int, deadline: Deadline) -> Digger:
+        self.asked += n
+        known = self.digger
+        # As many puzzles again may well follow, and in the end they pay for the kernel.
+        if known is None or known.engine == "auto" and self.asked >= 2 * self.judged_at:
+            fresh = Digger(
+                self.world,
+                engine=self.engine,
+                uniform=self.uniform,
+                deadline=deadline,
+                expected=self.asked,
+            )
+            if known is None or fresh.engine != known.engine:
+                fresh.sampling  # noqa: B018  # It is chosen now, so that later calls share it.
+                known = self.digger = fresh
+            self.judged_at = self.asked
+        return known.until(deadline)
+
+
+_history = lru_cache(maxsize=4)(_History)
+
+
 def dig(
     world: World,
     n: int = 1,
@@ -57,7 +91,7 @@ def dig(
     chosen = secrets.randbits(32) if seed is None else seed
     wanted = blanks if isinstance(blanks, range | None) else range(blanks, blanks + 1)
     deadline = Deadline.after(timeout)
-    digger = Digger(world, engine=engine, uniform=uniform, deadline=deadline, expected=n)
+    digger = _history(world, engine, uniform).digger_for(n, deadline)
     batches = digger.batches(
         chosen, range(n), wanted, symmetry, jobs, difficulty=difficulty, minimal=minimal
     )

@@ -6,8 +6,9 @@ Nothing here depends on which solution an engine finds first, so all engines giv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import accumulate, islice
+from operator import and_
 from threading import Lock
 from typing import TypeAlias
 
@@ -18,8 +19,9 @@ from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.counting import Count, count
 from gw.compiler.digging.listing import Grids, list_if_few
-from gw.compiler.digging.orders import filling_order, mates_of, shuffled
-from gw.compiler.digging.singles import Sheet, Singles
+from gw.compiler.digging.marks import Marks
+from gw.compiler.digging.orders import filling_orders, mates_of, permutations
+from gw.compiler.digging.singles import Singles
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import Engine, EngineName
@@ -58,8 +60,9 @@ class Stepwise:
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
         """Fill the cells in a random order, each with a random symbol that leaves a solution."""
-        with self._asking() as engine:
-            return self._stack([self._first_grid(engine, key, deadline) for key in keys.tolist()])
+        jobs = zip(keys.tolist(), filling_orders(self._mates, keys).tolist(), strict=True)
+        with self._turn:
+            return self._stack([self._first_grid(*job, deadline) for job in jobs])
 
     def carve(
         self, keys: Keys, grids: Grids, targets: Counts, orbits: Orbits, deadline: Deadline
@@ -68,9 +71,11 @@ class Stepwise:
 
         An orbit that would pass the target is skipped. The result may fall short of it.
         """
-        jobs = zip(keys.tolist(), grids.tolist(), targets.tolist(), strict=True)
-        with self._asking() as engine:
-            return self._stack([self._carve(engine, *job, orbits, deadline) for job in jobs])
+        orders = permutations(keys, BLANKING, len(orbits)).tolist()
+        shuffled = (tuple([orbits[place] for place in order]) for order in orders)
+        jobs = zip(grids.tolist(), targets.tolist(), shuffled, strict=True)
+        with self._turn:
+            return self._stack([self._carve(*job, deadline) for job in jobs])
 
     def solve(self, puzzles: Grids, limit: int, deadline: Deadline) -> tuple[Counts, Grids]:
         board = self.world.board
@@ -99,47 +104,60 @@ class Stepwise:
             progress=lambda *_: deadline.check(),
         )
 
-    def _first_grid(self, engine: Engine, key: int, deadline: Deadline) -> Cells:
-        # The sheet and the witness, a grid that agrees with every choice so far, save questions.
-        domains = domains_of(self.world.board)
-        sheet = Sheet(self._singles, [BLANK] * len(domains), deadline)
+    def _first_grid(self, key: int, order: list[ir.Cell], deadline: Deadline) -> Cells:
+        def turn(cell: ir.Cell, symbol: int) -> int:
+            return int(draw(key, turn_of(cell, symbol)))
+
+        deadline.check()
+        marks, symbols = self._marks, len(self.world.board.symbols)
+        if grid := marks.first_grid(order, turn):
+            return grid
+        # The marks and the witness, a grid that agrees with every choice so far, save questions.
+        domains, state = domains_of(self.world.board), marks.root
         witness: Cells = (BLANK,) * len(domains)
-        for cell in filling_order(self._mates, key):
-            symbols = ir.symbols_of(sheet.candidates[cell])
-            for symbol in sorted(symbols, key=lambda symbol: draw(key, turn_of(cell, symbol))):
+        for cell in order:
+            deadline.check()
+            for symbol in sorted(
+                ir.symbols_of(marks.candidates(state, cell)), key=partial(turn, cell)
+            ):
+                if (placed := marks.propagate(state & marks.keep(cell * symbols + symbol))) is None:
+                    continue
                 domains[cell] = 1 << symbol
-                found = witness if witness[cell] == symbol else engine.find(domains, deadline)
+                found = witness if witness[cell] == symbol else self._engine.find(domains, deadline)
                 if found is not None:
-                    witness = found
-                    sheet.write(cell, symbol)
+                    witness, state = found, placed
                     break
         return witness
 
-    def _carve(
-        self,
-        engine: Engine,
-        key: int,
-        grid: list[int],
-        target: int,
-        orbits: Orbits,
-        deadline: Deadline,
-    ) -> Cells:
-        domains, puzzle = [1 << symbol for symbol in grid], list(grid)
-        for orbit in shuffled(orbits, draw(key, BLANKING)):
-            if len(orbit) > target:
-                continue
-            trial = domains.copy()
+    def _carve(self, grid: list[int], target: int, orbits: Orbits, deadline: Deadline) -> Cells:
+        """The givens at any step are those kept so far, and all that come later in `orbits`."""
+        marks, symbols, puzzle = self._marks, len(self.world.board.symbols), list(grid)
+        literals = [cell * symbols + symbol for cell, symbol in enumerate(grid)]
+        backwards = [marks.keep(literals[cell]) for orbit in orbits for cell in orbit][::-1]
+        later, kept = list(accumulate(backwards, and_, initial=marks.root))[:-1], marks.root
+        for orbit in orbits:
+            if not target:
+                break
+            stays = len(orbit) > target
             for cell in orbit:
+                state = kept & later.pop()
                 # The puzzle had one solution, so a second must differ at this very cell.
-                trial[cell] ^= self._anything
-                if engine.find(trial, deadline) is not None:
-                    break
-                trial[cell] = self._anything
-            else:
-                domains, target = trial, target - len(orbit)
+                if not stays and marks.candidates(state, cell) != 1 << grid[cell]:
+                    deadline.check()
+                    found = marks.has_solution(state & marks.without(literals[cell]))
+                    stays = self._can_differ(puzzle, cell, deadline) if found is None else found
+                puzzle[cell] = BLANK
+            if stays:
                 for cell in orbit:
-                    puzzle[cell] = BLANK
+                    puzzle[cell], kept = grid[cell], kept & marks.keep(literals[cell])
+            else:
+                target -= len(orbit)
         return tuple(puzzle)
+
+    def _can_differ(self, puzzle: list[int], cell: ir.Cell, deadline: Deadline) -> bool:
+        domains = [self._anything if symbol == BLANK else 1 << symbol for symbol in puzzle]
+        domains[cell] ^= self._anything
+        return self._engine.find(domains, deadline) is not None
 
     def _stack(self, grids: list[Cells]) -> Grids:
         return np.array(grids, np.int16).reshape(-1, self.world.board.size)
@@ -152,6 +170,10 @@ class Stepwise:
     @cached_property
     def _engine(self) -> Engine:
         return open_engine(self.world, self.engine)
+
+    @cached_property
+    def _marks(self) -> Marks:
+        return Marks(self.world)
 
     @cached_property
     def _singles(self) -> Singles:

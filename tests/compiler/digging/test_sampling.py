@@ -8,8 +8,9 @@ from scipy.stats import chisquare
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger, listing, sampling, uniform
-from gw.compiler.digging.orders import filling_order
+from gw.compiler.digging.orders import filling_orders
 from gw.compiler.engines.kernel import cache
+from gw.compiler.engines.kernel.layouts import Clauses
 from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.evaluator import obeyed
 from gw.compiler.support.jobs import NEVER, JobError
@@ -109,9 +110,9 @@ def test_search_treats_the_ends_of_a_sudoku_alike():
 def test_the_kernel_orders_cells_with_very_many_mates_as_defined():
     mates = np.random.default_rng(0).random((256, 256)) < 0.5
     keys, orders = np.arange(3, dtype=np.uint64), np.empty((3, 256), np.int16)
-    scratch = np.empty(256, np.uint16), np.empty(256, np.int32)
-    cache.load(NEVER).order_cells(keys, mates.astype(np.uint16).ravel(), *scratch, orders)
-    assert orders.tolist() == [filling_order(mates, key) for key in range(3)]
+    scratch = np.empty(2 * 256, np.uint16), np.empty((2, 257), np.int32)
+    cache.load(NEVER, Clauses).order_cells(keys, mates.astype(np.uint16).ravel(), *scratch, orders)
+    assert np.array_equal(orders, filling_orders(mates, keys))
 
 
 def test_copies_of_a_few_grids_prove_that_there_are_many_but_never_too_many(monkeypatch):
