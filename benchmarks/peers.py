@@ -21,11 +21,11 @@ from gw.compiler.world import World
 class PythonSat:
     """One incremental solver, with the givens as assumptions and one call for each removal."""
 
-    def __init__(self, world: World, solver: str) -> None:
+    def __init__(self, world: World, solver: str, seed: int = 0) -> None:
         self.symbols = len(world.board.symbols)
         self.variables = range(1, world.board.size * self.symbols + 1)
         self.solver = Solver(solver, bootstrap_with=list(encode(world).clauses()))
-        self.random = Random(0)
+        self.random = Random(seed)
         self.switches = iter(range(self.solver.nof_vars() + 1, 2**30))
 
     def dig(self, blanks: range | None) -> list[int]:

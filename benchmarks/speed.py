@@ -1,14 +1,13 @@
 """Solving and digging against python-sat, CP-SAT and, given built copies, two specialists.
 
-    python benchmarks/speed.py [dig classic published hard cores memory] [--cases DIR]
-        [--tdoku LIBRARY] [--iss CHECKOUT] [--engines kernel sat cpsat]
+    python benchmarks/speed.py [PART ...] [--cases DIR] [--tdoku LIBRARY] [--iss CHECKOUT]
+        [--engines kernel sat cpsat] [--repeats N]
 
 Prints CPU times a puzzle, each beside its ratio to gw's `auto`. Every verdict is checked.
 """
 
 import argparse
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -21,8 +20,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
+from commands import compiling, evaluating, memory
 from peers import PythonSat, Tdoku, iss_seconds
 
+from gw.compiler import digging
 from gw.compiler.digging import Digger
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel import supports
@@ -37,6 +38,8 @@ from published import records, with_library  # noqa: E402
 
 PAPER_RULES = ["BoxesRect2x3", "RowLink(1,6,k=3)"]
 PAPER_BLANKS = range(14, 25)
+OUTSIDE_CLUES = ["Sandwich(15, row(2))", "Skyscraper(4, col(3))"]
+MORE_OUTSIDE_CLUES = ["Sandwich(7, col(8))", "Skyscraper(3, reverse(row(6)))", "XSum(20, row(9))"]
 COLUMNS = ["auto", "kernel", "sat", "cpsat", "python-sat", "tdoku", "ISS"]
 REPEATS = 5
 SECONDS_TO_REPEAT = 2  # Work that has taken this long in all is not run again.
@@ -107,9 +110,9 @@ def diggers(world: World, blanks: range | None, count: int, solver: str) -> dict
     return {
         "auto": (to_disk("auto"), count),
         "kernel": (to_disk("kernel"), count),
-        "sat": (in_memory("sat"), count // 600),
+        "sat": (in_memory("sat"), count // 200),
         "cpsat": (in_memory("cpsat"), 2),
-        "python-sat": (lambda count: [baseline.dig(blanks) for _ in range(count)], count // 100),
+        "python-sat": (lambda count: [baseline.dig(blanks) for _ in range(count)], count // 200),
     }
 
 
@@ -122,6 +125,71 @@ def dig(options: argparse.Namespace) -> Rows:
         tdoku = Tdoku(options.tdoku)
         columns["tdoku"] = (lambda count: [tdoku.dig() for _ in range(count)]), 2_000
     yield side_by_side("Dig minimal 9x9", columns)
+
+
+def in_one_call(work: str, world: World, count: int, by_hand: int) -> Row:
+    """The set-up that a world needs once is left out of both columns."""
+    digger, baseline = Digger(world), PythonSat(world, "cadical195")
+    digger.sample(0, range(1))
+    columns = {
+        "auto": (lambda count: digger.dig(0, range(count)), count),
+        "python-sat": (lambda count: [baseline.dig(None) for _ in range(count)], by_hand),
+    }
+    return side_by_side(work, columns)
+
+
+def lines(options: argparse.Namespace) -> Rows:
+    for title, rules in (
+        ("a sandwich and a skyscraper clue", OUTSIDE_CLUES),
+        ("five outside clues", OUTSIDE_CLUES + MORE_OUTSIDE_CLUES),
+    ):
+        world = load("sudoku9", rules=rules, use=["outside"])
+        yield in_one_call(f"Dig minimal 9x9 with {title}", world, 40, 10)
+    yield in_one_call("Dig minimal 10x10 Takuzu", load("takuzu", let={"n": 10}), 20, 10)
+
+
+def single(options: argparse.Namespace) -> Rows:
+    world = load("sudoku9")
+    baseline = PythonSat(world, "cadical195")
+    columns = {
+        "auto": (lambda count: [next(digging.dig(world, seed=n)) for n in range(count)], 200),
+        "python-sat": (lambda count: [baseline.dig(None) for _ in range(count)], 20),
+    }
+    yield side_by_side("`dig(world, 1)` in a loop, minimal 9x9", columns)
+
+
+def large(options: argparse.Namespace) -> Rows:
+    """Each puzzle is timed from the source text."""
+    text = "use sudoku\ngrid 25x25\nsymbols 1..25\ndistinct rows + cols\napply Boxes(5, 5)"
+
+    def by_gw(count: int) -> None:
+        for seed in range(count):
+            next(digging.dig(loads(text, name=f"{time.time()}.gw"), blanks=300, seed=seed))
+
+    def by_hand(count: int) -> None:
+        for seed in range(count):
+            PythonSat(loads(text), "cadical195", seed).dig(range(300, 301))
+
+    columns = {"auto": (by_gw, 3), "python-sat": (by_hand, 1)}
+    yield side_by_side("Dig 25x25 to 300 blanks, from source text", columns)
+
+
+def setup(options: argparse.Namespace) -> Rows:
+    worlds = {
+        "9x9 Sudoku": partial(load, "sudoku9"),
+        "anti-knight Sudoku": partial(load, "sudoku9", rules=["AntiKnight"], use=["chess"]),
+        "Sudoku with two outside clues": partial(
+            load, "sudoku9", rules=OUTSIDE_CLUES, use=["outside"]
+        ),
+        "10x10 Takuzu": partial(load, "takuzu", let={"n": 10}),
+    }
+
+    def first_grid(loaded: Callable[[], World]) -> None:
+        Digger(loaded()).sample(0, range(1))
+
+    times = timings({name: partial(first_grid, loaded) for name, loaded in worlds.items()})
+    each = (f"{name} {own[0] * 1e3:.0f} ms" for name, own in times.items())
+    yield f"From source text to the first solved grid: {', '.join(each)}"
 
 
 def classic(options: argparse.Namespace) -> Rows:
@@ -224,21 +292,10 @@ def cores(options: argparse.Namespace) -> Rows:
     yield f"Two cores dig minimal 9x9 {ratio:.2f} times as fast as one, with the same bytes"
 
 
-def memory(options: argparse.Namespace) -> Rows:
-    rules = [word for rule in PAPER_RULES for word in ("--rule", rule)]
-    with TemporaryDirectory() as folder:
-        command = [Path(sys.executable).with_name("gw"), "dig", "paper", *rules, "--jobs", "1"]
-        command += ["-n", "1000000", "--blanks", "14..24", "-o", Path(folder, "dug")]
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    seconds = usage.ru_utime + usage.ru_stime
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    yield f"`gw dig` writes a million 6x6 puzzles in {seconds:.1f} s and {megabytes:.0f} MB"
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (memory, dig, classic, published, hard, cores)}
+    global REPEATS
+    in_process = (setup, dig, lines, single, large, classic, published, hard, cores)
+    parts = {part.__name__: part for part in (memory, compiling, evaluating, *in_process)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--cases", type=Path, default=os.environ.get("GW_CASES"))
@@ -248,12 +305,14 @@ def main() -> None:
     parser.add_argument(
         "--engines", nargs="*", choices=COLUMNS[1:4], default=[], help="for published and hard"
     )
+    parser.add_argument("--repeats", type=int, default=REPEATS, help="the runs of each figure")
     options = parser.parse_args()
+    REPEATS = options.repeats
     options.engines = ["auto", *options.engines]
     if unknown := set(options.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
 
-    Digger(load("sudoku4")).count(1)  # Compiling and loading the kernel are not measured.
+    Digger(load("killer")).count(1)  # Compiling and loading the kernel are not measured.
     print(f"| Work | {' | '.join(COLUMNS)} |\n{'|---' * (1 + len(COLUMNS))}|", flush=True)
     remarks = []
     for name in options.parts or parts:
