@@ -35,13 +35,15 @@ def small_dataset(
             progress=report,
         )
     dataset = build_single_world(world, path, force=force, progress=report)
-    if lesser := len(dataset.worlds) - 1:
+    if lesser := sum(record.rules != dataset.varied for record in dataset.worlds):
         base = " + ".join(rule.name for rule in dataset.base.rules)
-        notify(
-            f"Training has {lesser} combinations of its rules"
-            f"{f', over {base}' if base else ''}. "
+        whole = (
             f"Only the test level {dataset.levels[-1]} has them all."
+            if lesser < len(dataset.worlds)
+            else "No test has them all, since together they leave too few grids to set some apart."
         )
+        over = f", over {base}" if base else ""
+        notify(f"Training has {lesser} combination{'s' * (lesser > 1)} of its rules{over}. {whole}")
     else:
         notify(
             f"{world.name} has nothing to vary: fewer of its rules make no other world with "

@@ -33,14 +33,19 @@ _PUZZLES_A_GRID = 4
 def build_single_world(
     world: World, output: Path, *, force: bool = False, progress: Progress = no_progress
 ) -> Dataset:
-    """Where no smaller combination is a world of its own, the whole is the one training world."""
+    """Where no smaller combination is a world of its own, the whole is the one training world.
+
+    Where the whole has too few grids to be tested, the dataset has only the smaller ones.
+    """
     family = varying(world, _rules_to_vary(world))
     groups, whole = _groups(pool_of(family)), tuple(rule.name for rule in pool_of(family).instances)
     worlds, puzzles, tested = _QUICK if _digs_quickly(world) else _SLOW
     worlds = min(worlds, 2 ** len(groups) - 1)
     grids = Digger(world).count(2 * tested)
-    if grids < 2 * tested:
-        puzzles, tested = min(puzzles, _PUZZLES_A_GRID * grids * worlds), max(1, grids // 2)
+    if grids < 2 * tested and worlds == 1:  # With fewer rules, training would have more grids.
+        puzzles = min(puzzles, _PUZZLES_A_GRID * grids)
+    if grids >= _FEWEST_GRIDS:
+        tested = min(tested, grids // 2)
     recipe = Recipe(
         kind="benchmark",
         varied=whole,
@@ -62,10 +67,12 @@ def build_single_world(
                 yield ordered
 
     def choose(screen: Screen, sift: object) -> Choice:
-        if screen.passes(whole, "L1"):
-            training = list(islice(lesser_worlds(screen), worlds))
-            if training or screen.passes(whole):
-                return _records(family, training, screen), {}
+        training = list(islice(lesser_worlds(screen), worlds)) if grids else []
+        if screen.passes(whole, "L1") and (training or screen.passes(whole)):
+            return _records(family, training, screen), {}
+        if training:
+            reason = f"all of {world.name} has too few solved grids to set some apart"
+            return _records(family, training, screen)[:-1], {"L1": reason}
         raise bad_input(
             f"{world.name} has too few solved grids with puzzles to show some and test on others",
             hint="train on a world with fewer rules; `gw predict pretrained` takes any world",

@@ -54,9 +54,32 @@ def test_a_world_of_one_rule_is_its_own_training_world(tmp_path):
     assert not dataset.base.rules and len(dataset.worlds) == 1 and dataset.levels == ("L0",)
 
 
+def test_a_whole_of_few_grids_does_not_shrink_the_training_of_its_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr(single_world, "_QUICK", (8, 600, 12))
+    row = "rule Row { for c in 1..3 { require cell(1, c) == c } }\n"
+    dataset = build_single_world(loads(f"{LATIN}{row}apply Boxes(2, 2), Row"), tmp_path)
+    assert len(dataset["train"]) == 600 and len(dataset["L2"]) == 6
+
+
+def test_a_whole_of_one_grid_is_left_out_and_its_parts_are_trained(tmp_path):
+    rows = ("1234", "3412", "2143", "4321")
+    pins = (
+        f"require r{r}c{c} == {s}" for r, row in enumerate(rows, 1) for c, s in enumerate(row, 1)
+    )
+    world = loads(LATIN + "rule Pins {\n" + "\n".join(pins) + "\n}\napply Boxes(2, 2), Pins")
+    dataset = build_single_world(world, tmp_path)
+    assert [record.rules for record in dataset.worlds] == [(), ("Boxes(2,2)",)]
+    assert dataset.levels == ("L0",) and "too few solved grids" in str(dataset)
+    assert audit(dataset).ok
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("use killer", "too few solved grids"), ("grid 2x2\nsymbols 1..2", "no rule")],
+    [
+        ("grid 1x2\nsymbols 1..2\nrequire r1c1 < r1c2", "too few solved grids"),
+        (LATIN + "apply Boxes(2, 2)\nrequire r1c1 == r2c2", "too few solved grids"),
+        ("grid 2x2\nsymbols 1..2", "no rule"),
+    ],
 )
 def test_a_world_that_cannot_be_tested_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
