@@ -12,11 +12,14 @@ from gw.compiler.grid import HOLE, Board, Cells
 
 # Full-width characters, and the minus sign.
 _PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
-_THOUGHT = r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reasoning|scratchpad|analysis|reflection)"
+_THOUGHT = (
+    r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratchpad|analysis|reflection)"
+)
 _THOUGHT_MARK = re.compile(
-    rf"(?P<opens>[<◁]{_THOUGHT}[>▷]|\[think\]|<\|(?:begin|start)_(?:of_)?{_THOUGHT}\|>"
+    rf"(?P<opens>[<◁] ?{_THOUGHT}(?: [^<>\n]{{0,60}})?[>▷]|\[think\]"
+    rf"|<\|(?:begin|start)_(?:of_)?{_THOUGHT}\|>"
     rf"|<\|channel\|?>{_THOUGHT})"
-    rf"|[<◁]/{_THOUGHT}[>▷]|\[/think\]|<\|end_(?:of_)?{_THOUGHT}\|>"
+    rf"|[<◁] ?/ ?{_THOUGHT} ?[>▷]|\[/think\]|<\|end_(?:of_)?{_THOUGHT}\|>"
     r"|<\|channel\|>final|<channel\|>",
     re.IGNORECASE,
 )

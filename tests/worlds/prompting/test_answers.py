@@ -78,6 +78,8 @@ def test_a_grid_is_read_however_it_is_written(form):
     ("opens", "closes"),
     [
         ("<think>", "</think>"),
+        ('<think effort="high">', "</think >"),
+        ("< reason >", "</ reason >"),
         ("<Thinking>", "</Thinking>"),
         ("<reasoning>", "</reasoning>"),
         ("<seed:think>", "</seed:think>"),
