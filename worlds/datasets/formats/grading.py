@@ -9,7 +9,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeAlias
 
-from gw.compiler.grid import Board, Cells, Grid
+import numpy as np
+
+from gw.compiler.evaluator import obeyed
+from gw.compiler.grid import BLANK, Board, Cells, Grid
 from gw.compiler.text.reading import open_source
 from gw.dsl.diagnostics import Span, bad_input
 from gw.worlds.datasets.dataset import Dataset, open_dataset
@@ -19,6 +22,8 @@ from gw.worlds.datasets.store.parts import Part
 from gw.worlds.prompting.answers import read_answer
 
 Answers: TypeAlias = dict[int, list[Cells | None]]  # By row, in the order of the responses.
+
+_TELLING_GRIDS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +124,29 @@ def read_responses(dataset: Dataset, name: str | Path) -> Responses:
         answers[prompt.part].setdefault(prompt.row, []).extend(found)
     if not answers:
         raise bad_input(f"{name} holds no response")
+    if told is None and _solve_other_puzzles(dataset, answers):
+        raise bad_input(
+            f"the responses in {name} were made for another dataset than {dataset.path}: "
+            "their grids obey its base rules, but none keeps the givens of its puzzle",
+            hint="grade them against the dataset that their prompts were exported from",
+        )
     return Responses(dict(answers), told)
+
+
+def _solve_other_puzzles(dataset: Dataset, answers: Mapping[str, Answers]) -> bool:
+    """Short ids name no dataset. But a model that can follow the rules can also copy the givens."""
+    grids: set[Cells] = set()
+    for part, rows in answers.items():
+        for row, each in rows.items():
+            puzzle = dataset[part].puzzles[row]
+            for grid in filter(None, each):
+                if ((puzzle == BLANK) | (puzzle == grid)).all():
+                    return False
+                grids.add(grid)
+    cells, symbols = np.array(list(grids)).reshape(-1, dataset.board.size), dataset.board.symbols
+    return len(grids) >= _TELLING_GRIDS and (
+        int(obeyed(dataset.base.constraints, cells, len(symbols)).sum()) >= _TELLING_GRIDS
+    )
 
 
 def _records(name: str | Path) -> Iterator[tuple[dict[str, Any], Span | None]]:

@@ -81,6 +81,18 @@ def test_responses_for_another_dataset_are_refused(prompts, graded, tmp_path):
     assert graded({**prompts[0], **right(prompts[0]), "id": "L1-0"}).correct == 1
 
 
+def test_short_ids_are_refused_where_the_grids_solve_other_puzzles(small, graded):
+    def short(solutions):
+        grids = (Grid(small.board, tuple(grid)) for grid in solutions.tolist())
+        return [{"id": f"L1-{row}", "response": str(grid)} for row, grid in enumerate(grids)]
+
+    puzzles, solutions = small["L1"].puzzles, small["L1"].solutions
+    with pytest.raises(InputError, match="made for another dataset"):
+        graded(*short((solutions + 1) % 4))
+    assert graded(*short(puzzles.clip(min=0))).responses == len(puzzles)
+    assert graded(*short(solutions[:, [0, *range(15)]])).correct == 0
+
+
 def test_two_setups_are_never_blended(small, prompts, graded, tmp_path):
     with pytest.raises(InputError, match="two setups, description and examples2"):
         graded(right(prompts[0]), right(exported(small, tmp_path / "p", setup="examples")[1]))
