@@ -5,7 +5,7 @@ A gate lists the ways in which two quantities make a third. A pass up the gates 
 constraint can hold, and a pass down keeps the candidates that take part in that.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache, partial, reduce
 from itertools import combinations
 from operator import and_, mul, or_
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler import evaluator, ir
-from gw.compiler.deduction.reach import Question, Reach, Trials, answers
+from gw.compiler.deduction.reach import Question, Reach, Trials, answers, area_limit
 
 Quantity: TypeAlias = dict[int, int]  # The slot of each value.
 
@@ -41,7 +41,7 @@ class Scene:
         self.alive, self.everyone, self._symbols = alive, everyone, symbols
         self._graphs: dict[ir.Graph, tuple[Reach, Reach]] = {}
 
-    def answers(self, question: Question) -> list[Trials]:
+    def answers(self, question: Question, limits: Mapping[ir.Vertex, int]) -> list[Trials]:
         if (graph := question.graph) not in self._graphs:
             circuit, conditions = _graph_circuit(graph, self._symbols)
             slots, count = [*circuit.upward(self), 0], len(graph.vertices)
@@ -49,7 +49,7 @@ class Scene:
             must = [self.everyone & ~slots[each.get(0, -1)] for each in conditions]
             widest, surest = (Reach(graph, each[:count], each[count:]) for each in (may, must))
             self._graphs[graph] = widest, surest
-        return answers(question, *self._graphs[graph], self.everyone)
+        return answers(question, *self._graphs[graph], limits, self.everyone)
 
 
 class Circuit:
@@ -65,6 +65,7 @@ class Circuit:
         self._size, self._ways = self._always + 1, 0
         self._gates: list[_Gate] = []
         self._questions: list[tuple[Question, int]] = []
+        self._limits: dict[ir.Graph, dict[ir.Vertex, int]] = {}
         self._known: dict[ir.Node, Quantity] = {}
         self._truth: Quantity = {}
 
@@ -73,7 +74,7 @@ class Circuit:
         slots = [alive[candidate] for candidate in self.candidates]
         slots += [scene.everyone] + [0] * (self._size - self._always - 1)
         for question, start in self._questions:
-            possible = scene.answers(question)
+            possible = scene.answers(question, self._limits.get(question.graph, {}))
             slots[start : start + len(possible)] = possible
         for ways, _ in self._gates:
             for left, right, result in ways:
@@ -202,28 +203,33 @@ class Circuit:
 
 @lru_cache(maxsize=_CIRCUITS_KEPT)
 def circuit_of(
-    formula: ir.Formula, inner: tuple[ir.Distinct, ...], symbols: int
-) -> tuple[Circuit, tuple[ir.Distinct, ...]] | None:
-    """A circuit, and those `inner` groups of its cells that it obeys too. None if it is too large.
+    formula: ir.Formula, inner: tuple[ir.Constraint, ...], symbols: int
+) -> tuple[Circuit, tuple[ir.Constraint, ...]] | None:
+    """A circuit, and those `inner` constraints that it takes in. None if it is too large.
 
-    On few cells it is a table, which strikes all that can be struck.
+    On few cells it is a table, which strikes all that can be struck, and takes in each `Distinct`.
+    With a graph, it takes in limits on areas.
     """
     cells, nodes = ir.cells_of(formula), ir.walk(formula)
     circuit = Circuit(cells, symbols)
+    groups = tuple(c for c in inner if isinstance(c, ir.Distinct))
     is_plain_sum = isinstance(formula, ir.Linear) and not formula.total.terms and not inner
     if cells and not is_plain_sum and not ir.reads_a_graph(formula):
-        places = (map(cells.index, group.cells) for group in inner)
+        places = (map(cells.index, group.cells) for group in groups)
         apart = frozenset(pair for group in places for pair in combinations(group, 2))
         rows = _fillings(len(cells), symbols, apart)
         if rows is not None and len(rows) * len(nodes) <= _MOST_TABLE_WORK:
             held = dict(zip(cells, rows.T, strict=True))
             circuit._truth = circuit._tabulate(rows[evaluator.value(formula, held, symbols)])
-            return circuit, inner
+            return circuit, groups
+    limits = {constraint: limit for constraint in inner if (limit := area_limit(constraint))}
+    for area, most in limits.values():
+        circuit._limits.setdefault(area.graph, {})[area.vertex] = most
     try:
         circuit._truth = circuit._of(formula)
     except _TooLarge:
         return None
-    return circuit, ()
+    return circuit, tuple(limits)
 
 
 @lru_cache(maxsize=64)

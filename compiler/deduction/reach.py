@@ -1,7 +1,7 @@
 """What may be joined in a graph, and what must be, while some cells are open. For many trials."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from gw.compiler import ir
@@ -21,11 +21,27 @@ class Reach:
                 self._ways[first].append((second, is_open))
                 self._ways[second].append((first, is_open))
         self._groups: dict[ir.Vertex, list[Trials]] = {}
+        self._near: dict[tuple[ir.Vertex, int], list[Trials]] = {}
 
     def group(self, root: ir.Vertex) -> list[Trials]:
         if root not in self._groups:
             self._groups[root] = self.flood({root: self.there[root]})
         return self._groups[root]
+
+    def near(self, root: ir.Vertex, sure: "Reach", most: int, everyone: Trials) -> list[Trials]:
+        """The group, if it has `most` vertices at most, among which are those that are `sure`."""
+        if (root, most) not in self._near:
+            core = [*sure.group(root)]
+            core[root] = everyone
+            reached = [0] * len(core)
+            for of_size in _sizes(core, everyone)[1 : most + 1]:
+                wider = [old | met & of_size for old, met in zip(reached, core, strict=True)]
+                for vertex, trials in enumerate(reached):
+                    for other, is_open in self._ways[vertex] if trials else ():
+                        wider[other] |= trials & is_open
+                reached = wider
+            self._near[root, most] = reached
+        return self._near[root, most]
 
     def flood(self, seeds: dict[ir.Vertex, Trials]) -> list[Trials]:
         reached = [seeds.get(vertex, 0) for vertex in range(len(self.there))]
@@ -41,11 +57,27 @@ class Reach:
         return reached
 
 
-def answers(question: Question, may: Reach, must: Reach, everyone: Trials) -> list[Trials]:
-    """For each value from 0 up, the trials in which the question may still have it."""
+def area_limit(constraint: ir.Constraint) -> tuple[ir.Area, int] | None:
+    """The area that a constraint bounds, if it does just that, and the most that it allows."""
+    match constraint:
+        case ir.Linear(ir.Sum(constant, (), ((1, ir.Area() as area),)), _, high):
+            if high - constant < len(area.graph.vertices):
+                return area, high - constant
+    return None
+
+
+def answers(question: Question, may: Reach, must: Reach, limits: Mapping[ir.Vertex, int], everyone: Trials) -> list[Trials]:
+    """For each value from 0 up, the trials in which the question may still have it.
+
+    `limits` are the most vertices that the groups of some vertices can have.
+    """
     if isinstance(question, ir.Joined):
         first, second = question.first, question.second
-        return [everyone & ~must.group(first)[second], may.group(first)[second]]
+        joined = may.group(first)[second]
+        for root, other in ((first, second), (second, first)):
+            if root in limits and joined:
+                joined &= may.near(root, must, limits[root], everyone)[other]
+        return [everyone & ~must.group(first)[second], joined]
     if isinstance(question, ir.Area):
         least, most = (_sizes(each.group(question.vertex), everyone) for each in (must, may))
         possible, within = [], 0

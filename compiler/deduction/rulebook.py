@@ -1,6 +1,6 @@
 """A world's constraints in the forms that deduction reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, TypeAlias
@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from gw.compiler import ir
 from gw.compiler.analysis.domains import consequences
 from gw.compiler.deduction.circuits import Circuit, circuit_of
+from gw.compiler.deduction.reach import area_limit
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import Rule, World
 
@@ -29,11 +30,15 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Check:
-    """A constraint that is no group, and after it the groups that its circuit takes in."""
+    """A constraint that is no group, and after it those that its circuit takes in."""
 
     sources: tuple[ir.Constraint, ...]
     circuit: Circuit
     bits: Candidates
+
+    @property
+    def reads_a_graph(self) -> bool:
+        return ir.reads_a_graph(self.sources[0])
 
 
 class Rulebook:
@@ -69,15 +74,29 @@ class Rulebook:
         self.checks = list(self._checks(formulas, deadline))
         self.rivals = cache(self._rivals)
 
-    def _checks(self, formulas: Iterable[ir.Formula], deadline: Deadline) -> Iterator[Check]:
+    def _checks(self, formulas: Sequence[ir.Formula], deadline: Deadline) -> Iterator[Check]:
+        areas = {(a[0].graph, a[0].vertex): f for f in formulas if (a := area_limit(f))}
+        graphs = {graph for graph, _ in areas}
         for formula in formulas:
             deadline.check()
             cells = ir.cells_of(formula)
             inside = set(cells).issuperset
             near = dict.fromkeys(link for cell in cells for link in self.links[cell])
-            inner = tuple(c for c in near if isinstance(c, ir.Distinct) and inside(c.cells))
-            if made := circuit_of(formula, inner, self.symbols):
+            inner: list[ir.Constraint] = [
+                c for c in near if isinstance(c, ir.Distinct) and inside(c.cells)
+            ]
+            for node in ir.walk(formula, skipping=graphs) if ir.reads_a_graph(formula) else ():
+                if isinstance(node, ir.Joined):
+                    ends = (node.graph, node.first), (node.graph, node.second)
+                    inner += [areas[end] for end in ends if end in areas]
+            if made := circuit_of(formula, tuple(inner), self.symbols):
                 yield Check((formula, *made[1]), made[0], sum(map(self.of_cell, cells)))
+
+    def alone(self, check: Check) -> Iterator[Check]:
+        """The check without the constraints that it takes in, if there are any."""
+        formula, *inner = check.sources
+        if inner and (made := circuit_of(formula, (), self.symbols)):
+            yield Check((formula,), made[0], check.bits)
 
     def of_cell(self, cell: ir.Cell) -> Candidates:
         return self.groups[cell].bits

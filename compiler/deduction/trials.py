@@ -1,8 +1,11 @@
 """Following suppositions to a dead end, a round of plain consequences at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial, reduce
+from operator import or_
 from typing import TypeAlias
 
+from gw.compiler.analysis.implied import members as bits_of
 from gw.compiler.deduction.circuits import Scene
 from gw.compiler.deduction.reach import Trials
 from gw.compiler.deduction.rulebook import Candidate, Check, Group
@@ -10,10 +13,15 @@ from gw.compiler.deduction.rulebook import Candidate, Check, Group
 # A group, those of its members that any trial allows, and the trials in which it is in force.
 InForce: TypeAlias = tuple[Group, Sequence[Candidate], Trials]
 
+_BYTES_AT_ONCE = 1 << 13
+
 
 class Rounds:
     """A round takes each candidate that is the last of a full group to be true, strikes the others
     of its groups, and then lets every check strike what it can. No order within a round matters.
+
+    A circuit does not strike by way of a graph. With `probes`, each candidate is tried on those
+    checks that read one, which costs far more.
 
     `dead_end` is what first failed in any trial, and `is_repeat` says that two were true in it.
     """
@@ -25,10 +33,12 @@ class Rounds:
         symbols: int,
         groups: Iterable[InForce],
         checks: Iterable[tuple[Check, Trials]],
+        probes: bool = False,
     ) -> None:
         self.alive, self._everyone, self._symbols = alive, everyone, symbols
         self._groups, self._checks = list(groups), list(checks)
         self._full = [each for each in self._groups if each[0].is_full]
+        self._probed = [each for each in self._checks if probes and each[0].reads_a_graph]
         self.true: list[Trials] = []
         self.failed: Trials = 0
         self.dead_end: Group | Check | None = None
@@ -88,3 +98,33 @@ class Rounds:
                 self._fail(broken, check)
             for candidate, kept in zip(circuit.candidates, circuit.downward(slots), strict=True):
                 alive[candidate] &= kept | idle
+        if self._probed:
+            self._probe(scene.alive)
+
+    def _probe(self, alive: Sequence[Trials]) -> None:
+        """Copies of all the trials stand side by side, each with a candidate of its own supposed."""
+        symbols, everyone = self._symbols, self._everyone
+        width = (everyone.bit_length() + 7) // 8
+
+        def others(candidate: Candidate) -> Iterator[Candidate]:
+            start = candidate - candidate % symbols
+            return (other for other in range(start, start + symbols) if other != candidate)
+
+        def copied(trials: Trials, times: int) -> Trials:
+            return trials and int.from_bytes(trials.to_bytes(width, "little") * times, "little")
+
+        read = bits_of(reduce(or_, (check.bits for check, _ in self._probed)))
+        doubtful = [c for c in read if any(alive[c] & alive[other] for other in others(c))]
+        at_once = max(1, _BYTES_AT_ONCE // width)
+        for start in range(0, len(doubtful), at_once):
+            supposed = doubtful[start : start + at_once]
+            copy = cache(partial(copied, times=len(supposed)))
+            wide = list(map(copy, alive))
+            for place, candidate in enumerate(supposed):
+                for other in others(candidate):
+                    wide[other] ^= alive[other] << 8 * width * place
+            scene, broken = Scene(wide, copy(everyone), symbols), 0
+            for check, in_force in self._probed:
+                broken |= copy(in_force) & ~check.circuit.holds(check.circuit.upward(scene))
+            for place, candidate in enumerate(supposed):
+                self.alive[candidate] &= ~(broken >> 8 * width * place)

@@ -15,6 +15,8 @@ from gw.compiler.support.jobs import Deadline
 
 Kind: TypeAlias = Literal["single", "rule", "refutation", "search"]  # Easiest first.
 
+_MOST_PROBED = 400  # Probing costs the square of the candidates.
+
 
 class Position(NamedTuple):
     """The candidates that are left, and those of them that are written in."""
@@ -31,6 +33,7 @@ class Move(NamedTuple):
     candidates: Candidates
     source: Group | Check | None = None
     rounds: int = 0
+    probes: bool = False
 
 
 class Wave(NamedTuple):
@@ -133,18 +136,17 @@ def _by_refutation(
 ) -> list[Move]:
     """If no trial fails, the one that fills the most cells is left to a search."""
     everyone, unsettled = (1 << len(wrong)) - 1, position.alive ^ position.placed
-    rounds = Rounds(
-        trials,
-        everyone,
-        book.symbols,
-        ((g, [m for m in g.members if trials[m]], everyone) for g in groups if g.bits & unsettled),
-        ((check, everyone) for check in book.checks if check.bits & unsettled),
-    )
-    for count, failed in enumerate(rounds):
-        deadline.check()
-        if failed:
-            refuted = (wrong[trial] for trial in members(failed))
-            return [Move("refutation", c // book.symbols, 1 << c, None, count) for c in refuted]
+    live = [(g, [m for m in g.members if trials[m]], everyone) for g in groups]
+    checks = [(check, everyone) for check in book.checks if check.bits & unsettled]
+    may_probe = len(wrong) <= _MOST_PROBED and any(check.reads_a_graph for check, _ in checks)
+    for probes in (False, True)[: 1 + may_probe]:
+        rounds = Rounds(trials[:], everyone, book.symbols, live, checks, probes)
+        for count, failed in enumerate(rounds):
+            deadline.check()
+            if refuted := [wrong[trial] for trial in members(failed)]:
+                return [
+                    Move("refutation", c // book.symbols, 1 << c, None, count, probes) for c in refuted
+                ]
     filled = [0] * len(wrong)
     for true in rounds.true:
         for trial in members(true):

@@ -1,0 +1,229 @@
+"""The steps that solve a puzzle, and a hint at the next one, in words."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from gw.compiler import ir
+from gw.compiler.analysis.domains import domains_of, full_mask
+from gw.compiler.deduction import mistakes
+from gw.compiler.deduction.paths import Deduction, path
+from gw.compiler.deduction.rating import posed
+from gw.compiler.deduction.rulebook import Rulebook
+from gw.compiler.deduction.waves import Kind
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.grid import BLANK, Grid, Symbol
+from gw.compiler.queries.solving import Answer, Status, solve
+from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress
+from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.world import World
+from gw.worlds.wording import steps as words
+
+HintStatus: TypeAlias = Literal["step", "solved", "mistake", "none", "multiple", "unknown"]
+
+_OUT_OF_TIME = "The time ran out."
+_CELLS_NAMED = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """`cell` holds `symbol` or, if that is None, none of the `struck` symbols.
+
+    The reasons, which alone force it, are `rules`, each with the cells on which it is used, and
+    what `cells` may hold, as the puzzle and earlier steps show. `text` is all that on one line.
+    """
+
+    kind: Kind
+    cell: str
+    symbol: Symbol | None
+    struck: tuple[Symbol, ...]
+    rules: tuple[tuple[str, tuple[str, ...]], ...]
+    cells: dict[str, tuple[Symbol, ...]]
+    text: str
+    _deduction: Deduction = field(repr=False)
+
+    def as_json(self) -> dict[str, object]:
+        fields = {name: getattr(self, name) for name in ("kind", "cell", "symbol", "struck")}
+        rules = [{"rule": rule, "cells": cells} for rule, cells in self.rules]
+        return {**fields, "rules": rules, "cells": self.cells, "text": self.text}
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """Only a puzzle whose `status` is "unique" has `steps`, and the `solution` that they reach."""
+
+    status: Status
+    steps: tuple[Step, ...] = ()
+    solution: Grid | None = None
+
+    def __str__(self) -> str:
+        return numbered(self.steps) if self.status == "unique" else f"no steps: {self.status}"
+
+
+@dataclass(frozen=True, slots=True)
+class Hint:
+    """`cells` are those that `text` is about: the step's, the wrong ones, the suspects in a puzzle
+    with no solution, or those in which two solutions differ. `after` is `puzzle` with the step made.
+    """
+
+    status: HintStatus
+    text: str
+    puzzle: Grid
+    cells: tuple[str, ...] = ()
+    step: Step | None = None
+    after: Grid | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def steps(
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    engine: EngineName = "auto",
+    timeout: float | None = None,
+    progress: Progress = no_progress,
+) -> Steps:
+    """Solve a puzzle step by step. `engine` only proves that it has one solution."""
+    deadline, grid = Deadline.after(timeout), posed(world, puzzle)
+    answer = solve(world, grid, engine=engine, timeout=deadline.remaining)
+    if answer.status != "unique":
+        return Steps(answer.status)
+    try:
+        found = steps_to(Rulebook(world, deadline), grid, answer.solutions[0], deadline, progress)
+    except OutOfTime:
+        return Steps("unknown")
+    return Steps("unique", found, answer.solution)
+
+
+def steps_to(
+    book: Rulebook,
+    puzzle: Grid,
+    solution: Grid,
+    deadline: Deadline,
+    progress: Progress = no_progress,
+) -> tuple[Step, ...]:
+    """The steps of a puzzle that is known to have this one solution."""
+    found = path(book, puzzle, solution.cells, deadline, progress=progress)
+    return tuple(_step(book, deduction) for deduction in found)
+
+
+def numbered(found: Sequence[Step]) -> str:
+    return "\n".join(f"{number}. {step}" for number, step in enumerate(found, 1))
+
+
+def hint(
+    world: World,
+    puzzle: GridLike | None = None,
+    *,
+    givens: GridLike | None = None,
+    engine: EngineName = "auto",
+    timeout: float | None = None,
+) -> Hint:
+    """The easiest step towards the next cell, or the mistake in what has been filled in.
+
+    `puzzle` is the grid as far as it is filled, with any pencil marks. `givens` is what it began
+    as, by default the world's own.
+    """
+    deadline, grid = Deadline.after(timeout), posed(world, puzzle)
+    start = mistakes.starting_point(world, grid) if givens is None else as_grid(world.board, givens)
+    grid = mistakes.filled_in(start, grid)
+    with suppress(OutOfTime):
+        return _hint(world, start, grid, engine, deadline)
+    return Hint("unknown", _OUT_OF_TIME, grid)
+
+
+def _hint(world: World, start: Grid, grid: Grid, engine: EngineName, deadline: Deadline) -> Hint:
+    def solved(puzzle: Grid) -> Answer:
+        answer = solve(world, puzzle, engine=engine, timeout=deadline.remaining)
+        if answer.status == "unknown":
+            raise OutOfTime
+        return answer
+
+    board, answer = world.board, solved(grid)
+    changes_a_given = any(a not in (BLANK, b) for a, b in zip(start.cells, grid.cells, strict=True))
+    if (answer.status == "none" or changes_a_given) and grid != start:
+        if (first := solved(start)).status == "unique":
+            wrong = mistakes.wrong_cells(grid, first.solutions[0])
+            faults = " ".join(_fault(grid, cell) for cell in wrong)
+            return Hint("mistake", faults + _clashes(answer), grid, _names(grid, wrong))
+    if answer.clashes:
+        cells = tuple(dict.fromkeys(cell for clash in answer.clashes for cell in clash.cells))
+        return Hint("mistake", f"There is no solution.{_clashes(answer)}", grid, cells)
+    if answer.status == "none":
+        cells = _names(grid, mistakes.suspects(world, start, grid, engine, deadline))
+        advice = "Clearing no one cell brings one back; `gw explain` finds what clashes."
+        if cells:
+            advice = f"Clearing {words.listed(cells, 'or')} would bring one back."
+        return Hint("none", f"There is no solution. {advice}", grid, cells)
+    if answer.status == "multiple":
+        # Which two solutions come first is the engine's affair, so the one for hints is fixed.
+        cells = solve(world, grid, engine="sat", timeout=deadline.remaining).differences
+        shown = [*cells[:_CELLS_NAMED], *["elsewhere"] * (len(cells) > _CELLS_NAMED)]
+        where = f" Two of them differ at {words.listed(shown)}." if cells else ""
+        return Hint("multiple", f"There are several solutions.{where}", grid, cells)
+    if BLANK not in grid.cells:
+        return Hint("solved", "The puzzle is solved.", grid)
+    book = Rulebook(world, deadline)
+    found = path(book, grid, answer.solutions[0].cells, deadline, whole=False)[0]
+    lines = [words.claim(book, found)]
+    lines += [f"  Rule: {sentence}" for sentence in words.sentences(book, found.constraints)]
+    if found.facts:
+        lines.append(f"  Cells: {'; '.join(words.holding(board, *fact) for fact in found.facts)}.")
+    step = _step(book, found)
+    return Hint("step", "\n".join(lines), grid, (step.cell,), step, _after(grid, found))
+
+
+def _names(grid: Grid, cells: Sequence[ir.Cell]) -> tuple[str, ...]:
+    return tuple(map(grid.board.cell_name, cells))
+
+
+def _fault(grid: Grid, cell: ir.Cell) -> str:
+    name = grid.board.cell_name(cell)
+    if grid.cells[cell] == BLANK:
+        return f"The pencil marks of {name} lack the right symbol."
+    return f"{name} is wrong: it is not {grid.board.symbols[grid.cells[cell]]}."
+
+
+def _clashes(answer: Answer) -> str:
+    return "".join(f"\n  The filled cells break {clash}" for clash in answer.clashes[:_CELLS_NAMED])
+
+
+def _after(grid: Grid, found: Deduction) -> Grid:
+    cells, marks = list(grid.cells), dict(grid.marks)
+    marks[found.cell] = domains_of(grid.board, grid)[found.cell] & ~found.struck
+    if found.symbol is not None:
+        cells[found.cell], marks[found.cell] = found.symbol, full_mask(grid.board)
+    kept = sorted(mark for mark in marks.items() if mark[1] != full_mask(grid.board))
+    return replace(grid, cells=tuple(cells), marks=tuple(kept))
+
+
+def _step(book: Rulebook, found: Deduction) -> Step:
+    board = book.board
+
+    def symbols(mask: ir.Mask) -> tuple[Symbol, ...]:
+        return tuple(board.symbols[s] for s in ir.symbols_of(mask))
+
+    reasons = {
+        "Rules": words.applied(book, found.constraints),
+        "Cells": [words.holding(board, *fact) for fact in found.facts],
+    }
+    said = [f"{label}: {'; '.join(each)}." for label, each in reasons.items() if each]
+    return Step(
+        found.kind,
+        board.cell_name(found.cell),
+        None if found.symbol is None else board.symbols[found.symbol],
+        symbols(found.struck),
+        tuple(
+            (book.owners[constraint].name, tuple(map(board.cell_name, ir.cells_of(constraint))))
+            for constraint in found.constraints
+        ),
+        {board.cell_name(cell): symbols(mask) for cell, mask in found.facts},
+        " ".join([words.claim(book, found), *said]),
+        found,
+    )
