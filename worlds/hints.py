@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from gw.compiler import ir
-from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.deduction import mistakes
 from gw.compiler.deduction.paths import Deduction, path
 from gw.compiler.deduction.rating import posed
@@ -67,7 +66,9 @@ class Steps:
 @dataclass(frozen=True, slots=True)
 class Hint:
     """`cells` are those that `text` is about: the step's, the wrong ones, the suspects in a puzzle
-    with no solution, or those in which two solutions differ. `after` is `puzzle` with the step made.
+    with no solution, or those in which two solutions differ.
+
+    If `step` only strikes candidates, `then` are the steps from there to a filled cell.
     """
 
     status: HintStatus
@@ -75,7 +76,7 @@ class Hint:
     puzzle: Grid
     cells: tuple[str, ...] = ()
     step: Step | None = None
-    after: Grid | None = None
+    then: tuple[Step, ...] = ()
 
     def __str__(self) -> str:
         return self.text
@@ -170,13 +171,15 @@ def _hint(world: World, start: Grid, grid: Grid, engine: EngineName, deadline: D
     if BLANK not in grid.cells:
         return Hint("solved", "The puzzle is solved.", grid)
     book = Rulebook(world, deadline)
-    found = path(book, grid, answer.solutions[0].cells, deadline, whole=False)[0]
+    found, *others = path(book, grid, answer.solutions[0].cells, deadline, whole=False)
     lines = [words.claim(book, found)]
     lines += [f"  Rule: {sentence}" for sentence in words.sentences(book, found.constraints)]
     if found.facts:
         lines.append(f"  Cells: {'; '.join(words.holding(board, *fact) for fact in found.facts)}.")
-    step = _step(book, found)
-    return Hint("step", "\n".join(lines), grid, (step.cell,), step, _after(grid, found))
+    step, then = _step(book, found), tuple(_step(book, other) for other in others)
+    if then:
+        lines += ["Then, to fill a cell:", *(f"  {later}" for later in then)]
+    return Hint("step", "\n".join(lines), grid, (step.cell,), step, then)
 
 
 def _names(grid: Grid, cells: Sequence[ir.Cell]) -> tuple[str, ...]:
@@ -192,15 +195,6 @@ def _fault(grid: Grid, cell: ir.Cell) -> str:
 
 def _clashes(answer: Answer) -> str:
     return "".join(f"\n  The filled cells break {clash}" for clash in answer.clashes[:_CELLS_NAMED])
-
-
-def _after(grid: Grid, found: Deduction) -> Grid:
-    cells, marks = list(grid.cells), dict(grid.marks)
-    marks[found.cell] = domains_of(grid.board, grid)[found.cell] & ~found.struck
-    if found.symbol is not None:
-        cells[found.cell], marks[found.cell] = found.symbol, full_mask(grid.board)
-    kept = sorted(mark for mark in marks.items() if mark[1] != full_mask(grid.board))
-    return replace(grid, cells=tuple(cells), marks=tuple(kept))
 
 
 def _step(book: Rulebook, found: Deduction) -> Step:

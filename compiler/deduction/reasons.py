@@ -44,6 +44,10 @@ def reason_for(book: Rulebook, position: Position, move: Move, deadline: Deadlin
     premises = _premises(book, position, move.cell, (1 << book.size) - 1, book.owners)
     if move.kind == "search":
         return _reason(_core(book, premises, move, deadline))
+    if move.probes:  # Few of them take part, and the others would slow every trial.
+        rounds = _following(book, book.groups, book.checks, move, dict.fromkeys(premises, 1), 1)
+        _failed(rounds, move.rounds)
+        move = move._replace(probes=rounds.probed_out)
     follow = partial(_following, book, book.groups, book.checks, move)
     needed = _fewest(premises, follow, move.rounds, deadline)
     rounds, chain = follow(dict.fromkeys(needed, 1), 1), dict[Candidate, None]()

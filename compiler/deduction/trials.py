@@ -8,7 +8,7 @@ from typing import TypeAlias
 from gw.compiler.analysis.implied import members as bits_of
 from gw.compiler.deduction.circuits import Scene
 from gw.compiler.deduction.reach import Trials
-from gw.compiler.deduction.rulebook import Candidate, Check, Group
+from gw.compiler.deduction.rulebook import Candidate, Candidates, Check, Group
 
 # A group, those of its members that any trial allows, and the trials in which it is in force.
 InForce: TypeAlias = tuple[Group, Sequence[Candidate], Trials]
@@ -20,8 +20,8 @@ class Rounds:
     """A round takes each candidate that is the last of a full group to be true, strikes the others
     of its groups, and then lets every check strike what it can. No order within a round matters.
 
-    A circuit does not strike by way of a graph. With `probes`, each candidate is tried on those
-    checks that read one, which costs far more.
+    A circuit does not strike by way of a graph. The candidates in `probes` are each tried on those
+    checks that read one, which costs far more. `probed_out` are those that this has struck.
 
     `dead_end` is what first failed in any trial, and `is_repeat` says that two were true in it.
     """
@@ -33,12 +33,14 @@ class Rounds:
         symbols: int,
         groups: Iterable[InForce],
         checks: Iterable[tuple[Check, Trials]],
-        probes: bool = False,
+        probes: Candidates = 0,
     ) -> None:
         self.alive, self._everyone, self._symbols = alive, everyone, symbols
         self._groups, self._checks = list(groups), list(checks)
         self._full = [each for each in self._groups if each[0].is_full]
         self._probed = [each for each in self._checks if probes and each[0].reads_a_graph]
+        self._probes = probes
+        self.probed_out: Candidates = 0
         self.true: list[Trials] = []
         self.failed: Trials = 0
         self.dead_end: Group | Check | None = None
@@ -113,7 +115,7 @@ class Rounds:
         def copied(trials: Trials, times: int) -> Trials:
             return trials and int.from_bytes(trials.to_bytes(width, "little") * times, "little")
 
-        read = bits_of(reduce(or_, (check.bits for check, _ in self._probed)))
+        read = bits_of(self._probes & reduce(or_, (check.bits for check, _ in self._probed)))
         doubtful = [c for c in read if any(alive[c] & alive[other] for other in others(c))]
         at_once = max(1, _BYTES_AT_ONCE // width)
         for start in range(0, len(doubtful), at_once):
@@ -127,4 +129,6 @@ class Rounds:
             for check, in_force in self._probed:
                 broken |= copy(in_force) & ~check.circuit.holds(check.circuit.upward(scene))
             for place, candidate in enumerate(supposed):
-                self.alive[candidate] &= ~(broken >> 8 * width * place)
+                if struck := alive[candidate] & broken >> 8 * width * place:
+                    self.alive[candidate] &= ~struck
+                    self.probed_out |= 1 << candidate

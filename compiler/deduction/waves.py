@@ -33,7 +33,7 @@ class Move(NamedTuple):
     candidates: Candidates
     source: Group | Check | None = None
     rounds: int = 0
-    probes: bool = False
+    probes: Candidates = 0
 
 
 class Wave(NamedTuple):
@@ -139,7 +139,7 @@ def _by_refutation(
     live = [(g, [m for m in g.members if trials[m]], everyone) for g in groups]
     checks = [(check, everyone) for check in book.checks if check.bits & unsettled]
     may_probe = len(wrong) <= _MOST_PROBED and any(check.reads_a_graph for check, _ in checks)
-    for probes in (False, True)[: 1 + may_probe]:
+    for probes in (0, unsettled)[: 1 + may_probe]:
         rounds = Rounds(trials[:], everyone, book.symbols, live, checks, probes)
         for count, failed in enumerate(rounds):
             deadline.check()
