@@ -30,7 +30,16 @@ Puzzle = Annotated[
     str | None, typer.Option("--puzzle", help="A typed puzzle, a file or -, in place of `given`.")
 ]
 Format = Literal[
-    "fpuzzles", "fpuzzles-json", "sudokupad", "puzzlink", "line", "jsonl", "csv", "hrm", "prompts"
+    "fpuzzles",
+    "fpuzzles-json",
+    "sudokupad",
+    "puzzlink",
+    "line",
+    "jsonl",
+    "csv",
+    "hrm",
+    "prompts",
+    "steps",
 ]
 
 
@@ -139,7 +148,7 @@ def export(
 ) -> None:
     """Write a puzzle for puzz.link, f-puzzles or SudokuPad, or a dataset for other code."""
     match format:
-        case "jsonl" | "csv" | "hrm" | "prompts":
+        case "jsonl" | "csv" | "hrm" | "prompts" | "steps":
             from gw.worlds.datasets.formats.exporting import export_dataset
 
             flags = {
@@ -169,7 +178,7 @@ def export(
 
             _refuse_flags("a puzzle", {"--part": parts, "--setup": setup})
             if _is_folder(source) and os.path.exists(Path(source, "manifest.json")):
-                hint = "a dataset's formats are jsonl, csv, hrm and prompts"
+                hint = "a dataset's formats are jsonl, csv, hrm, prompts and steps"
                 raise bad_input(f"the format {format} is for a world, not a dataset", hint=hint)
             if format == "fpuzzles" and output is not None and output.suffix == ".json":
                 format = "fpuzzles-json"

@@ -14,6 +14,7 @@ from gw.cli import (
     exchange,
     experiments,
     grading,
+    hints,
     initializers,
     library,
     solving,
@@ -80,6 +81,7 @@ def _gw(
 for _group in (
     library,
     solving,
+    hints,
     digging,
     exchange,
     datasets,

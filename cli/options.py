@@ -25,6 +25,12 @@ def _known_engine(name: str) -> str:
 WorldArgument = Annotated[
     str, typer.Argument(metavar="WORLD", help="A .gw file, or the name of a bundled world.")
 ]
+Puzzles = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[PUZZLES]", help="A typed puzzle, a file or -. By default, the world's givens."
+    ),
+]
 Rules = Annotated[
     list[str] | None, typer.Option("--rule", help="Add a rule, such as 'RowLink(1,6,k=3)'.")
 ]
@@ -105,6 +111,16 @@ def world_or_last(
         [*last.use, *(uses or ())],
         [*(f"{name}={value}" for name, value in last.let.items()), *(lets or ())],
     )
+
+
+def many_puzzles(world: "World", argument: str | None, chars: str | None) -> list["Grid"]:
+    """With their pencil marks. By default, the world's own."""
+    from gw.compiler.deduction.rating import posed
+    from gw.compiler.text.reading import open_grids
+
+    if argument is None:
+        return [posed(world, None)]
+    return open_grids(world.board, argument, chars, marks=True, note=note)
 
 
 def one_puzzle(

@@ -11,6 +11,8 @@ import typer
 
 from gw.cli import options
 from gw.cli.display import note, print_json, show_progress
+from gw.cli.hints import print_steps
+from gw.dsl.diagnostics import bad_input
 
 if TYPE_CHECKING:
     from gw.compiler.counting import Count
@@ -73,15 +75,13 @@ def compile_command(
 @commands.command("solve", cls=options.TakesGrids)
 def solve_command(
     world: options.WorldArgument,
-    puzzles: Annotated[
-        str | None,
-        typer.Argument(
-            metavar="[PUZZLES]", help="A typed puzzle, a file or -. By default, the world's givens."
-        ),
-    ] = None,
+    puzzles: options.Puzzles = None,
     limit: Annotated[int, typer.Option(min=1, help="List up to this many solutions.")] = 2,
     candidates: Annotated[
         bool, typer.Option("--candidates", help="Show what each cell holds in some solution.")
+    ] = False,
+    steps: Annotated[
+        bool, typer.Option("--steps", help="Show each step to the solution, and why it holds.")
     ] = False,
     chars: options.Chars = None,
     rule: options.Rules = None,
@@ -94,17 +94,17 @@ def solve_command(
     json: options.Json = False,
 ) -> None:
     """Solve puzzles, and say whether each solution is unique."""
-    from gw.compiler.grid import BLANK, Grid
     from gw.compiler.queries.solving import solve_all
-    from gw.compiler.text.reading import open_grids
+    from gw.compiler.support.jobs import Deadline
 
+    if steps and (candidates or limit > 2):
+        raise bad_input("--steps is for one solution, and cannot go with --candidates or --limit")
     time_left = _countdown(timeout)
     loaded = options.open_world(world, rule, use, let)
-    board = loaded.board
-    if puzzles is None:
-        grids = [loaded.givens or Grid(board, (BLANK,) * board.size)]
-    else:
-        grids = open_grids(board, puzzles, chars, marks=True, note=note)
+    grids = options.many_puzzles(loaded, puzzles, chars)
+    if steps:
+        print_steps(loaded, grids, chars, engine, Deadline.after(time_left()), json)
+        return
     answers = solve_all(
         loaded,
         grids,

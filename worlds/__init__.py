@@ -7,4 +7,14 @@ from gw.worlds.prompting.prompts import prompt
 from gw.worlds.prompting.rewards import reward
 from gw.worlds.starter import new_world
 
-__all__ = ["bundled_rules", "bundled_worlds", "hint", "load", "loads", "new_world", "prompt", "reward", "steps"]
+__all__ = [
+    "bundled_rules",
+    "bundled_worlds",
+    "hint",
+    "load",
+    "loads",
+    "new_world",
+    "prompt",
+    "reward",
+    "steps",
+]

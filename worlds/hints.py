@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.deduction import mistakes
 from gw.compiler.deduction.paths import Deduction, path
-from gw.compiler.deduction.rating import posed
+from gw.compiler.deduction.rating import NOT_UNIQUE, posed
 from gw.compiler.deduction.rulebook import Rulebook
 from gw.compiler.deduction.waves import Kind
 from gw.compiler.engines.interface import EngineName
@@ -40,7 +40,6 @@ class Step:
     rules: tuple[tuple[str, tuple[str, ...]], ...]
     cells: dict[str, tuple[Symbol, ...]]
     text: str
-    _deduction: Deduction = field(repr=False)
 
     def as_json(self) -> dict[str, object]:
         fields = {name: getattr(self, name) for name in ("kind", "cell", "symbol", "struck")}
@@ -53,14 +52,24 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Steps:
-    """Only a puzzle whose `status` is "unique" has `steps`, and the `solution` that they reach."""
+    """Only a puzzle whose `status` is "unique" has `steps`, and the `solution` that they reach.
+
+    `working` says what each rule that they name means, and then numbers them.
+    """
 
     status: Status
     steps: tuple[Step, ...] = ()
     solution: Grid | None = None
+    working: str = ""
 
     def __str__(self) -> str:
-        return numbered(self.steps) if self.status == "unique" else f"no steps: {self.status}"
+        if self.status != "unique":
+            return f"{self.status}: {NOT_UNIQUE[self.status]}"
+        return (
+            f"unique\n{self.working}\n\n{self.solution}"
+            if self.steps
+            else f"unique\n{self.solution}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,10 +105,9 @@ def steps(
     if answer.status != "unique":
         return Steps(answer.status)
     try:
-        found = steps_to(Rulebook(world, deadline), grid, answer.solutions[0], deadline, progress)
+        return steps_to(Rulebook(world, deadline), grid, answer.solutions[0], deadline, progress)
     except OutOfTime:
         return Steps("unknown")
-    return Steps("unique", found, answer.solution)
 
 
 def steps_to(
@@ -108,14 +116,15 @@ def steps_to(
     solution: Grid,
     deadline: Deadline,
     progress: Progress = no_progress,
-) -> tuple[Step, ...]:
+) -> Steps:
     """The steps of a puzzle that is known to have this one solution."""
     found = path(book, puzzle, solution.cells, deadline, progress=progress)
-    return tuple(_step(book, deduction) for deduction in found)
-
-
-def numbered(found: Sequence[Step]) -> str:
-    return "\n".join(f"{number}. {step}" for number, step in enumerate(found, 1))
+    made = tuple(_step(book, deduction) for deduction in found)
+    rules = (book.owners[constraint] for step in found for constraint in step.constraints)
+    meanings = {rule.definition.signature: rule.meaning for rule in rules if rule.definition}
+    lines = [f"{name}: {meaning}" for name, meaning in meanings.items() if meaning]
+    lines += [f"{number}. {step}" for number, step in enumerate(made, 1)]
+    return Steps("unique", made, solution, "\n".join(lines))
 
 
 def hint(
@@ -148,11 +157,11 @@ def _hint(world: World, start: Grid, grid: Grid, engine: EngineName, deadline: D
 
     board, answer = world.board, solved(grid)
     changes_a_given = any(a not in (BLANK, b) for a, b in zip(start.cells, grid.cells, strict=True))
-    if (answer.status == "none" or changes_a_given) and grid != start:
-        if (first := solved(start)).status == "unique":
-            wrong = mistakes.wrong_cells(grid, first.solutions[0])
-            faults = " ".join(_fault(grid, cell) for cell in wrong)
-            return Hint("mistake", faults + _clashes(answer), grid, _names(grid, wrong))
+    is_astray = (answer.status == "none" or changes_a_given) and grid != start
+    if is_astray and (first := solved(start)).status == "unique":
+        wrong = mistakes.wrong_cells(grid, first.solutions[0])
+        faults = " ".join(_fault(grid, cell) for cell in wrong)
+        return Hint("mistake", faults + _clashes(answer), grid, _names(grid, wrong))
     if answer.clashes:
         cells = tuple(dict.fromkeys(cell for clash in answer.clashes for cell in clash.cells))
         return Hint("mistake", f"There is no solution.{_clashes(answer)}", grid, cells)
@@ -219,5 +228,4 @@ def _step(book: Rulebook, found: Deduction) -> Step:
         ),
         {board.cell_name(cell): symbols(mask) for cell, mask in found.facts},
         " ".join([words.claim(book, found), *said]),
-        found,
     )

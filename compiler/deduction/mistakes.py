@@ -26,7 +26,9 @@ def filled_in(start: Grid, puzzle: Grid) -> Grid:
     written = puzzle.cells
     cells = tuple(a if a != BLANK else b for a, b in zip(written, start.cells, strict=True))
     marks = dict(start.marks) | dict(puzzle.marks)
-    return replace(puzzle, cells=cells, marks=tuple(m for m in marks.items() if cells[m[0]] == BLANK))
+    return replace(
+        puzzle, cells=cells, marks=tuple(m for m in marks.items() if cells[m[0]] == BLANK)
+    )
 
 
 def wrong_cells(puzzle: Grid, solution: Grid) -> list[ir.Cell]:

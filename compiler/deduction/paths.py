@@ -1,14 +1,15 @@
 """A puzzle's waves as steps in a row, each with the constraints and cells that force it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from gw.compiler import ir
 from gw.compiler.analysis.implied import members
 from gw.compiler.deduction.reasons import Reason, Refutation, reason_for
-from gw.compiler.deduction.rulebook import Candidates, Check, Group, Rulebook
-from gw.compiler.deduction.waves import Kind, Move, Position, Wave, played, waves
+from gw.compiler.deduction.rulebook import Candidates, Group, Rulebook
+from gw.compiler.deduction.waves import Kind, Move, Position, played, waves
 from gw.compiler.grid import Cells, Grid
 from gw.compiler.support.jobs import Deadline, Progress, no_progress
 
@@ -60,7 +61,7 @@ def path(
     A step that only strikes candidates is left out unless a later one needs it.
     """
     turns = []
-    for turn in _turns(book, waves(book, puzzle, solution, deadline), deadline):
+    for turn in _turns(book, puzzle, solution, deadline):
         turns.append(turn)
         if not whole and turn.after.placed != turn.before.placed:
             break
@@ -92,20 +93,36 @@ def path(
     return steps[::-1]
 
 
-def _turns(book: Rulebook, found: Iterable[Wave], deadline: Deadline) -> Iterator[_Turn]:
-    """Each wave's moves, the simplest first, but for those that others have overtaken."""
+def _turns(book: Rulebook, puzzle: Grid, solution: Cells, deadline: Deadline) -> Iterator[_Turn]:
+    """The simplest single each time. Else a wave's moves, but for those that others overtake."""
+    efforts: dict[Move, int] = {}
 
-    def effort(position: Position, move: Move) -> tuple[int, int]:
-        if move.kind == "single":
-            grounds = _grounds(book, position, reason_for(book, position, move, deadline))
-            return len(grounds.constraints), (grounds.filled | grounds.noted).bit_count()
+    def effort(position: Position, single: Move) -> int:
+        """The rules, and the cells beyond the single's own group, that one has to look at."""
+        own = single.source.bits if single.source else 0
+        if single not in efforts:
+            grounds = _grounds(book, position, reason_for(book, position, single, deadline))
+            cells = {c // book.symbols for c in members(grounds.filled | grounds.noted)}
+            efforts[single] = len(grounds.constraints) + sum(
+                not own & book.of_cell(c) for c in cells
+            )
+        return efforts[single]
+
+    def simplest(position: Position, singles: list[Move]) -> list[Move]:
+        easiest = min(singles, key=partial(effort, position))
+        nearby = book.rivals(easiest.candidates.bit_length() - 1)
+        for stale in [move for move in efforts if move.source and move.source.bits & nearby]:
+            del efforts[stale]
+        return [easiest]
+
+    def promise(position: Position, move: Move) -> tuple[int, int]:
         left = book.of_cell(move.cell) & position.alive ^ move.candidates
-        return left.bit_count(), isinstance(move.source, Check) and move.source.bits.bit_count()
+        return left.bit_count(), move.source.bits.bit_count() if move.source else 0
 
-    for start, moves in found:
-        position = start
-        for move in sorted(moves, key=lambda move: effort(start, move)):
-            if (after := played(book, position, move)) == position:
+    for start, moves in waves(book, puzzle, solution, deadline, simplest):
+        position, in_order = start, sorted(moves, key=partial(promise, start))
+        for move, after in zip(in_order, played(book, start, in_order), strict=True):
+            if after == position:
                 continue
             if left := move.candidates & position.alive:
                 yield _Turn(move._replace(candidates=left), start, position, after)
@@ -133,7 +150,8 @@ def _grounds(book: Rulebook, position: Position, reason: Reason) -> _Grounds:
     ]
     while options := [option for option in options if option[2] & left]:
         candidate, link, excluded = max(
-            options, key=lambda o: ((o[2] & left).bit_count(), o[1] in constraints, filled >> o[0] & 1)
+            options,
+            key=lambda o: ((o[2] & left).bit_count(), o[1] in constraints, filled >> o[0] & 1),
         )
         constraints[link], filled, left = None, filled | 1 << candidate, left & ~excluded
     return _Grounds(constraints, filled, left)

@@ -22,7 +22,7 @@ _WEIGHT_OF_ROUNDS = 1.5
 _ROUNDS_A_SEARCH = 20
 _POINTS_A_WORD = 3
 
-NO_RATING: dict[Status, str] = {
+NOT_UNIQUE: dict[Status, str] = {
     "none": "there is no solution",
     "multiple": "there are several solutions",
     "unknown": "the time ran out",
@@ -42,7 +42,7 @@ class Rating:
 
     def __str__(self) -> str:
         if self.difficulty is None:
-            return f"{self.status}: {NO_RATING[self.status]}"
+            return f"{self.status}: {NOT_UNIQUE[self.status]}"
         return f"{self.difficulty:.2f} {self.word}"
 
 

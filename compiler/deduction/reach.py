@@ -66,7 +66,9 @@ def area_limit(constraint: ir.Constraint) -> tuple[ir.Area, int] | None:
     return None
 
 
-def answers(question: Question, may: Reach, must: Reach, limits: Mapping[ir.Vertex, int], everyone: Trials) -> list[Trials]:
+def answers(
+    question: Question, may: Reach, must: Reach, limits: Mapping[ir.Vertex, int], everyone: Trials
+) -> list[Trials]:
     """For each value from 0 up, the trials in which the question may still have it.
 
     `limits` are the most vertices that the groups of some vertices can have.

@@ -78,7 +78,9 @@ def _by_one_rule(
 def _reason(premises: Iterable[_Premise], refutation: Refutation | None = None) -> Reason:
     listed = list(dict.fromkeys(premises))
     constraints = tuple(premise for premise in listed if not isinstance(premise, int))
-    return Reason(constraints, reduce(or_, (p for p in listed if isinstance(p, int)), 0), refutation)
+    return Reason(
+        constraints, reduce(or_, (p for p in listed if isinstance(p, int)), 0), refutation
+    )
 
 
 def _premises(

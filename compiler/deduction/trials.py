@@ -104,7 +104,7 @@ class Rounds:
             self._probe(scene.alive)
 
     def _probe(self, alive: Sequence[Trials]) -> None:
-        """Copies of all the trials stand side by side, each with a candidate of its own supposed."""
+        """Copies of all the trials stand side by side, each with its own candidate supposed."""
         symbols, everyone = self._symbols, self._everyone
         width = (everyone.bit_length() + 7) // 8
 

@@ -1,6 +1,6 @@
 """The easiest moves that a position offers, wave after wave, until it is solved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from gw.compiler import ir
@@ -56,20 +56,38 @@ def opening(book: Rulebook, puzzle: Grid) -> Position:
     return Position(alive, sum(1 << candidate for candidate in placed))
 
 
-def played(book: Rulebook, position: Position, move: Move) -> Position:
-    """A move that leaves its cell one candidate writes that in."""
-    alive, placed = position
-    left = move.candidates
-    if move.kind != "single":
-        alive &= ~move.candidates
-        left = alive & book.of_cell(move.cell)
-    if left.bit_count() != 1:
-        return Position(alive, placed)
-    return Position(alive & ~book.rivals(left.bit_length() - 1), placed | left)
+def played(book: Rulebook, start: Position, moves: Sequence[Move]) -> Iterator[Position]:
+    """The position after each move. The last does not depend on their order.
+
+    Where the moves' own strikes leave a cell one candidate, that is written in.
+    """
+    (alive, placed), unstruck = start, start.alive
+    for move in moves:
+        left = move.candidates
+        if move.kind != "single":
+            unstruck &= ~move.candidates
+            left = unstruck & book.of_cell(move.cell)
+        if left.bit_count() == 1:
+            alive, placed = alive & ~book.rivals(left.bit_length() - 1), placed | left
+        yield Position(alive & unstruck, placed)
 
 
-def waves(book: Rulebook, puzzle: Grid, solution: Cells, deadline: Deadline) -> Iterator[Wave]:
-    """`solution` must be the only one. It spares trials that cannot fail, and steers a search."""
+def places_first(position: Position, singles: list[Move]) -> list[Move]:
+    """People see a symbol's last place sooner than a cell's last symbol, as their times show."""
+    return [move for move in singles if move.source and move.source.sources] or singles
+
+
+def waves(
+    book: Rulebook,
+    puzzle: Grid,
+    solution: Cells,
+    deadline: Deadline,
+    pick: Callable[[Position, list[Move]], list[Move]] = places_first,
+) -> Iterator[Wave]:
+    """`solution` must be the only one. It spares trials that cannot fail, and steers a search.
+
+    Where there are singles, `pick` says which of them make the wave.
+    """
     truth = sum(1 << cell * book.symbols + symbol for cell, symbol in enumerate(solution))
     position, groups = opening(book, puzzle), book.groups
     checked = 0  # The candidates when the checks last struck all that they could.
@@ -78,25 +96,24 @@ def waves(book: Rulebook, puzzle: Grid, solution: Cells, deadline: Deadline) -> 
         alive, placed = position
         assert alive & truth == truth, "a step struck a candidate of the solution"
         groups = [group for group in groups if not group.bits & placed]
-        if not (moves := _singles(book, groups, alive)):
+        if singles := _singles(book, groups, alive):
+            moves = pick(position, singles)
+        else:
             wrong = members(alive & ~truth)
             trials = _supposing(book, alive, wrong)
             stale = [check for check in book.checks if check.bits & (alive ^ checked)]
             moves, checked = _by_one_rule(book, stale, wrong, trials), alive
             moves = moves or _by_refutation(book, groups, position, wrong, trials, deadline)
         yield Wave(position, moves)
-        for move in moves:
-            position = played(book, position, move)
+        *_, position = played(book, position, moves)
 
 
 def _singles(book: Rulebook, groups: Sequence[Group], alive: Candidates) -> list[Move]:
-    """People see a symbol's last place sooner than a cell's last symbol, as their times show."""
-    moves = [
+    return [
         Move("single", (left.bit_length() - 1) // book.symbols, left, group)
         for group in groups
         if (left := group.bits & alive).bit_count() == 1 and group.is_full
     ]
-    return [move for move in moves if move.source and move.source.sources] or moves
 
 
 def _supposing(book: Rulebook, alive: Candidates, wrong: Sequence[Candidate]) -> list[Trials]:
@@ -145,7 +162,8 @@ def _by_refutation(
             deadline.check()
             if refuted := [wrong[trial] for trial in members(failed)]:
                 return [
-                    Move("refutation", c // book.symbols, 1 << c, None, count, probes) for c in refuted
+                    Move("refutation", c // book.symbols, 1 << c, None, count, probes)
+                    for c in refuted
                 ]
     filled = [0] * len(wrong)
     for true in rounds.true:

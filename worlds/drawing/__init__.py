@@ -1,7 +1,10 @@
 """Pictures of a world: its grid, its givens and its rules."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from gw.compiler.ir import Cell
 from gw.compiler.support.files import write_output
 from gw.compiler.text.reading import GridLike
 from gw.compiler.world import World
@@ -21,12 +24,16 @@ def show(
     *,
     solution: GridLike | None = None,
     legend: bool = True,
+    focus: Iterable[Cell] = (),
+    reasons: Iterable[Cell] = (),
 ) -> str:
     """The picture as text for a terminal.
 
     `puzzle` defaults to the world's own. A `solution`, whole or in part, is drawn over it.
+    The cells in `focus`, numbered from 0, stand out as `*5*`, and the `reasons` as `{5}`.
     """
-    return as_text(scene_of(world, puzzle, solution), legend)
+    scene = replace(scene_of(world, puzzle, solution), focus=(*focus,), reasons=(*reasons,))
+    return as_text(scene, legend)
 
 
 def svg(
@@ -47,14 +54,20 @@ def save_picture(
     *,
     solution: GridLike | None = None,
     legend: bool = True,
+    focus: Iterable[Cell] = (),
+    reasons: Iterable[Cell] = (),
     force: bool = False,
 ) -> None:
-    """Write the picture as SVG, PNG or PDF, as the name of the file says."""
+    """Write the picture as SVG, PNG or PDF, as the name of the file says.
+
+    The cells in `focus`, numbered from 0, are ringed in orange, and the `reasons` tinted blue.
+    """
     path = Path(path)
     format = path.suffix.lower().removeprefix(".")
     if format not in _FORMATS:
         raise bad_input(f"cannot draw to {path}", hint="end its name with .svg, .png or .pdf")
-    write_output(path, _image(scene_of(world, puzzle, solution), format, legend), force)
+    scene = replace(scene_of(world, puzzle, solution), focus=(*focus,), reasons=(*reasons,))
+    write_output(path, _image(scene, format, legend), force)
 
 
 def _image(scene: Scene, format: str, legend: bool) -> bytes:

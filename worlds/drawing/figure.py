@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import get_args
 
 import matplotlib.style
@@ -109,12 +110,9 @@ def draw_puzzle(
     across = axes.get_window_extent().width * 72 / axes.figure.dpi
     canvas = Canvas(axes, board, points_per_cell=across / (right - left))
     earlier = len(axes.texts)
-    _draw_board(canvas, scene)
-    for rule in clues:
-        area = set(rule.cells) or {cell for c in rule.constraints for cell in cells_of(c)}
-        if len(area) < board.size - len(board.holes):
-            canvas.fill(area, _REASON, SHADES + 0.8, alpha=0.35)
-    canvas.strokes(canvas.border(cells, 0.06), _FOCUS, 0.09, SIGNS + 1)
+    areas = (set(r.cells) or {cell for c in r.constraints for cell in cells_of(c)} for r in clues)
+    tinted = {c for area in areas if len(area) < board.size - len(board.holes) for c in area}
+    _draw_board(canvas, replace(scene, focus=(*cells,), reasons=(*sorted(tinted),)))
     make_legible(axes.texts[earlier:])
 
 
@@ -123,6 +121,10 @@ def _draw_board(canvas: Canvas, scene: Scene) -> float:
     painter = Painter(canvas, scene)
     _draw_grid(canvas, scene, thin=0.015, thick=0.06)
     painter.paint()
+    if scene.reasons:
+        canvas.fill(scene.reasons, _REASON, SHADES + 0.8, alpha=0.35)
+    if scene.focus:
+        canvas.strokes(canvas.border(scene.focus, 0.06), _FOCUS, 0.09, SIGNS + 1)
     return painter.room.right
 
 

@@ -84,6 +84,8 @@ class Scene:
     layers: tuple[Layer, ...]
     filled: Grid | None = None
     draws_contents: bool = False
+    focus: Area = ()  # The cells that a hint is about,
+    reasons: Area = ()  # and those that it rests on.
 
     def marks(self, *shapes: Shape) -> list[Mark]:
         return [mark for layer in self.layers for mark in layer.marks if mark.shape in shapes]

@@ -36,6 +36,8 @@ def as_text(scene: Scene, lists_rules: bool = True) -> str:
                 lettered.append(f"  {letter} {text}")
         if lists_rules and layer.is_listed or lettered:
             legend += [f"{layer.title or 'Marks'}{_sample_note(scene.board, layer)}", *lettered]
+    page.enclose(scene.reasons, "{}")
+    page.enclose(scene.focus, "**")
     return "\n".join([*page.lines(), *([""] if legend else []), *legend])
 
 
@@ -222,6 +224,13 @@ class _Page:
             for first, second in map(sorted, pairwise(mark.cells)):
                 if stroke := _STROKES.get(shapes.offset(self._board, first, second)):
                     self._between(first, second, stroke)
+
+    def enclose(self, cells: shapes.Area, ends: str) -> None:
+        for y, x in map(self._corner, cells):
+            self._characters[y + 1, x + 1], self._characters[y + 1, x + self._pitch - 1] = (
+                ends[0],
+                ends[1],
+            )
 
     def lines(self) -> list[str]:
         ys, xs = zip(*self._characters, strict=True)

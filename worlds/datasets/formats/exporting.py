@@ -16,11 +16,12 @@ from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
 from gw.worlds.datasets.formats.prompts import check_setup, prompt_records
+from gw.worlds.datasets.formats.worked import worked_records
 from gw.worlds.datasets.store.manifest import LARGER
 from gw.worlds.datasets.store.parts import PARTS, Part
 from gw.worlds.datasets.store.rows import Rows, Setup, in_blocks
 
-DatasetFormat: TypeAlias = Literal["jsonl", "csv", "hrm", "prompts"]
+DatasetFormat: TypeAlias = Literal["jsonl", "csv", "hrm", "prompts", "steps"]
 
 _CARD = ".huggingface.yaml"  # JSON is YAML too.
 _FOLDER_FILES = {
@@ -56,6 +57,8 @@ def export_dataset(
     folder = output if output and _is_folder(output, format) else None
     # Where nothing keeps it apart from the levels, validation would pass for a test.
     usual = data.parts if folder and format != "csv" else [p for p in data if p != "validation"]
+    if format == "steps":  # It is for training, so a held-out part must be asked for.
+        usual = ["train"]
     chosen = [data[name] for name in dict.fromkeys(parts or usual)]
     total, done = sum(map(len, chosen)), 0
 
@@ -67,7 +70,11 @@ def export_dataset(
             progress(done, total, "")
 
     def write(of: Sequence[Part], stream: TextIO) -> None:
-        if format == "prompts":
+        if format == "steps":
+            for number, record in enumerate(worked_records(data, in_blocks(of)), 1):
+                stream.write(f"{json.dumps(record)}\n")
+                progress(number, total, "")
+        elif format == "prompts":
             records = prompt_records(data, blocks(of), setup or "description", examples)
             stream.writelines(f"{json.dumps(record)}\n" for record in records)
         else:
@@ -98,7 +105,7 @@ def export_dataset(
 
 
 def _is_folder(path: Path, format: DatasetFormat) -> bool:
-    if format in ("hrm", "prompts"):
+    if format in ("hrm", "prompts", "steps"):
         return format == "hrm"
     if path.exists():
         return path.is_dir()

@@ -1,0 +1,147 @@
+"""The commands that solve as a person does: `gw hint`, `gw rate` and `gw solve --steps`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gw.cli import options
+from gw.cli.display import note, print_json, show_progress
+
+if TYPE_CHECKING:
+    from gw.compiler.grid import Grid
+    from gw.compiler.support.jobs import Deadline
+    from gw.compiler.world import World
+
+commands = typer.Typer()
+
+
+@commands.command("hint", cls=options.TakesGrids)
+def hint_command(
+    world: options.WorldArgument,
+    puzzle: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PUZZLE]", help="The grid as far as it is filled: typed, a file or -."
+        ),
+    ] = None,
+    givens: Annotated[
+        str | None,
+        typer.Option(help="The puzzle as it began, to find mistakes. By default, the world's."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", help="Draw the hint as SVG, PNG or PDF.")
+    ] = None,
+    chars: options.Chars = None,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    engine: options.EngineChoice = "auto",
+    timeout: options.Timeout = None,
+    force: options.Force = False,
+    json: options.Json = False,
+) -> None:
+    """Show the easiest next step and why it holds, or the mistake in what is filled in."""
+    from gw.compiler.deduction.mistakes import starting_point
+    from gw.compiler.deduction.rating import posed
+    from gw.compiler.support.jobs import Deadline
+    from gw.worlds import drawing, hint
+
+    deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let)
+    start = options.one_puzzle(loaded, givens, chars)
+    grid = posed(loaded, options.one_puzzle(loaded, puzzle, chars, marks=True) or start)
+    start = start or starting_point(loaded, grid)
+    spelt, (typed, given) = _spelt(loaded, [grid, start], chars)
+    found = hint(spelt, typed, givens=given, engine=engine, timeout=deadline.remaining)
+
+    board = loaded.board
+    numbers = {board.cell_name(cell): cell for cell in range(board.size)}
+    focus = [numbers[name] for name in found.cells]
+    reasons = [numbers[name] for name in found.step.cells] if found.step else []
+    filled = replace(found.puzzle, board=board, marks=())
+    shown = (
+        replace(filled, cells=tuple(map(min, start.cells, filled.cells))) if start.clues else filled
+    )
+    if output is not None:
+        drawing.save_picture(
+            loaded, output, shown, solution=filled, focus=focus, reasons=reasons, force=force
+        )
+        note(f"wrote {output}")
+    if json:
+        step, then = found.step and found.step.as_json(), [each.as_json() for each in found.then]
+        fields = {"status": found.status, "text": found.text, "cells": found.cells}
+        print_json({**fields, "step": step, "then": then})
+        return
+    print(found)
+    if focus and output is None:
+        picture = drawing.show(
+            loaded, shown, solution=filled, legend=False, focus=focus, reasons=reasons
+        )
+        print(f"\n{picture}")
+
+
+@commands.command("rate", cls=options.TakesGrids)
+def rate_command(
+    world: options.WorldArgument,
+    puzzles: options.Puzzles = None,
+    chars: options.Chars = None,
+    rule: options.Rules = None,
+    use: options.Uses = None,
+    let: options.Lets = None,
+    engine: options.EngineChoice = "auto",
+    timeout: options.Timeout = None,
+    json: options.Json = False,
+) -> None:
+    """Say how hard puzzles are: a number, and easy, medium, hard or fiendish."""
+    from gw.compiler.deduction.rating import rate_all
+    from gw.compiler.support.jobs import Deadline
+
+    deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let)
+    grids = options.many_puzzles(loaded, puzzles, chars)
+    with show_progress("rating") as progress:
+        for number, rating in enumerate(rate_all(loaded, grids, engine, deadline), 1):
+            if json:
+                print_json(
+                    {"status": rating.status, "difficulty": rating.difficulty, "word": rating.word}
+                )
+            else:
+                print(rating)
+            progress(number, len(grids), "")
+
+
+def print_steps(
+    world: "World",
+    grids: Sequence["Grid"],
+    chars: str | None,
+    engine: str,
+    deadline: "Deadline",
+    json: bool,
+) -> None:
+    from gw.worlds import steps
+
+    spelt, puzzles = _spelt(world, grids, chars)
+    with show_progress("explaining") as progress:
+        for number, puzzle in enumerate(puzzles, 1):
+            found = steps(
+                spelt, puzzle, engine=engine, timeout=deadline.remaining, progress=progress
+            )
+            if json:
+                solution = found.solution and found.solution.rows()
+                path = [step.as_json() for step in found.steps]
+                print_json({"status": found.status, "solution": solution, "steps": path})
+            else:
+                print(f"puzzle {number}:\n" * (len(puzzles) > 1) + str(found))
+
+
+def _spelt(
+    world: "World", grids: Sequence["Grid"], chars: str | None
+) -> tuple["World", list["Grid"]]:
+    """The same, with symbols that read as the puzzles were typed."""
+    if chars is None:
+        return world, list(grids)
+    from gw.compiler.text.reading.notation import Notation
+
+    board = replace(world.board, symbols=tuple(Notation(world.board, chars).names))
+    return replace(world, board=board, givens=None), [replace(g, board=board) for g in grids]
