@@ -19,14 +19,14 @@ from gw.compiler.support.jobs import derive_seed
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
 from gw.worlds.datasets.store.novelty import Combination, without
-from gw.worlds.datasets.store.sides import sides_of
+from gw.worlds.datasets.store.sides import TEST, share_of, sides_of
 
 _Mask: TypeAlias = NDArray[np.bool_]
 
-_SAMPLE = 2_048  # The grids of each world that a round draws, on all sides.
+_SAMPLE = 2_048  # The grids of each world that are drawn at once, on all sides.
 _SAMPLES_KEPT = 64
 _COMPARED = 1_024
-_PROPOSED = 512
+_NEIGHBOURS = 3
 _STEERED = 128
 _FEW = 4  # A round that has fewer twins from its samples also steers.
 
@@ -94,16 +94,18 @@ class TwinSearch:
     def _draw(self, rules: Combination, number: int) -> tuple[Integers, Integers]:
         seed = derive_seed(self._seed, "twins", *rules)
         indexes = range(number * _SAMPLE, (number + 1) * _SAMPLE)
-        grids = _distinct(self._sampler(rules).sample(seed, indexes))
+        grids = self._sampler(rules).sample(seed, indexes)
         return grids, sides_of(grids)
 
     def _is_large(self, world: Candidate) -> bool:
-        return len(self._sample(world.rules, 0)[0]) > 0.9 * _SAMPLE
+        return len(_distinct(self._sample(world.rules, 0)[0])) > 0.9 * _SAMPLE
 
     def _grids(self, world: Candidate, other: Candidate, side: int | None, number: int) -> Integers:
-        """A grid of both worlds would solve the givens in both."""
-        grids, sides = self._sample(world.rules, number)
-        grids = (grids if side is None else grids[sides == side])[:_COMPARED]
+        """A round's grids. Every side gets about as many, so that its twins are like the others'."""
+        rounds = round((1 if side is None else share_of(side)) / share_of(TEST))
+        grids, sides = self._sample(world.rules, number // rounds)
+        grids = _distinct((grids if side is None else grids[sides == side])[number % rounds :: rounds])
+        # A grid of both worlds would solve the givens in both.
         return grids[self._solver(other.rules).solve(grids, 1)[0] == 0]
 
     def _steer(self, grids: Integers, world: Candidate, key: int) -> Integers:
@@ -189,15 +191,19 @@ class TwinSearch:
 
 
 def _closest(fresh: list[Integers], known: list[Integers], symbols: int, key: int) -> Twins:
-    """Each fresh grid with the known grid of the other world that agrees with it most."""
+    """Each fresh grid with the known grids of the other world that agree with it most."""
     if not all(map(len, known)):
         return _common(known[0][:0], known[1][:0])
     ends = []
     for grids, others in zip(fresh, known[::-1], strict=True):
         # Small whole numbers add up exactly, in whatever order the product takes them.
-        agreement = _one_hot(grids[:_PROPOSED], symbols) @ _one_hot(others, symbols).T
+        agreement = _one_hot(grids, symbols) @ _one_hot(others, symbols).T
         agreement += (_keys(key, len(others)) % np.uint64(2)).astype(np.float32)
-        ends.append((grids[:_PROPOSED], others[agreement.argmax(axis=1)]))
+        nearest = []
+        for _ in range(min(_NEIGHBOURS, len(others))):
+            nearest.append(agreement.argmax(axis=1))
+            agreement[np.arange(len(grids)), nearest[-1]] = -1
+        ends.append((np.tile(grids, (len(nearest), 1)), others[np.concatenate(nearest)]))
     twins = joined([_common(*ends[0]), _common(*ends[1][::-1])])
     return twins.take(np.argsort(_keys(key + 1, len(twins.puzzles))))
 
