@@ -56,6 +56,14 @@ def dataset(
         bool,
         typer.Option("--twins", help="Pose each puzzle in two worlds, with two solutions."),
     ] = False,
+    guesses: Annotated[
+        str | None,
+        typer.Option(metavar="LOW..HIGH", help="Guesses a puzzle takes, matched across levels."),
+    ] = None,
+    completions: Annotated[
+        str | None,
+        typer.Option(metavar="LOW..HIGH", help="Its completions under the base, matched likewise."),
+    ] = None,
     min_grids: Annotated[
         int | None, typer.Option(min=1, help="The fewest grids that make a world.")
     ] = None,
@@ -92,6 +100,8 @@ def dataset(
             minimal=minimal,
             difficulty=difficulty,
             twins=twins,
+            guesses=blank_range(guesses, "--guesses"),
+            completions=blank_range(completions, "--completions"),
             min_grids=min_grids,
             strict=strict,
             uniform=uniform,

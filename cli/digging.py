@@ -161,14 +161,14 @@ def _measure_texts(digger: "Digger", dug: "Dug") -> Iterator[str]:
     return map("clues: {}, guesses: {}".format, *_measures(digger, dug))
 
 
-def blank_range(text: str | None) -> range | None:
+def blank_range(text: str | None, flag: str = "--blanks") -> range | None:
     if text is None:
         return None
     if not (found := re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:\.\.|-)\s*(\d{1,9})\s*)?", text)):
-        raise bad_input(f"--blanks takes a number or a range such as 14..24, not `{text}`")
+        raise bad_input(f"{flag} takes a number or a range such as 14..24, not `{text}`")
     low, high = int(found[1]), int(found[2] or found[1])
     if low > high:
-        raise bad_input(f"--blanks {text} is empty", hint=f"write {high}..{low}")
+        raise bad_input(f"{flag} {text} is empty", hint=f"write {high}..{low}")
     return range(low, high + 1)
 
 

@@ -64,7 +64,7 @@ class Scorer:
             asked = self._ask(part, rows, part.worlds, examples)
             right.append(_grids(asked) == part.solutions[rows])
         cells = np.concatenate(right)
-        solved = cells.all(2)
+        solved = np.asarray(cells.all(2))
         figures = {"exact_match": float(solved.mean()), "cell_accuracy": float(cells.mean())}
         if self._dataset.twins:
             figures["both_twins"] = float(solved.all(1).mean())
@@ -192,7 +192,7 @@ class Scorer:
             random.setstate(python_state)
             np.random.set_state(numpy_state)
             asked.append((batch, self._answer(batch, 0)))
-        return asked * (units.shape[1] // len(asked))
+        return asked * (len(units.T) // len(asked))
 
     def _outcomes(self, wanted: Rows) -> Iterator[dict[str, Array]]:
         """Twins come one after the other."""
@@ -272,7 +272,8 @@ class Scorer:
 
         # Twins stand or fall together, so an interval must draw them by their couple of worlds.
         paired = outcomes["paired"]
-        couples, both_right = worlds[paired].reshape(-1, 2), right[paired].reshape(-1, 2).all(1)
+        couples = worlds[paired].reshape(-1, 2)
+        both_right = right[paired][::2] & right[paired][1::2]
         return LevelScores(
             exact_match=float(right.mean()),
             both_twins=both("right"),

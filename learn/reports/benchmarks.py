@@ -1,7 +1,7 @@
 """The scores on one dataset: those of its conditions, of its baselines, and its overlaps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,10 +13,11 @@ from gw.dsl.diagnostics import InputError
 from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.intervals import over_puzzles, over_worlds
-from gw.learn.reports.measures import BASELINES, LEVELS, baseline
+from gw.learn.reports.measures import LEVELS, baseline
 from gw.learn.reports.tables import Row, Value
 from gw.learn.runs.scores import Evaluation, LevelScores
 from gw.worlds.datasets import Dataset, open_dataset
+from gw.worlds.datasets.audits.baselines import TITLES, Baselines, pair_bounds
 from gw.worlds.datasets.formats.graded import Graded
 
 Solved: TypeAlias = Condition[Evaluation]
@@ -86,53 +87,93 @@ class Benchmark:
         return [
             self.row(condition, {name: _exact_match(condition, name) for name in self.levels})
             for condition in self.conditions
-        ] + [self._graded_row(graded) for graded in self.graded]
+        ] + [self._graded_row(graded, twins=False) for graded in self.graded]
 
-    def _graded_row(self, graded: Graded) -> Row:
+    @cached_property
+    def both_twins(self) -> list[Row]:
+        """The same for pairs. There are none in a dataset without twins."""
+        rows = [
+            self.row(condition, {name: _both_twins(condition, name) for name in self.levels})
+            for condition in self.conditions
+        ] + [self._graded_row(graded, twins=True) for graded in self.graded]
+        return [row for row in rows if any(row.values.values())]
+
+    def _graded_row(self, graded: Graded, twins: bool) -> Row:
         values: dict[str, Value | None] = dict.fromkeys(self.levels)
         for name in values.keys() & graded.parts.keys():
             grade = graded.parts[name]
-            interval = _interval([(100 * share, size) for share, size in graded.worlds[name]])
-            sample = (grade.prompts, grade.puzzles)
-            values[name] = Value(100 * grade.exact_match, interval=interval, puzzles=sample)
+            if (mean := grade.both_twins if twins else grade.exact_match) is not None:
+                groups = (graded.couples if twins else graded.worlds)[name]
+                interval = _interval([(100 * share, size) for share, size in groups])
+                sample = (2 * grade.pairs if twins else grade.prompts, grade.puzzles)
+                values[name] = Value(100 * mean, interval=interval, puzzles=sample)
         label = ", ".join(filter(None, (graded.model, graded.told)))
         return Row(self.keys | {"condition": label}, values, f"{label} (prompted)")
 
-    def _graded_baselines(self) -> list[Row]:
-        """On each level's largest sample."""
-        kept = [item for graded in self.graded for item in graded.baselines.items()]
-        largest = dict(sorted(kept, key=lambda item: item[1].puzzles))
-        rows = []
-        for name, meant in BASELINES.items():
-            values: dict[str, Value | None] = dict.fromkeys(self.levels)
-            for key, how in largest.items():
-                if (share := getattr(how, name, None)) is not None:
-                    is_bound = meant.lists_completions and how.capped > 0
-                    values[key] = Value(
-                        100 * share, puzzles=(how.puzzles, how.of), is_bound=is_bound
-                    )
-            if any(values.values()):
-                rows.append(
-                    Row(self.keys | {"condition": name}, values, meant.title, is_baseline=True)
-                )
-        return rows
-
     @cached_property
     def baselines(self) -> list[Row]:
-        if not self.conditions:
-            return self._graded_baselines()
-        levels = self.conditions[0].scores[0].levels
-        kept = self.dataset.baselines() if self.dataset else {}
+        return self._baseline_rows(
+            {name: (how, how.shares()) for name, how in self._floors.items()}
+        )
+
+    @cached_property
+    def twin_baselines(self) -> list[Row]:
+        return self._baseline_rows(
+            {
+                name: (how.model_copy(update={"bounds": pair_bounds(how.bounds)}), how.both_twins)
+                for name, how in self._floors.items()
+            }
+        )
+
+    @cached_property
+    def by_support(self) -> list[Row]:
+        """L3, apart for the held-out rules that training supports and those that it does not."""
         rows = []
-        for name in dict.fromkeys(name for level in levels.values() for name in level.baselines):
-            values = {}
-            for key, level in levels.items():
-                value = values[key] = Value.over_seeds([level.baselines.get(name)])
-                if value and (how := kept.get(key)):
-                    is_bound = baseline(name).lists_completions and how.capped > 0
-                    values[key] = replace(value, puzzles=(how.puzzles, how.of), is_bound=is_bound)
-            keys = self.keys | {"condition": name}
-            rows.append(Row(keys, values, baseline(name).title, is_baseline=True))
+        for condition in self.conditions:
+            shares = defaultdict(list)
+            for level in levels_of(condition, "L3"):
+                for label, tally in level.support.items():
+                    shares[label].append(tally.exact_match)
+            values = {k: marked(Value.over_seeds(shares[k]), condition, "L3") for k in shares}
+            rows.append(self.row(condition, values))
+        if not any(row.values for row in rows) or (how := self._floors.get("L3")) is None:
+            return []
+        return rows + self._baseline_rows({k: (how, each) for k, each in how.support.items()})
+
+    @cached_property
+    def _floors(self) -> dict[str, Baselines]:
+        """Of the dataset or, if it has gone, as they were stored, on the largest sample."""
+        if not self.conditions:
+            kept = [item for graded in self.graded for item in graded.baselines.items()]
+            largest = dict(sorted(kept, key=lambda item: item[1].puzzles))
+            return {name: largest[name] for name in self.levels if name in largest}
+        if self.dataset:
+            return self.dataset.baselines()
+        return {
+            name: Baselines.model_construct(
+                **dict.fromkeys(TITLES) | level.baselines,  # type: ignore[arg-type]
+                both_twins=level.twin_baselines,
+                support=level.support_baselines,
+                bounds=level.bounds,
+                puzzles=level.baseline_puzzles or level.available,
+                of=level.available,
+            )
+            for name, level in self.conditions[0].scores[0].levels.items()
+        }
+
+    def _baseline_rows(
+        self, columns: Mapping[str, tuple[Baselines, Mapping[str, float | None]]]
+    ) -> list[Row]:
+        rows = []
+        for name in TITLES:
+            values: dict[str, Value | None] = dict.fromkeys(columns)
+            for key, (how, shares) in columns.items():
+                if value := Value.over_seeds([shares.get(name)]):
+                    sample = (how.puzzles, how.of)
+                    values[key] = replace(value, puzzles=sample, is_bound=name in how.bounds)
+            if any(values.values()):
+                keys = self.keys | {"condition": name}
+                rows.append(Row(keys, values, baseline(name).title, is_baseline=True))
         return rows
 
 
@@ -171,11 +212,11 @@ def measured(condition: Solved, name: str, field: str) -> Value | None:
     return marked(Value.over_seeds(shares), condition, name)
 
 
-def by_world(condition: Solved, name: str) -> dict[str, tuple[float, int]]:
+def by_world(condition: Solved, name: str, field: str = "worlds") -> dict[str, tuple[float, int]]:
     """Each world's exact match in per cent, averaged over seeds, and its number of puzzles."""
     tallies = defaultdict(list)
     for level in levels_of(condition, name):
-        for world, tally in level.worlds.items():
+        for world, tally in getattr(level, field).items():
             tallies[world].append(tally)
     return {
         world: (100 * fmean(t.exact_match for t in seeds), min(t.puzzles for t in seeds))
@@ -188,6 +229,13 @@ def _exact_match(condition: Solved, name: str) -> Value | None:
         return None
     interval = _interval(by_world(condition, name).values())
     return replace(value, interval=interval, published=published.at_level(condition, name))
+
+
+def _both_twins(condition: Solved, name: str) -> Value | None:
+    value = measured(condition, name, "both_twins")
+    return value and replace(
+        value, interval=_interval(by_world(condition, name, "couples").values())
+    )
 
 
 def _interval(worlds: Iterable[tuple[float, int]]) -> tuple[float, float]:

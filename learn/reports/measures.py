@@ -19,14 +19,30 @@ class Baseline:
 
     title: str
     meaning: str = ""
-    lists_completions: bool = False  # Then it is a lower bound wherever the list was cut short.
 
 
 EXACT_MATCH = Metric("exact_match", "Exact match, %", "The share of puzzles with every cell right.")
+BOTH_TWINS = Metric(
+    "both_twins",
+    "Both twins, %",
+    "The share of pairs with both right. Twins have the same givens in two worlds, and different "
+    "solutions, so a model that is told nothing scores 0.",
+)
+BY_SUPPORT = Metric(
+    "support",
+    "L3 by the support for the held-out rule, %",
+    "A rule is supported if each pair of its description's tokens occurs in some trained rule.",
+)
 FURTHER_METRICS = (
     Metric(
         "mismatched",
         "Exact match when told another world's rules, %",
+        "A model that uses what it is told scores lower here.",
+        needs_telling=True,
+    ),
+    Metric(
+        "mismatched_twins",
+        "Both twins when told another world's rules, %",
         "A model that uses what it is told scores lower here.",
         needs_telling=True,
     ),
@@ -37,15 +53,22 @@ FURTHER_METRICS = (
     ),
 )
 BASELINES = {
-    "guess": Baseline("floor: a guess", "A guess picks any completion under the base rules.", True),
+    "guess": Baseline("floor: a guess", "A guess picks any completion under the base rules."),
+    "blind": Baseline(
+        "floor: blind solver", "The blind solver picks a completion that obeys most pool rules."
+    ),
+    "trained_rules": Baseline(
+        "floor: trained rules only",
+        "Trained rules only is a guess under a world's rules, without the held-out one.",
+    ),
     "singles": Baseline(
         "baseline: singles", "Singles fills in only what the true rules force at once."
     ),
     "inferred": Baseline(
         "baseline: inferred rules",
         "Inferred rules are the pool's rules that two examples obey, given to a solver.",
-        True,
     ),
+    "inferred_8": Baseline("baseline: inferred from 8"),
 }
 LEVELS = {"L0": "new puzzle", "L1": "new combination", "L2": "new pair", "L3": "new rule"}
 SETUPS = {

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import chain, cycle, product
 from textwrap import fill
 
 from matplotlib.axes import Axes
@@ -12,12 +12,13 @@ from matplotlib.axes import Axes
 from gw.learn.reports import published
 from gw.learn.reports.benchmarks import Benchmark, Solved, levels_of
 from gw.learn.reports.intervals import RESAMPLES
-from gw.learn.reports.plots import Palette, Plot, learning_curves, legend, panels, series
-from gw.learn.reports.tables import CHOSE_CHECKPOINT, Value
+from gw.learn.reports.measures import LEVELS
+from gw.learn.reports.plots import PER_CENT, Palette, Plot, learning_curves, legend, panels, series
+from gw.learn.reports.tables import CHOSE_CHECKPOINT, Row, Value
 
 _DIAL = re.compile(r"(l\d)-dial-(\d+)")
 _GROUP_WIDTH = 0.8
-_BASELINE_STYLES = ("-", ":", "--", "-.")
+_BASELINE_STYLES = tuple(product(("black", "0.5"), ("-", "--", ":")))
 
 
 def plots(benchmarks: Sequence[Benchmark], palette: Palette) -> list[Plot]:
@@ -28,34 +29,43 @@ def plots(benchmarks: Sequence[Benchmark], palette: Palette) -> list[Plot]:
         if dial := _DIAL.fullmatch(condition.split):
             dials[dial[1].upper()].append(condition)
     tested = [benchmark for benchmark in benchmarks if benchmark.levels]
+    paired = [benchmark for benchmark in tested if benchmark.both_twins]
     return [
-        *([_levels_by_setups(tested, palette)] if tested else ()),
+        *([_levels_by_setups(paired, palette, twins=True)] if paired else ()),
+        *([_levels_by_setups(tested, palette, twins=False)] if tested else ()),
         *(
             _dial(level, members, palette)
             for level, members in sorted(dials.items())
             if len({member.split for member in members}) > 1
         ),
         *learning_curves("puzzles", "exact match", by_split, palette),
+        *_level_curves(by_split, palette),
     ]
 
 
-def _levels_by_setups(benchmarks: Sequence[Benchmark], palette: Palette) -> Plot:
+def _levels_by_setups(benchmarks: Sequence[Benchmark], palette: Palette, twins: bool) -> Plot:
     figure, all_axes = panels(len(benchmarks), most_in_a_row=2)
-    titles = dict.fromkeys(row.title for b in benchmarks for row in b.baselines)
+    measure = "both twins" if twins else "exact match"
+    scores = [b.both_twins if twins else b.exact_match for b in benchmarks]
+    lines = [b.twin_baselines if twins else b.baselines for b in benchmarks]
+    titles = dict.fromkeys(row.title for rows in lines for row in rows)
     styles = dict(zip(titles, cycle(_BASELINE_STYLES), strict=False))
-    for axes, benchmark in zip(all_axes, benchmarks, strict=True):
-        _bars(axes, benchmark, palette)
-        for row in benchmark.baselines:
+    for axes, benchmark, bars, baselines in zip(all_axes, benchmarks, scores, lines, strict=True):
+        _bars(axes, benchmark, bars, palette)
+        for row in baselines:
             for place, name in enumerate(benchmark.levels):
-                if value := row.values[name]:
+                if value := row.values.get(name):
                     ends = [place - 0.46, place + 0.46]
-                    (line,) = axes.plot(ends, [value.mean] * 2, "k", lw=1.1, label=row.title)
-                    line.set(linestyle=styles[row.title], marker="^" * value.is_bound, markersize=3)
+                    (line,) = axes.plot(ends, [value.mean] * 2, lw=1.1, label=row.title)
+                    colour, dashes = styles[row.title]
+                    line.set(
+                        color=colour, linestyle=dashes, marker="^" * value.is_bound, markersize=3
+                    )
         title = "{world}: {split}, draw {draw} (dataset {dataset})".format_map(benchmark.keys)
-        axes.set(title=title, ylabel="exact match, %", ylim=(0, 103))
+        axes.set(title=title, ylabel=f"{measure}, %", ylim=(0, 103))
     legend(figure)
-    values = [v for b in benchmarks for row in b.exact_match for v in row.values.values() if v]
-    floors = [v for b in benchmarks for row in b.baselines for v in row.values.values() if v]
+    values = [v for rows in scores for row in rows for v in row.values.values() if v]
+    floors = [v for rows in lines for row in rows for v in row.values.values() if v]
     notes = [
         f"Bars are means over seeds. Whiskers are 95% intervals from {RESAMPLES:,} resamples of "
         "the test worlds, or over the puzzles where a level has one world. Lines need no learning.",
@@ -66,11 +76,46 @@ def _levels_by_setups(benchmarks: Sequence[Benchmark], palette: Palette) -> Plot
         sizes = ", ".join("{:,} of {:,}".format(*sample) for sample in samples)
         notes.append(f"Hatched bars are samples, of {sizes} puzzles.")
     note = " ".join(filter(None, notes))
-    return Plot("levels", "Exact match at each level of novelty", note, figure)
+    title = f"{measure.capitalize()} at each level of novelty"
+    return Plot(
+        "twins" if twins else "levels",
+        title,
+        note + " Partners are resampled together." * twins,
+        figure,
+    )
 
 
-def _bars(axes: Axes, benchmark: Benchmark, palette: Palette) -> None:
-    rows, ticks = benchmark.exact_match, []
+def _level_curves(by_split: Mapping[str, Sequence[Solved]], palette: Palette) -> list[Plot]:
+    """A panel for each level that runs logged at their validations."""
+    curves = defaultdict(list)
+    for condition in chain(*by_split.values()):
+        for run in condition.runs if condition.config == condition.runs[0].config else ():
+            rows = [row for row in run.metrics if "validation" in row]
+            for level, field in product(LEVELS, ("exact_match", "both_twins")):
+                key = f"{level}.{field}"
+                if points := [
+                    (r["step"], 100 * r["validation"][key]) for r in rows if key in r["validation"]
+                ]:
+                    curves[condition.split, level].append((condition.title, field, points))
+    if not curves:
+        return []
+    figure, all_axes = panels(len(curves), most_in_a_row=4)
+    for axes, ((split, level), lines) in zip(all_axes, curves.items(), strict=True):
+        for title, field, points in lines:
+            dashes, label = (
+                ("--", f"{title}, both twins") if field == "both_twins" else ("-", title)
+            )
+            steps, values = zip(*points, strict=True)
+            axes.plot(steps, values, ".", color=palette(title), ls=dashes, lw=1, label=label)
+        axes.set(title=f"{split}: {level}, {LEVELS[level]}", xlabel="training step", ylim=PER_CENT)
+        axes.set_xlim(left=0)
+    legend(figure)
+    note = "One line for each seed, on a fixed sample of each level. These scores chose nothing."
+    return [Plot("puzzles-levels", "Exact match on each level during training, %", note, figure)]
+
+
+def _bars(axes: Axes, benchmark: Benchmark, rows: Sequence[Row], palette: Palette) -> None:
+    ticks = []
     width = _GROUP_WIDTH / len(rows)
     for place, (name, meaning) in enumerate(benchmark.levels.items()):
         chose = False

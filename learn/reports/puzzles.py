@@ -8,7 +8,14 @@ from gw.learn.reports import published
 from gw.learn.reports.benchmarks import Benchmark, Solved, levels_of, marked, measured
 from gw.learn.reports.differences import difference, pairs, setup_of, trained_alike
 from gw.learn.reports.intervals import RESAMPLES
-from gw.learn.reports.measures import EXACT_MATCH, FURTHER_METRICS, Metric, baseline
+from gw.learn.reports.measures import (
+    BOTH_TWINS,
+    BY_SUPPORT,
+    EXACT_MATCH,
+    FURTHER_METRICS,
+    Metric,
+    baseline,
+)
 from gw.learn.reports.tables import Row, Table, Value
 from gw.worlds.datasets.audits.overlaps import overlaps_of
 
@@ -22,7 +29,12 @@ def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
             meanings[name].add(meaning)
     headings = {name: f"{name} {' or '.join(sorted(words))}" for name, words in meanings.items()}
     by_level = [
-        _exact_match(benchmarks),
+        _beside_floors(
+            BOTH_TWINS, [r for b in benchmarks for r in (*b.both_twins, *b.twin_baselines)]
+        ),
+        _beside_floors(
+            EXACT_MATCH, [r for b in benchmarks for r in (*b.exact_match, *b.baselines)]
+        ),
         Table(
             _OVERLAPS,
             "These datasets are not strict, so a model can score on them from memory. Training's "
@@ -43,7 +55,12 @@ def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
         ),
         *(_further(metric, benchmarks) for metric in FURTHER_METRICS),
     ]
-    return [*(replace(table, headings=headings) for table in by_level), _by_novel_type(benchmarks)]
+    support = _beside_floors(BY_SUPPORT, [row for b in benchmarks for row in b.by_support])
+    return [
+        *(replace(table, headings=headings) for table in by_level),
+        support,
+        _by_novel_type(benchmarks),
+    ]
 
 
 def remarks(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
@@ -65,16 +82,15 @@ def remarks(benchmarks: Sequence[Benchmark]) -> Iterator[str]:
         yield f"No difference is given between runs of unequal length: {listed}."
 
 
-def _exact_match(benchmarks: Sequence[Benchmark]) -> Table:
-    rows = [row for b in benchmarks for row in (*b.exact_match, *b.baselines)]
-    notes = [EXACT_MATCH.note, "Mean ± standard deviation over seeds."]
+def _beside_floors(metric: Metric, rows: Sequence[Row]) -> Table:
+    notes = [metric.note, "Mean ± standard deviation over seeds."]
     notes += [baseline(row.keys["condition"]).meaning for row in rows if row.is_baseline]
     if any(value and value.published for row in rows for value in row.values.values()):
         notes.append(
             "Published figures are from the paper's own recipe and draws (one figure for each), "
             f"whatever the scale of ours: {published.study('worlds')['source']}."
         )
-    return Table(EXACT_MATCH.title, " ".join(filter(None, dict.fromkeys(notes))), rows)
+    return Table(metric.title, " ".join(filter(None, dict.fromkeys(notes))), rows)
 
 
 def _further(metric: Metric, benchmarks: Sequence[Benchmark]) -> Table:

@@ -73,6 +73,8 @@ class DatasetOptions(_Table):
     minimal: bool | None = None
     difficulty: Word | None = None
     twins: bool | None = None
+    guesses: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    completions: tuple[PositiveInt, PositiveInt] | None = None
     strict: bool | None = None
     uniform: bool | None = None
     seed: NonNegativeInt | None = None

@@ -29,6 +29,7 @@ from gw.worlds.datasets.audits.claims import (
     stock_problems,
     uniqueness_problem,
 )
+from gw.worlds.datasets.audits.hardness import measured_hardness
 from gw.worlds.datasets.audits.identification import Identification, identification
 from gw.worlds.datasets.audits.overlaps import Overlaps, find_overlaps
 from gw.worlds.datasets.audits.twins import need_checker, pair_problems
@@ -55,6 +56,7 @@ class Audit(Overlaps):
     dataset: dict[str, Any] | None = None
     engines: list[str] = field(default_factory=list)
     proved_unique: dict[str, int] = field(default_factory=dict)
+    hardness: dict[str, dict[str, float]] = field(default_factory=dict)
     identification: Identification | None = None
     baselines: dict[str, Baselines] = field(default_factory=dict)
     larger: "Audit | None" = None
@@ -132,6 +134,9 @@ class _Auditor:
         for part in dataset.parts.values():
             report.problems += row_problems(dataset, part, lambda: self._tick("checking rows"))
         report.problems += stock_problems(dataset)
+        if report.ok:
+            report.hardness, faults = measured_hardness(dataset, lambda: self._tick("measuring"))
+            report.problems += faults
         report.problems += self._forbidden(found).sentences()
         if dataset.is_benchmark and pool and not dataset.is_larger:
             report.problems += novelty_problems(dataset, self._recipe.split or NO_SPLIT, pool)
@@ -222,6 +227,9 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
         ):
             yield f"\n{title}: {len(found)}"
             yield from (f"  {overlap}" for overlap in found[:_OVERLAPS_SHOWN])
+    for name in summary["matched"] if report.hardness else ():
+        means = (f"{part} {each[name]:.2f}" for part, each in report.hardness.items())
+        yield f"\nMean {name}: {', '.join(means)}"
     if needs := report.identification:
         shares = ", ".join(f"{m}: {share:.0%}" for m, share in needs.identified.items())
         spread = f"{median_low(needs.examples)} in the median, at most {max(needs.examples)}"

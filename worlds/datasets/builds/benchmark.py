@@ -8,8 +8,9 @@ from pathlib import Path
 
 from gw.compiler.digging import Digger
 from gw.compiler.digging.parallel import cores
-from gw.compiler.support.jobs import derive_seed
+from gw.compiler.support.jobs import JobError, derive_seed
 from gw.compiler.world import World
+from gw.worlds.datasets.builds.matching import Hardness
 from gw.worlds.datasets.builds.partners import Matchmaker
 from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, stock_of
 from gw.worlds.datasets.builds.screening import Screen
@@ -18,7 +19,7 @@ from gw.worlds.datasets.builds.twin_filling import TwinFiller
 from gw.worlds.datasets.builds.twin_search import TwinSearch
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.store.manifest import STAGING, Plan, Recipe, WorldRecord
+from gw.worlds.datasets.store.manifest import STAGING, Plan, Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION
@@ -43,9 +44,11 @@ def write_benchmark(
         world = family.with_rules(names)
         return Digger(world, engine=work.engine, uniform=uniform, deadline=work.deadline)
 
+    hardness = Hardness(recipe, lambda names: digger(names, False))
     search = TwinSearch(
         lambda names: digger(names, False),
         lambda names: digger(names, recipe.uniform),
+        hardness,
         derive_seed(recipe.seed, recipe.draw),
     )
 
@@ -55,11 +58,7 @@ def write_benchmark(
             family, recipe, lambda w: digger(w, False), notes, work.engine, cores(work.jobs)
         )
         with closing(screen):
-            if recipe.twins:
-                worlds, left_out, replaced = Matchmaker(search, screen, recipe).cast(choose)
-            else:
-                (worlds, left_out), replaced = choose(screen, lambda worlds, *_: worlds), {}
-        reasons = dict(left_out)
+            worlds, reasons, replaced = _cast(recipe, screen, search, choose)
         if recipe.strict and not recipe.tests_of and not _validation_rows(recipe, worlds):
             reasons["validation"] = f"it needs {LEAST_VALIDATION} puzzles, and training has fewer"
         return Plan(
@@ -68,6 +67,7 @@ def write_benchmark(
             left_out=reasons,
             replaced=replaced,
             unused={} if recipe.tests_of else screen.unused(world.rules for world in worlds),
+            matched=hardness.targets(),
             sources=sources_of(family),
             worlds=tuple(worlds),
         )
@@ -84,11 +84,38 @@ def write_benchmark(
             train_side = recipe.strict and worlds[index].role == "train"
             staging.add_stock(index, stock_of(digger_at(index), seed, _STOCK, train_side))
         filler = (
-            TwinFiller(staging, search, work) if recipe.twins else Filler(staging, digger_at, work)
+            TwinFiller(staging, search, work)
+            if recipe.twins
+            else Filler(staging, digger_at, work, hardness)
         )
         filler.fill(list(_streams(recipe, worlds)))
 
     return write_dataset(output, family, recipe, make_plan, fill, work.force)
+
+
+def _cast(
+    recipe: Recipe, screen: Screen, search: TwinSearch, choose: Callable[[Screen, Sift], Choice]
+) -> tuple[Sequence[WorldRecord], dict[PartName, str], dict[Role, int]]:
+    """Worlds that have the kind of puzzle asked for, why a level has none, and how many did not."""
+    hardness, matchmaker = search.hardness, Matchmaker(search, screen, recipe)
+    replaced = matchmaker.replaced if recipe.twins else hardness.replaced
+    lack = "no twins with the partners tried" if recipe.twins else "too few puzzles"
+    lack += f", at {hardness}" if hardness.limits else ""
+    try:
+        if recipe.twins:
+            chosen, left_out = choose(screen, matchmaker.sift)
+            chosen = matchmaker.with_partners(chosen)
+        else:
+            chosen, left_out = choose(screen, lambda w, role, _: hardness.sift(screen, w, role))
+    except JobError as error:
+        if type(error) is not JobError or not (count := replaced().get("train")):
+            raise
+        raise JobError(f"{count:,} worlds had {lack}, so {error}") from None
+    reasons, roles = dict(left_out), {world.role for world in chosen}
+    for role, count in replaced().items():
+        if role not in roles:
+            reasons[role] = f"its {count:,} worlds had {lack}"
+    return chosen, reasons, replaced()
 
 
 def _validation_rows(recipe: Recipe, worlds: Sequence[WorldRecord]) -> int:

@@ -22,6 +22,7 @@ from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen, default_min_grids
 from gw.worlds.datasets.builds.selection import Choice, Selection, Sift
 from gw.worlds.datasets.dataset import Dataset
+from gw.worlds.datasets.store.hardness import MOST_COMPLETIONS
 from gw.worlds.datasets.store.manifest import Recipe
 from gw.worlds.datasets.store.splits import load_split
 from gw.worlds.datasets.store.staging import read_journal
@@ -47,6 +48,8 @@ def build_dataset(
     minimal: bool = False,
     difficulty: Word | None = None,
     twins: bool = False,
+    guesses: Blanks | None = None,
+    completions: Blanks | None = None,
     min_grids: int | None = None,
     strict: bool = True,
     uniform: bool = False,
@@ -62,6 +65,7 @@ def build_dataset(
     By default there are 500, or as many as a smaller family can spare from its test levels.
     `strict=False` is the paper's protocol, which lets training and the tests share grids.
     With `twins`, each puzzle stands in two worlds of its part, with another solution in each.
+    `guesses`, and `completions` under the base, bound each puzzle, and match the levels' means.
     If `output` holds the same benchmark, finished or not, it is opened or resumed.
     """
     base = family if isinstance(family, World) else load(family)
@@ -97,6 +101,8 @@ def build_dataset(
         minimal=minimal,
         difficulty=difficulty,
         twins=twins,
+        guesses=_range_of("guesses", guesses, 0, base.board.size),
+        completions=_range_of("completions", completions, 1, MOST_COMPLETIONS),
         min_grids=default_min_grids(base.board) if min_grids is None else min_grids,
         uniform=uniform,
         strict=strict,
@@ -159,12 +165,25 @@ def dig_dataset(
     return write_dug(lone, Path(output), recipe, work)
 
 
+def _ends(span: Blanks) -> tuple[int, int]:
+    if isinstance(span, range):
+        return span.start, span.stop - 1
+    return (span, span) if isinstance(span, int) else span
+
+
+def _range_of(name: str, span: Blanks | None, least: int, most: int) -> tuple[int, int] | None:
+    if span is None:
+        return None
+    low, high = _ends(span)
+    if not least <= low <= min(high, most) or (name == "completions" and high > most):
+        raise bad_input(f"{low}..{high} is no range of {name}, which go from {least} to {most:,}")
+    return low, min(high, most)
+
+
 def _limits(blanks: Blanks | None, board: Board) -> tuple[int, int] | None:
     if blanks is None:
         return None
-    if isinstance(blanks, range):
-        blanks = blanks.start, blanks.stop - 1
-    low, high = (blanks, blanks) if isinstance(blanks, int) else blanks
+    low, high = _ends(blanks)
     cells = board.size - len(board.holes)
     if not 0 <= low <= high or low > cells:
         raise bad_input(f"{low}..{high} is no range of blanks on a grid of {cells} cells")

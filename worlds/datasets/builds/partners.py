@@ -1,18 +1,19 @@
 """Choosing whom each world has its twins with. Many pairs of worlds have none."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeAlias
 
+import numpy as np
+
 from gw.compiler.support.jobs import JobError
 from gw.worlds.datasets.builds.screening import Screen
-from gw.worlds.datasets.builds.selection import Choice, Needs, Sift
+from gw.worlds.datasets.builds.selection import Needs
 from gw.worlds.datasets.builds.twin_search import Candidate, TwinSearch, joined
 from gw.worlds.datasets.store.fingerprints import fingerprints
 from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination, name_of
-from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import side_of_part
 
 _Key: TypeAlias = tuple[Role, Combination]
@@ -21,11 +22,6 @@ _TRIAL_ROUNDS, _TRIAL_TWINS = 2, 12
 _WAITING = 8  # A world is replaced once this many later ones are also without a partner.
 _PATIENCE = 60  # Worlds in a row that find no partner, before a part gives up.
 _HOSTS = 100
-_LACK = {
-    "L1": "have twins",
-    "L2": "have twins that need a new pair",
-    "L3": "have twins that need two different held-out rules",
-}
 
 
 class Matchmaker:
@@ -35,25 +31,9 @@ class Matchmaker:
         self._search, self._screen, self._recipe = search, screen, recipe
         self._candidates: dict[_Key, Candidate] = {}
         self._partner: dict[_Key, list[_Key]] = {}
+        self._placed: set[_Key] = set()
 
-    def cast(
-        self, choose: Callable[[Screen, Sift], Choice]
-    ) -> tuple[Sequence[WorldRecord], Mapping[PartName, str], dict[Role, int]]:
-        """The worlds with their partners, why a level has none, and how many were replaced."""
-        try:
-            chosen, left_out = choose(self._screen, self._sift)
-        except JobError as error:
-            if type(error) is not JobError or not (lonely := self._replaced([]).get("train")):
-                raise
-            cause = f"{lonely:,} worlds had no twins with the partners tried (--blanks, --twins)."
-            raise JobError(f"{cause} {error}") from None
-        worlds = self._with_partners(chosen)
-        replaced, reasons = self._replaced(worlds), dict(left_out)
-        for role in replaced.keys() - {world.role for world in worlds}:
-            reasons[role] = f"no two of its {replaced[role]:,} worlds that were tried {_LACK[role]}"
-        return worlds, reasons, replaced
-
-    def _sift(
+    def sift(
         self, worlds: Iterable[Combination], role: Role, needs: Needs
     ) -> Iterator[Combination]:
         """The worlds that find a partner, couple by couple."""
@@ -80,7 +60,7 @@ class Matchmaker:
             if any(self._suit(host, world, role) for host in matched[:_HOSTS]):
                 yield world.rules
 
-    def _with_partners(self, worlds: Sequence[WorldRecord]) -> list[WorldRecord]:
+    def with_partners(self, worlds: Sequence[WorldRecord]) -> list[WorldRecord]:
         """The chosen worlds, with their partners. A test world that has none is left out."""
         keys = [(world.role, world.rules) for world in worlds]
         chosen = set(keys)
@@ -97,6 +77,7 @@ class Matchmaker:
                     " ask for an even number of --worlds, or for more"
                 )
         places = {key: place for place, key in enumerate(filter(partners.get, keys))}
+        self._placed = set(places)
         return [
             world.model_copy(
                 update={
@@ -108,9 +89,9 @@ class Matchmaker:
             if key in places
         ]
 
-    def _replaced(self, worlds: Sequence[WorldRecord]) -> dict[Role, int]:
+    def replaced(self) -> dict[Role, int]:
         """How many worlds of each role were tried, and found no partner."""
-        placed = {(world.role, world.rules) for world in worlds} | self._partner.keys()
+        placed = self._placed | self._partner.keys()
         return dict(Counter(key[0] for key in self._candidates if key not in placed))
 
     def _hosts(self, key: _Key, partners: dict[_Key, list[_Key]]) -> list[_Key]:
@@ -132,9 +113,11 @@ class Matchmaker:
             return False
         side = side_of_part(role) if self._recipe.strict else None
         wanted = self._recipe.puzzles if role == "train" else self._recipe.test_puzzles
-        found = []
-        for twins in islice(self._search.rounds(*sorted((one, other)), side), _TRIAL_ROUNDS):
+        found, (one, other) = [], sorted((one, other))
+        for twins in islice(self._search.rounds(one, other, side), _TRIAL_ROUNDS):
             found.append(twins)
             if len(set(fingerprints(joined(found).puzzles))) >= min(wanted, _TRIAL_TWINS):
+                values = self._search.measure(one, other, joined(found))
+                self._search.hardness.note(role, np.concatenate(list(values.swapaxes(0, 1))))
                 return True
         return False

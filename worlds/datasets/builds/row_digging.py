@@ -19,6 +19,7 @@ from gw.compiler.digging import Digger, Dug, SymmetryName
 from gw.compiler.digging.parallel import cores, in_batches
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.support.jobs import NEVER, Deadline, JobError, Progress, no_progress
+from gw.worlds.datasets.builds.matching import Balance, Hardness
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import (
     Fingerprints,
@@ -40,6 +41,7 @@ from gw.worlds.datasets.store.staging import Staging
 
 # A stream ends early after this many puzzles in a row that no part could take.
 _FRUITLESS_DIGS = 1_024
+_FRUITLESS_DIGS_IN_A_RANGE = 1 << 16  # Few may be as hard as is asked for.
 # A test world has no use for most grids. Past this size, it is cheaper not to carve them at all.
 _QUICK_CELLS = 64
 _HEAD_START_SECONDS, _HEAD_START_DIGS = 1.0, 1 << 15
@@ -69,12 +71,13 @@ class _Place:
     """How far a stream has been dealt. `fruitful` is just past the last puzzle that was kept."""
 
     missing: dict[PartName, int]
+    patience: int
     dug: int = 0
     fruitful: int = 0
 
     @property
     def is_done(self) -> bool:
-        return not any(self.missing.values()) or self.dug - self.fruitful >= _FRUITLESS_DIGS
+        return not any(self.missing.values()) or self.dug - self.fruitful >= self.patience
 
 
 def blank_range(limits: tuple[int, int] | None) -> range | None:
@@ -99,8 +102,15 @@ class Filler:
     Otherwise the held-out streams must come first, and `train` passes over their puzzles.
     """
 
-    def __init__(self, staging: Staging, diggers: Callable[[int], Digger], work: Work) -> None:
+    def __init__(
+        self,
+        staging: Staging,
+        diggers: Callable[[int], Digger],
+        work: Work,
+        hardness: Hardness | None = None,
+    ) -> None:
         self._staging, self._diggers, self._work = staging, diggers, work
+        self._hardness, self._balance = hardness if staging.plan.matched else None, Balance(staging)
         self._recipe = staging.plan.recipe
         self._taken, self._held_out_grids = FingerprintSet(), FingerprintSet()
         for part in PARTS:
@@ -114,12 +124,13 @@ class Filler:
         planned: Counter[PartName] = Counter()
         for stream in streams:
             planned.update(stream.rows)
-        places = [_Place(dict(stream.rows)) for stream in streams]
+        patience = _FRUITLESS_DIGS_IN_A_RANGE if self._hardness else _FRUITLESS_DIGS
+        places = [_Place(dict(stream.rows), patience) for stream in streams]
         bookmark = self._staging.bookmark
         first = bookmark.get("stream", 0)
         if bookmark:
             missing = {part: bookmark[part] for part in streams[first].rows}
-            places[first] = _Place(missing, bookmark["dug"], bookmark["fruitful"])
+            places[first] = _Place(missing, patience, bookmark["dug"], bookmark["fruitful"])
         with closing(self._head_starts(streams[first:], places[first:])) as heads:
             for number, head in enumerate(heads, first):
                 stream, place = streams[number], places[number]
@@ -129,6 +140,7 @@ class Filler:
                         written = sum(map(self._staging.rows, PARTS))
                         self._work.progress(written, planned.total(), "digging")
                 self._refuse_empty(stream, place)
+        self._balance.refuse_mismatch()
         account(self._staging, planned)
 
     def _head_starts(
@@ -169,7 +181,10 @@ class Filler:
             rows / (share_of(side_of_part(part)) if several else 1)
             for part, rows in place.missing.items()
         )
-        return range(place.dug, place.dug + ceil(need + sqrt(need)) + place.dug - place.fruitful)
+        extra = place.dug // 4 if self._hardness else 0
+        return range(
+            place.dug, place.dug + ceil(need + sqrt(need)) + extra + place.dug - place.fruitful
+        )
 
     def _dig(self, stream: Stream, indexes: range, jobs: int | None) -> Iterator[Dug]:
         world, digger = self._staging.plan.worlds[stream.world], self._diggers(stream.world)
@@ -190,10 +205,15 @@ class Filler:
 
     def _write(self, number: int, stream: Stream, place: _Place, dug: Dug) -> None:
         hashes = fingerprints(dug.puzzles)
-        dealt = self._deal(dug, hashes, place)
+        values = np.zeros((len(hashes), 1, 0), np.int64)
+        if self._hardness:
+            values = self._hardness.of(self._staging.plan.worlds[stream.world].rules, *dug)[:, None]
+        if not place.dug:
+            self._balance.restart()
+        dealt = self._deal(dug, hashes, values, place)
         # The stream ends at its first long gap, wherever in a batch that falls.
         starts = np.sort(np.concatenate([[place.fruitful - place.dug - 1], *dealt.values()])) + 1
-        gaps = np.flatnonzero(np.diff(starts) > _FRUITLESS_DIGS)
+        gaps = np.flatnonzero(np.diff(starts) > place.patience)
         end = int(starts[gaps[0] if gaps.size else -1])
         dealt = {part: rows[rows < end] for part, rows in dealt.items()}
         place.fruitful = place.dug + end
@@ -201,24 +221,36 @@ class Filler:
         for part, rows in dealt.items():
             place.missing[part] -= len(rows)
             self._remember(part, hashes[rows])
+            self._balance.count(part, values[rows])
         bookmark = {"stream": number, "dug": place.dug, "fruitful": place.fruitful}
-        bookmark.update(place.missing.items())
+        bookmark.update([*place.missing.items(), *self._balance.state.items()])
         columns = {part: [column[rows] for column in dug] for part, rows in dealt.items()}
         self._staging.add(stream.world, columns, bookmark)
 
-    def _deal(self, dug: Dug, hashes: Fingerprints, place: _Place) -> dict[PartName, Integers]:
+    def _deal(
+        self, dug: Dug, hashes: Fingerprints, values: Integers, place: _Place
+    ) -> dict[PartName, Integers]:
         """The rows of the batch that each part takes."""
         new = ~self._taken.holds(hashes)
+
+        def take(part: PartName, fit: NDArray[np.bool_]) -> Integers:
+            rows = np.flatnonzero(
+                fit & self._hardness.within(values[:, 0]) if self._hardness else fit
+            )
+            distinct = hashes[rows] if self._recipe.strict else None
+            return rows[self._balance.pick(part, values[rows], place.missing[part], distinct)]
+
         if not self._recipe.strict:
-            return {p: np.flatnonzero(new | (p != "train"))[:n] for p, n in place.missing.items()}
-        new &= first_occurrences(hashes)
+            return {part: take(part, new | (part != "train")) for part in place.missing}
+        if not self._hardness:  # There, a puzzle that was passed over may be taken later.
+            new &= first_occurrences(hashes)
         sides, dealt = sides_of(dug.solutions), {}
         for part in sorted(place.missing, key=side_of_part, reverse=True):
             fits: NDArray[np.bool_] = sides == side_of_part(part)
             if part == "train" and self._recipe.kind == "dug":
                 # With no other world to mind, a grid that the full parts left over can be trained.
                 fits |= ~self._held_out_grids.holds(fingerprints(dug.solutions))
-            dealt[part] = np.flatnonzero(new & fits)[: place.missing[part]]
+            dealt[part] = take(part, new & fits)
             self._remember_grids(part, dug.solutions[dealt[part]])
         return dealt
 

@@ -12,10 +12,11 @@ from gw.compiler.queries.inferring import pool_of
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import Pool, Rule, World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.builds.benchmark import Choice, write_benchmark
+from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.combinations import shuffled_combinations
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen, default_blanks
+from gw.worlds.datasets.builds.selection import Choice
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination, Experience

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gw.compiler.support.jobs import JobError
+from gw.worlds.datasets.builds.matching import Balance
 from gw.worlds.datasets.builds.row_digging import Stream, Work, account
 from gw.worlds.datasets.builds.twin_search import Candidate, Twins, TwinSearch, joined
 from gw.worlds.datasets.store.arrays import Integers
@@ -25,6 +26,7 @@ class TwinFiller:
     def __init__(self, staging: Staging, search: TwinSearch, work: Work) -> None:
         self._staging, self._search, self._work = staging, search, work
         self._worlds = staging.plan.worlds
+        self._balance = Balance(staging)
         self._taken = FingerprintSet()
         for part in PARTS:
             for puzzles in staging.blocks(part, "puzzles"):
@@ -43,7 +45,8 @@ class TwinFiller:
         first = self._staging.bookmark.get("circles", 0)
         for number, circle in enumerate(circles[first:], first + 1):
             parts = {part: self._rows(circle, part, n) for part, n in wanted[circle[0]].items()}
-            self._staging.add_rows(parts, {"circles": number})
+            self._staging.add_rows(parts, {"circles": number, **self._balance.state})
+        self._balance.refuse_mismatch()
         account(self._staging, planned)
 
     def _circles(self, order: list[int]) -> Iterator[list[int]]:
@@ -79,12 +82,17 @@ class TwinFiller:
         one, other = (self._candidate(index) for index in couple)
         side = side_of_part(part) if self._staging.plan.recipe.strict else None
         found, counts = [], []
-        for twins in self._search.rounds(*sorted((one, other)), side):
+        ends = sorted((one, other))
+        self._balance.restart()
+        for twins in self._search.rounds(ends[0], ends[1], side):
             self._work.deadline.check()
             hashes = fingerprints(twins.puzzles)
             rows = np.flatnonzero(~self._taken.holds(hashes))
             counts.append(len(rows))
-            rows = rows[:missing]
+            values = self._search.measure(ends[0], ends[1], twins.take(rows))
+            picks = self._balance.pick(part, values, missing)
+            self._balance.count(part, values[picks])
+            rows = rows[picks]
             self._taken.add(hashes[rows])
             found.append(twins.take(rows))
             self._work.progress(sum(map(self._staging.rows, PARTS)), self._total, "finding twins")

@@ -16,6 +16,7 @@ from gw.compiler.digging import Digger
 from gw.compiler.grid import BLANK
 from gw.compiler.support.draws import Keys, draw
 from gw.compiler.support.jobs import derive_seed
+from gw.worlds.datasets.builds.matching import Hardness
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
 from gw.worlds.datasets.store.novelty import Combination, without
@@ -59,8 +60,10 @@ class TwinSearch:
         self,
         solver: Callable[[Combination], Digger],
         sampler: Callable[[Combination], Digger],
+        hardness: Hardness,
         seed: int,
     ) -> None:
+        self.hardness = hardness
         self._solver, self._sampler, self._seed = solver, sampler, seed
         self._sample = lru_cache(_SAMPLES_KEPT)(self._draw)
 
@@ -89,7 +92,16 @@ class TwinSearch:
                 ends = (grids[found], near[found])[:: -1 if turn else 1]
                 steered = self._refine(couple, _common(*ends), low, high, used, key)
                 twins = joined([twins, steered])
-            yield twins.take(first_occurrences(fingerprints(twins.puzzles)))
+            twins = twins.take(first_occurrences(fingerprints(twins.puzzles)))
+            values = self.measure(one, other, twins)
+            yield twins.take(
+                self.hardness.within(values[:, 0]) & self.hardness.within(values[:, 1])
+            )
+
+    def measure(self, one: Candidate, other: Candidate, twins: Twins) -> Integers:
+        """How hard each twin is, shaped (pairs, 2, measures)."""
+        ends = (one, twins.first), (other, twins.second)
+        return np.stack([self.hardness.of(w.rules, twins.puzzles, grids) for w, grids in ends], 1)
 
     def _draw(self, rules: Combination, number: int) -> tuple[Integers, Integers]:
         seed = derive_seed(self._seed, "twins", *rules)
@@ -101,12 +113,14 @@ class TwinSearch:
         return len(_distinct(self._sample(world.rules, 0)[0])) > 0.9 * _SAMPLE
 
     def _grids(self, world: Candidate, other: Candidate, side: int | None, number: int) -> Integers:
-        """A round's grids. Every side gets about as many, so that its twins are like the others'."""
+        """A round's grids. Every side gets about as many, so that all have like twins."""
         rounds = round((1 if side is None else share_of(side)) / share_of(TEST))
         grids, sides = self._sample(world.rules, number // rounds)
-        grids = _distinct((grids if side is None else grids[sides == side])[number % rounds :: rounds])
+        grids = _distinct(
+            (grids if side is None else grids[sides == side])[number % rounds :: rounds]
+        )
         # A grid of both worlds would solve the givens in both.
-        return grids[self._solver(other.rules).solve(grids, 1)[0] == 0]
+        return grids.compress(self._solver(other.rules).solve(grids, 1)[0] == 0, axis=0)
 
     def _steer(self, grids: Integers, world: Candidate, key: int) -> Integers:
         """A grid of the world near each of these, or a blank one. Large boards need this.

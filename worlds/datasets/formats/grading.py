@@ -89,7 +89,7 @@ def pair_scores(
     for first, second in pairs.tolist():
         attempts = list(zip(answers.get(first, ()), answers.get(second, ()), strict=False))
         if attempts or not subset:
-            right = tuple(map(tuple, part.solutions[[first, second]].tolist()))
+            right = tuple(part.solutions[first].tolist()), tuple(part.solutions[second].tolist())
             scores[first, second] = attempts.count(right) / max(len(attempts), 1)
     return scores
 

@@ -78,6 +78,8 @@ class Recipe(Record):
     minimal: bool = False
     difficulty: Word | None = None
     twins: bool = False
+    guesses: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    completions: tuple[PositiveInt, PositiveInt] | None = None
     min_grids: PositiveInt = 1
     symmetry: str = "none"
     uniform: bool = False
@@ -96,6 +98,7 @@ class Plan(Record):
     dropped: dict[str, int] = {}
     replaced: dict[Role, int] = {}  # Worlds that could not give the puzzles asked for.
     unused: dict[str, str] = {}  # The pool rules that no world holds, with the reason.
+    matched: dict[str, float] = {}  # The mean `guesses` or `completions` that every part aims at.
     sources: Sources
     worlds: tuple[WorldRecord, ...]
 

@@ -42,6 +42,9 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
         "minimal": recipe.minimal,
         "difficulty": recipe.difficulty,
         "twins": recipe.twins,
+        "guesses": recipe.guesses and list(recipe.guesses),
+        "completions": recipe.completions and list(recipe.completions),
+        "matched": dataset._manifest.matched,
         "blanks": [int(ranges.min()), int(ranges.max())] if len(ranges) else None,
         "worlds": len(worlds),
         "puzzles": sum(map(len, dataset.parts.values())),
@@ -102,8 +105,10 @@ def summary_text(fields: dict[str, Any]) -> str:
         lines += wrap(text, _WIDTH, subsequent_indent="  ", break_long_words=False)
     lines += [f"{level} is left out: {reason}" for level, reason in fields["left_out"].items()]
     lines += [f"{rows:,} puzzles fewer: {reason}" for reason, rows in fields["dropped"].items()]
+    for name, mean in fields["matched"].items():
+        lines.append("{}..{} ".format(*fields[name]) + f"{name}, matched at a mean of {mean:.2f}")
     if replaced := [f"{count:,} in {role}" for role, count in fields["replaced"].items()]:
-        lines.append(f"worlds replaced for want of twins: {', '.join(replaced)}")
+        lines.append(f"worlds replaced for want of such puzzles: {', '.join(replaced)}")
     sampling = [f"{label} in {count:,}" for label, count in sorted(fields["sampling"].items())]
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
     if fields["seed"] is not None:

@@ -14,5 +14,5 @@ def twin_rows(puzzles: Integers) -> Integers:
     hashes = fingerprints(puzzles)
     order = np.argsort(hashes, kind="stable")
     _, starts, counts = np.unique(hashes[order], return_index=True, return_counts=True)
-    pairs = order[starts[counts == 2, None] + np.arange(2)]
+    pairs: Integers = order[starts[counts == 2, None] + np.arange(2)]
     return pairs[np.argsort(pairs[:, 0])]
