@@ -178,6 +178,12 @@ class Digger:
             raise bad_input(f"a limit is a number from 1 up, not {limit}")
         return self._worker.solve(self._checked(puzzles), limit, self._deadline)
 
+    def counts(self, puzzles: ArrayLike, limit: int = 2) -> Counts:
+        """The numbers of `solve`, with no search in a world whose few grids have been listed."""
+        if self._chosen and self._chosen.few:
+            return self._chosen.few.counts(self._checked(puzzles)).clip(max=limit)
+        return self.solve(puzzles, limit)[0]
+
     def singles(self, puzzles: ArrayLike) -> Grids:
         """Each puzzle as far as naked and hidden singles fill it, or unchanged if they clash."""
         return self._worker.singles(self._checked(puzzles), self._deadline)

@@ -20,6 +20,15 @@ class FewGrids:
         padded = np.pad(holds, ((0, 0), (0, 0), (0, -len(listing) % 64)))
         self._holders = np.ascontiguousarray(np.packbits(padded, axis=2)).view(np.uint64)
 
+    def counts(self, puzzles: Grids) -> Counts:
+        """How many of the grids complete each puzzle."""
+        every = np.bitwise_or.reduce(self._holders[0])
+        left = np.tile(every, (len(puzzles), 1))
+        for holders, symbols in zip(self._holders, puzzles.T, strict=True):
+            left &= np.vstack([holders, every]).take(symbols, axis=0)  # A blank takes the last.
+        counts: Counts = np.unpackbits(left.view(np.uint8), axis=1).sum(axis=1, dtype=np.int64)
+        return counts
+
     def carve(self, keys: Keys, grids: Grids, targets: Counts, orbits: Orbits) -> Grids:
         """As `Stepwise.carve`. An orbit can go if the other givens still leave one grid."""
         if not orbits:

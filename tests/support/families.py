@@ -46,6 +46,11 @@ def small_dataset(folder, **settings):
     return build_dataset(small_family(), folder, **{**SMALL_SIZES, **settings})
 
 
+def twin_dataset(parent):
+    """Built once in this folder, and opened after that."""
+    return small_dataset(parent / "twins", twins=True, worlds=21, test_puzzles=20)
+
+
 @cache
 def latin_squares():
     """All 576 of order 4, found without a solver."""

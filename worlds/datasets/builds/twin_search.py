@@ -120,7 +120,7 @@ class TwinSearch:
             (grids if side is None else grids[sides == side])[number % rounds :: rounds]
         )
         # A grid of both worlds would solve the givens in both.
-        return grids.compress(self._solver(other.rules).solve(grids, 1)[0] == 0, axis=0)
+        return grids.compress(self._solver(other.rules).counts(grids, 1) == 0, axis=0)
 
     def _steer(self, grids: Integers, world: Candidate, key: int) -> Integers:
         """A grid of the world near each of these, or a blank one. Large boards need this.
@@ -170,7 +170,7 @@ class TwinSearch:
     def _unique(self, couple: tuple[Candidate, Candidate], puzzles: Integers) -> _Mask:
         unique = np.ones(len(puzzles), np.bool_)
         for world in couple:
-            unique[unique] = self._solver(world.rules).solve(puzzles[unique])[0] == 1
+            unique[unique] = self._solver(world.rules).counts(puzzles[unique]) == 1
         return unique
 
     def _carve(

@@ -3,7 +3,9 @@ import pytest
 from families import completions, latin_squares
 
 from gw.compiler.evaluator import obeyed
-from gw.worlds.datasets import dig_dataset, open_dataset
+from gw.compiler.queries import ranking
+from gw.worlds.datasets import audit, dig_dataset, open_dataset
+from gw.worlds.datasets.audits import baselines, chances
 from gw.worlds.loading import loads
 
 
@@ -15,10 +17,8 @@ def test_the_guess_is_one_over_the_base_completions(small):
 
 
 def test_inference_scores_as_a_plain_reading_of_it(small, monkeypatch):
-    from gw.worlds.datasets.audits import baselines
-
     level, pool = small["L3"], small.family.pool.instances
-    examples = small.examples(level.worlds, level.solutions, 6, np.random.default_rng(0))
+    examples = small.examples(level.worlds, level.solutions, 8, np.random.default_rng(0))
     expected = []
     for puzzle, solution, shown in zip(level.puzzles, level.solutions, examples, strict=True):
         kept = [rule for rule in pool if obeyed(rule.constraints, shown[:2], 4).all()]
@@ -27,6 +27,43 @@ def test_inference_scores_as_a_plain_reading_of_it(small, monkeypatch):
         expected.append((rivals[merits == merits.max()] == solution).all(axis=1).mean())
     monkeypatch.setattr(type(small), "examples", lambda *_: examples)
     assert baselines.baselines_of(small, level).inferred == pytest.approx(np.mean(expected))
+
+
+def test_the_blind_solver_and_the_trained_rules_score_as_a_plain_reading_of_them(small):
+    level, pool = small["L3"], small.family.pool.instances
+    blind, trained, labels = [], [], []
+    for puzzle, solution, index in zip(level.puzzles, level.solutions, level.worlds, strict=True):
+        rivals, world = completions(latin_squares(), puzzle), small.worlds[index]
+        merits = sum(obeyed(rule.constraints, rivals, 4).astype(int) for rule in pool)
+        blind.append((rivals[merits == merits.max()] == solution).all(axis=1).mean())
+        known = small.family.with_rules([r for r in world.rules if r not in world.held_out])
+        trained.append(1 / obeyed(known.constraints, rivals, 4).sum())
+        labels.append(world.support)
+    scores = small.baselines()["L3"]
+    assert (scores.blind, scores.trained_rules) == pytest.approx((np.mean(blind), np.mean(trained)))
+    assert scores.bounds == () and set(scores.support) == set(labels)
+    for label, shares in scores.support.items():
+        assert shares["blind"] == pytest.approx(np.mean(blind, where=np.array(labels) == label))
+
+
+def test_the_search_scores_as_the_listing_does(small, monkeypatch):
+    kept = small.baselines()
+    monkeypatch.setattr(chances, "COMPLETIONS", 2)
+    for name, listed in kept.items():
+        searched = baselines.baselines_of(small, small[name])
+        assert searched.capped > 0 and set(searched.bounds) <= {"guess", "trained_rules"}
+        assert searched.blind == pytest.approx(listed.blind)
+        assert searched.inferred_by_examples == pytest.approx(listed.inferred_by_examples)
+
+
+def test_a_search_that_gives_up_leaves_a_marked_bound(small, copied, monkeypatch):
+    exact = small.baselines()["L1"].blind
+    monkeypatch.setattr(chances, "COMPLETIONS", 2)
+    monkeypatch.setattr(ranking, "_SLICES", 0)
+    report = audit(copied, sample=1)
+    scores = report.baselines["L1"]
+    assert "blind" in scores.bounds and scores.blind < exact
+    assert f"≥ {scores.blind:.1%}" in str(report)
 
 
 def test_too_many_completions_are_not_listed(tmp_path):
