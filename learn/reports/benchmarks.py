@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from gw.dsl.diagnostics import InputError
 from gw.learn.reports import published
@@ -17,10 +17,22 @@ from gw.learn.reports.measures import LEVELS, baseline
 from gw.learn.reports.tables import Row, Value
 from gw.learn.runs.scores import Evaluation, LevelScores
 from gw.worlds.datasets import Dataset, open_dataset
-from gw.worlds.datasets.audits.baselines import TITLES, Baselines, pair_bounds
+from gw.worlds.datasets.audits.baselines import Baselines, pair_bounds
 from gw.worlds.datasets.formats.graded import Graded
 
 Solved: TypeAlias = Condition[Evaluation]
+
+
+class _Floors(NamedTuple):
+    shares: Mapping[str, float | None]
+    bounds: tuple[str, ...]
+    puzzles: tuple[int, int]
+    twins: Mapping[str, float]
+    support: Mapping[str, Mapping[str, float]]
+
+    @classmethod
+    def of(cls, how: Baselines) -> "_Floors":
+        return cls(how.shares(), how.bounds, (how.puzzles, how.of), how.both_twins, how.support)
 
 
 @dataclass(frozen=True)
@@ -112,15 +124,13 @@ class Benchmark:
 
     @cached_property
     def baselines(self) -> list[Row]:
-        return self._baseline_rows(
-            {name: (how, how.shares()) for name, how in self._floors.items()}
-        )
+        return self._baseline_rows(self._floors)
 
     @cached_property
     def twin_baselines(self) -> list[Row]:
         return self._baseline_rows(
             {
-                name: (how.model_copy(update={"bounds": pair_bounds(how.bounds)}), how.both_twins)
+                name: how._replace(shares=how.twins, bounds=pair_bounds(how.bounds))
                 for name, how in self._floors.items()
             }
         )
@@ -138,39 +148,39 @@ class Benchmark:
             rows.append(self.row(condition, values))
         if not any(row.values for row in rows) or (how := self._floors.get("L3")) is None:
             return []
-        return rows + self._baseline_rows({k: (how, each) for k, each in how.support.items()})
+        return rows + self._baseline_rows(
+            {k: how._replace(shares=each) for k, each in how.support.items()}
+        )
 
     @cached_property
-    def _floors(self) -> dict[str, Baselines]:
-        """Of the dataset or, if it has gone, as they were stored, on the largest sample."""
+    def _floors(self) -> dict[str, _Floors]:
+        """As they were stored, for graded models on each level's largest sample."""
         if not self.conditions:
             kept = [item for graded in self.graded for item in graded.baselines.items()]
             largest = dict(sorted(kept, key=lambda item: item[1].puzzles))
-            return {name: largest[name] for name in self.levels if name in largest}
-        if self.dataset:
-            return self.dataset.baselines()
+            return {name: _Floors.of(largest[name]) for name in self.levels if name in largest}
+        levels = self.conditions[0].scores[0].levels
+        # A run of version 1 lacks the later floors, and does not say which are bounds.
+        if any(level.baseline_puzzles is None for level in levels.values()) and self.dataset:
+            return {name: _Floors.of(how) for name, how in self.dataset.baselines().items()}
         return {
-            name: Baselines.model_construct(
-                **dict.fromkeys(TITLES) | level.baselines,  # type: ignore[arg-type]
-                both_twins=level.twin_baselines,
-                support=level.support_baselines,
-                bounds=level.bounds,
-                puzzles=level.baseline_puzzles or level.available,
-                of=level.available,
+            name: _Floors(
+                level.baselines,
+                level.bounds,
+                (level.baseline_puzzles or level.available, level.available),
+                level.twin_baselines,
+                level.support_baselines,
             )
-            for name, level in self.conditions[0].scores[0].levels.items()
+            for name, level in levels.items()
         }
 
-    def _baseline_rows(
-        self, columns: Mapping[str, tuple[Baselines, Mapping[str, float | None]]]
-    ) -> list[Row]:
+    def _baseline_rows(self, columns: Mapping[str, _Floors]) -> list[Row]:
         rows = []
-        for name in TITLES:
+        for name in dict.fromkeys(name for floors in columns.values() for name in floors.shares):
             values: dict[str, Value | None] = dict.fromkeys(columns)
-            for key, (how, shares) in columns.items():
-                if value := Value.over_seeds([shares.get(name)]):
-                    sample = (how.puzzles, how.of)
-                    values[key] = replace(value, puzzles=sample, is_bound=name in how.bounds)
+            for key, how in columns.items():
+                if value := Value.over_seeds([how.shares.get(name)]):
+                    values[key] = replace(value, puzzles=how.puzzles, is_bound=name in how.bounds)
             if any(values.values()):
                 keys = self.keys | {"condition": name}
                 rows.append(Row(keys, values, baseline(name).title, is_baseline=True))

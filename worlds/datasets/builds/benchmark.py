@@ -115,6 +115,8 @@ def _cast(
     for role, count in replaced().items():
         if role not in roles:
             reasons[role] = f"its {count:,} worlds had {lack}"
+    if recipe.twins and "L3" in reasons and "L3" in replaced():
+        reasons["L3"] += ", and a partner must hold another held-out rule"
     return chosen, reasons, replaced()
 
 

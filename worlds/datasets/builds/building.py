@@ -81,12 +81,13 @@ def build_dataset(
     if twins and difficulty:
         hint = "a puzzle is not equally hard in its two worlds; leave out one of the two"
         raise bad_input("--twins cannot go with --difficulty", hint=hint)
+    if chosen_split.test_let and (twins or guesses is not None or completions is not None):
+        title = "--twins, --guesses and --completions cannot go with a split that has `test_let`"
+        raise bad_input(title, hint="leave them out, or take another split")
     if twins and 1 in (worlds, test_worlds):
         raise bad_input(
             "twins stand in two worlds, so --worlds and --test-worlds must be 2 or more"
         )
-    if twins and chosen_split.test_let:
-        raise bad_input("--twins cannot go with a split that has `test_let`")
     larger = enlarged(base, chosen_split) if chosen_split.test_let else None
     recipe = _recipe(
         kind="benchmark",

@@ -33,6 +33,7 @@ class Hardness(Gauge):
     def __init__(self, recipe: Recipe, diggers: Callable[[Combination], Digger]) -> None:
         super().__init__(recipe)
         self._diggers = diggers
+        self._is_dial = bool(recipe.split and recipe.split.most_exposed)
         self._pilots: defaultdict[Role, list[np.ndarray]] = defaultdict(list)
         self._refused: defaultdict[Role, set[Combination]] = defaultdict(set)
 
@@ -67,8 +68,10 @@ class Hardness(Gauge):
         self._pilots[role].append(values.mean(axis=0))
 
     def targets(self) -> dict[str, float]:
-        """The mean over the test levels, which are the same all along a dial."""
-        roles: list[Role] = [role for role in self._pilots if role != "train"] or [*self._pilots]
+        """The mean over the roles. Training changes along a dial, and the tests must not."""
+        roles: list[Role] = [
+            role for role in self._pilots if role != "train" or not self._is_dial
+        ] or [*self._pilots]
         means = np.mean([np.mean(self._pilots[role], axis=0) for role in roles] or [[]], axis=0)
         return dict(zip(self.limits, means.round(4).tolist(), strict=True))
 

@@ -31,6 +31,7 @@ class Matchmaker:
         self._search, self._screen, self._recipe = search, screen, recipe
         self._candidates: dict[_Key, Candidate] = {}
         self._partner: dict[_Key, list[_Key]] = {}
+        self._enough: dict[Role, int] = {}
         self._placed: set[_Key] = set()
 
     def sift(
@@ -39,7 +40,7 @@ class Matchmaker:
         """The worlds that find a partner, couple by couple."""
         waiting: list[Candidate] = []
         matched: list[Candidate] = []
-        failures = 0
+        failures, self._enough[role] = 0, _TRIAL_TWINS
         for names in worlds:
             blanks = self._screen.blanks(names)
             assert blanks
@@ -49,6 +50,8 @@ class Matchmaker:
                 waiting = [*waiting, world][-_WAITING:]
                 if (failures := failures + 1) > _PATIENCE:
                     return
+                if failures % _WAITING == 0:  # Fewer rows a world are better than no level.
+                    self._enough[role] = max(1, self._enough[role] // 3)
                 continue
             failures = 0
             waiting.remove(partner)
@@ -116,7 +119,7 @@ class Matchmaker:
         found, (one, other) = [], sorted((one, other))
         for twins in islice(self._search.rounds(one, other, side), _TRIAL_ROUNDS):
             found.append(twins)
-            if len(set(fingerprints(joined(found).puzzles))) >= min(wanted, _TRIAL_TWINS):
+            if len(set(fingerprints(joined(found).puzzles))) >= min(wanted, self._enough[role]):
                 values = self._search.measure(one, other, joined(found))
                 self._search.hardness.note(role, np.concatenate(list(values.swapaxes(0, 1))))
                 return True

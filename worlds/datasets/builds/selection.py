@@ -144,7 +144,8 @@ class Selection:
     def _drawn_hold_out(self) -> frozenset[str]:
         """`hold_out_share` of the pool. Most stay supported by the rest, where the pool allows."""
         share = self._split.hold_out_share
-        wanted = max(1, round(share * len(self._names))) if share else 0
+        least = 2 if self._recipe.twins else 1  # Twins in L3 hold different held-out rules.
+        wanted = max(least, round(share * len(self._names))) if share else 0
         rules = [rule for rule in self._pool.instances if rule.name not in self._groups.held_out]
         Random(self._seed("hold out")).shuffle(rules)
         support = Support(rules)

@@ -70,10 +70,10 @@ class TwinFiller:
                 pieces.append((twins.puzzles, solutions, np.full(len(solutions), index)))
         columns = [np.concatenate(column) for column in zip(*pieces, strict=True)]
         for index in set(circle).difference(columns[-1].tolist()):
-            if worlds[index].role == part:
+            if part == "train":
                 raise JobError(
-                    f"{name_of(worlds[index].rules)} has no twins for {part} that other worlds have"
-                    " not taken; ask for a smaller --test-puzzles or --puzzles, with --force"
+                    f"{name_of(worlds[index].rules)} has no twins for training that others have"
+                    " not taken; ask for a smaller --puzzles or a wider --blanks, with --force"
                 )
         order = np.argsort(columns[-1], kind="stable")
         return [column[order] for column in columns]

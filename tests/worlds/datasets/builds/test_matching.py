@@ -12,7 +12,7 @@ SIZES = {"worlds": 8, "puzzles": 20, "test_puzzles": 20}
 
 @pytest.mark.parametrize("twins", [False, True])
 def test_levels_have_the_same_mean_of_completions(twins, tmp_path):
-    dataset = small_dataset(tmp_path, completions=(2, 8), twins=twins, **SIZES)
+    dataset = small_dataset(tmp_path, completions=(2, 8), twins=twins, strict=not twins, **SIZES)
     means = {}
     for name in dataset.levels:
         counts = [len(completions(latin_squares(), puzzle)) for puzzle in dataset[name].puzzles]

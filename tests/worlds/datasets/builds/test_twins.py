@@ -81,14 +81,14 @@ def test_a_stopped_build_resumes_to_the_same_bytes(ask, tmp_path, monkeypatch):
 
 
 def test_a_world_without_twins_is_replaced_and_counted(tmp_path):
-    # Every grid of the idle rule's world is a grid of the base, and the other way round.
+    # The idle rule's world has every grid, so another world's solution is always its own too.
     source = SMALL_FAMILY.partition("pool")[0] + "rule Idle { distinct rows }\n"
-    source += "pool 1..1 { Idle, Odd(1), Odd(6), Odd(11), Less(1, 2), More(1, 2), Less(6, 7) }"
+    source += "pool 1..1 { Odd(1), Odd(6), Odd(11), Idle, Less(1, 2), More(1, 2), Less(6, 7) }"
     (split := tmp_path / "all.toml").write_text("hold_out = []")
     settings = {"twins": True, "split": split, "puzzles": 5, "strict": False}
-    dataset = build_dataset(loads(source), tmp_path / "six", worlds=6, **settings)
+    dataset = build_dataset(loads(source), tmp_path / "six", worlds=6, draw=1, **settings)
     assert ("Idle",) not in [world.rules for world in dataset.worlds]
-    assert sum(dataset.summary()["replaced"].values()) >= 1 and "worlds replaced" in str(dataset)
+    assert dataset.summary()["replaced"] == {"train": 1} and "worlds replaced" in str(dataset)
     with pytest.raises(JobError, match="1 worlds had no twins"):
         build_dataset(loads(source), tmp_path / "seven", worlds=7, **settings)
 
