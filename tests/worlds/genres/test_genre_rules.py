@@ -532,7 +532,7 @@ def tents(random):
         frozenset(p) for p in product(*(beside(tree) & {*cells} - {*trees} for tree in trees))
     }
     found = [s for s in pitches if len(s) == len(trees) and spaced(s) and len(s & {*line}) == n]
-    return cells, apply("Tents", trees) + apply("Pitched", n, line), found, holding("tent")
+    return cells, apply("Tents", trees) + apply("Pitched", n, line), found, holding(*STEPS)
 
 
 def maze(random):
@@ -569,6 +569,11 @@ def compare(genre, seed):
 def test_a_genre_has_just_the_solutions_of_its_rules(genre):
     solvable = (seed for seed in range(200) if compare(genre, seed))
     assert len([next(solvable) for _ in range(4)]) == 4
+
+
+def test_a_ring_of_tents_is_one_solution():
+    ring = loads("grid 3x3\nuse genres/tents\napply Tents([r1c2, r2c1, r2c3, r3c2])")
+    assert solve(ring).status == "unique"
 
 
 @pytest.mark.parametrize(

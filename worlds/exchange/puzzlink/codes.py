@@ -16,7 +16,9 @@ _LONGEST_TOKEN = 4
 
 
 def damaged(fault: str) -> InputError:
-    return bad_input(f"the link is damaged: {fault}", hint="copy it again, whole")
+    return bad_input(
+        f"the link is damaged: {fault}", hint="copy it again, whole; a last `.` is easily lost"
+    )
 
 
 class Body:
