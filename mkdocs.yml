@@ -16,11 +16,14 @@ nav:
       - language.md
       - rules.md
       - drawing.md
+      - genres.md
+      - new-genre.md
   - Puzzles:
       - puzzles.md
       - solving.md
       - digging.md
       - sharing.md
+      - puzzlink.md
   - Experiments:
       - datasets.md
       - training.md
@@ -29,6 +32,7 @@ nav:
       - language-models.md
   - Results:
       - speed.md
+      - results-pencil.md
       - results-datasets.md
       - results-recurrent.md
       - graph.md
