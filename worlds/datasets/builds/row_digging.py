@@ -20,6 +20,7 @@ from gw.compiler.digging.parallel import cores, in_batches
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.support.jobs import NEVER, Deadline, JobError, Progress, no_progress
 from gw.worlds.datasets.builds.matching import Balance, Hardness
+from gw.worlds.datasets.builds.reserve import Reserve
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import (
     Fingerprints,
@@ -44,6 +45,7 @@ _FRUITLESS_DIGS = 1_024
 _FRUITLESS_DIGS_IN_A_RANGE = 1 << 16  # Few may be as hard as is asked for.
 # A test world has no use for most grids. Past this size, it is cheaper not to carve them at all.
 _QUICK_CELLS = 64
+_TEST_WORLDS_PARTS: tuple[PartName, ...] = ("L1", "L2", "L3")
 _HEAD_START_SECONDS, _HEAD_START_DIGS = 1.0, 1 << 15
 
 
@@ -113,6 +115,8 @@ class Filler:
         self._hardness, self._balance = hardness if staging.plan.matched else None, Balance(staging)
         self._recipe = staging.plan.recipe
         self._taken, self._held_out_grids = FingerprintSet(), FingerprintSet()
+        self._reserve = Reserve()
+        self._reserved_for_training: bool | None = None
         for part in PARTS:
             for puzzles in staging.blocks(part, "puzzles"):
                 self._remember(part, fingerprints(puzzles))
@@ -134,6 +138,7 @@ class Filler:
         with closing(self._head_starts(streams[first:], places[first:])) as heads:
             for number, head in enumerate(heads, first):
                 stream, place = streams[number], places[number]
+                self._set_aside(streams, self._is_trained(stream))
                 with closing(self._batches(stream, place, head)) as batches:
                     while not place.is_done:
                         self._write(number, stream, place, next(batches))
@@ -142,6 +147,32 @@ class Filler:
                 self._refuse_empty(stream, place)
         self._balance.refuse_mismatch()
         account(self._staging, planned)
+
+    def _is_trained(self, stream: Stream) -> bool:
+        return self._staging.plan.worlds[stream.world].role == "train"
+
+    def _set_aside(self, streams: Sequence[Stream], for_training: bool) -> None:
+        """Once for the test worlds and once for training's, so that no test depends on those."""
+        if for_training == self._reserved_for_training or len(self._staging.plan.worlds) == 1:
+            return
+        tests = _TEST_WORLDS_PARTS if for_training else ()
+        taken = (fingerprints(p) for part in tests for p in self._staging.blocks(part, "puzzles"))
+        self._reserve, self._reserved_for_training = Reserve(taken), for_training
+        written = sum(map(self._staging.rows, PARTS))
+        planned = sum(sum(stream.rows.values()) for stream in streams)
+        for stream in streams:
+            role = self._staging.plan.worlds[stream.world].role
+            if role in stream.rows and self._is_trained(stream) == for_training:
+                self._work.progress(written, planned, "setting puzzles aside")
+                self._reserve.set_aside(stream.world, self._first_puzzles(stream, role))
+
+    def _first_puzzles(self, stream: Stream, part: PartName) -> Iterator[Fingerprints]:
+        start = 0
+        while start < _FRUITLESS_DIGS:
+            indexes = range(start, start := min(2 * start + 2, _FRUITLESS_DIGS))
+            for dug in self._dig(stream, indexes, 1):
+                fits = (sides_of(dug.solutions) == side_of_part(part)) | (not self._recipe.strict)
+                yield fingerprints(dug.puzzles[fits])
 
     def _head_starts(
         self, streams: Sequence[Stream], places: Sequence[_Place]
@@ -210,7 +241,7 @@ class Filler:
             values = self._hardness.of(self._staging.plan.worlds[stream.world].rules, *dug)[:, None]
         if not place.dug:
             self._balance.restart()
-        dealt = self._deal(dug, hashes, values, place)
+        dealt = self._deal(dug, hashes, values, place, stream.world)
         # The stream ends at its first long gap, wherever in a batch that falls.
         starts = np.sort(np.concatenate([[place.fruitful - place.dug - 1], *dealt.values()])) + 1
         gaps = np.flatnonzero(np.diff(starts) > place.patience)
@@ -228,7 +259,7 @@ class Filler:
         self._staging.add(stream.world, columns, bookmark)
 
     def _deal(
-        self, dug: Dug, hashes: Fingerprints, values: Integers, place: _Place
+        self, dug: Dug, hashes: Fingerprints, values: Integers, place: _Place, world: int
     ) -> dict[PartName, Integers]:
         """The rows of the batch that each part takes."""
         new = ~self._taken.holds(hashes)
@@ -241,7 +272,10 @@ class Filler:
             return rows[self._balance.pick(part, values[rows], place.missing[part], distinct)]
 
         if not self._recipe.strict:
-            return {part: take(part, new | (part != "train")) for part in place.missing}
+            # Only training needs puzzles that no held-out row has.
+            free = ~self._reserve.bars(hashes, None) | (not self._reserved_for_training)
+            return {part: take(part, new if part == "train" else free) for part in place.missing}
+        new &= ~self._reserve.bars(hashes, world)
         if not self._hardness:  # There, a puzzle that was passed over may be taken later.
             new &= first_occurrences(hashes)
         sides, dealt = sides_of(dug.solutions), {}

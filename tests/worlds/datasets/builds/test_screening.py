@@ -2,7 +2,7 @@ import pytest
 from families import SMALL_FAMILY, SMALL_SIZES, contents, small_dataset
 
 from gw.compiler.support.jobs import JobError
-from gw.worlds.datasets import build_dataset
+from gw.worlds.datasets import audit, build_dataset
 from gw.worlds.datasets.builds import screening
 from gw.worlds.datasets.builds.scouts import Scouts
 from gw.worlds.loading import loads
@@ -38,6 +38,18 @@ def test_a_build_names_the_rules_that_it_left_out(tmp_path):
     assert "rules left out, which no grid obeys: Never" in str(dataset)
 
 
-def test_worlds_that_share_their_givens_say_so(tmp_path):
+@pytest.mark.parametrize("strict", [True, False])
+def test_each_world_gets_a_puzzle_where_all_share_their_givens(tmp_path, strict):
+    dataset = build_dataset("registers", tmp_path, worlds=10, puzzles=5, strict=strict)
+    assert len(set(dataset["train"].worlds)) == 10 and audit(dataset, sample=None).ok
+
+
+def test_more_worlds_than_there_are_givens_say_so(tmp_path):
+    family = loads("""
+        grid 1x2
+        symbols 1..5
+        rule Affine(a, b) { require r1c2 - 1 == (a * r1c1 + b) % 5 }
+        pool 1 { for a in 1..4, b in 0..4 { Affine(a, b) } }
+    """)
     with pytest.raises(JobError, match="No givens may stand in two worlds"):
-        build_dataset("registers", tmp_path, worlds=10, puzzles=5)
+        build_dataset(family, tmp_path, worlds=12, puzzles=1)
