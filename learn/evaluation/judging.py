@@ -86,7 +86,7 @@ class Judge:
         if rule.name not in self._unrefuted:
             symbols = len(self._trained[0].board.symbols)
             verdicts = obeyed(rule.constraints, self._witnesses, symbols)
-            self._unrefuted[rule.name] = verdicts.reshape(-1, _WITNESSES).all(axis=1)
+            self._unrefuted[rule.name] = np.all(verdicts.reshape(-1, _WITNESSES), axis=1)
         return self._unrefuted[rule.name]
 
     def _holds(self, place: int, rule: Rule) -> bool:

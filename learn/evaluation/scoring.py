@@ -88,11 +88,14 @@ class Scorer:
                 progress(scored, total, f"scoring {name}")
             outcomes = {key: np.concatenate([c[key] for c in chunks]) for key in chunks[0]}
             levels[name] = self._summary(name, outcomes, baselines)
+        lacks_whole = bool(dataset.varied) and all(
+            w.rules != dataset.varied for w in dataset.worlds
+        )
         return Evaluation(
             model=self._config.model,
             setup=self._config.setup,
             levels=levels,
-            world=title_of(sources_of(dataset.family)),
+            world="parts of " * lacks_whole + title_of(sources_of(dataset.family)),
             whole=next(filter(self._is_whole_world, levels), None),
             chosen_on=None if exam.novelty else self._config.chosen_on,
             novelty=exam.novelty,

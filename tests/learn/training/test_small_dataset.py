@@ -40,6 +40,15 @@ def test_a_world_with_nothing_to_vary_says_so(gw):
     assert "latin has nothing to vary" in gw("train", "--world", "latin.gw", *TINY_GRAPH).stderr
 
 
+def test_a_whole_that_cannot_be_tested_is_not_named_as_the_test(gw):
+    rows = "1234341221434321"
+    pins = "\n".join(f"require r{at // 4 + 1}c{at % 4 + 1} == {s}" for at, s in enumerate(rows))
+    Path("mine.rule").write_text(f"rule Pins {{\n{pins}\n}}")
+    result = gw("train", "--world", "sudoku4", "--use", "mine.rule", "--rule", "Pins", *TINY_GRAPH)
+    assert "No test has them all" in result.stderr
+    assert "The test puzzles are of parts of sudoku4 + Pins" in result.stdout
+
+
 def test_a_family_gets_a_benchmark_inside_the_run(gw):
     Path("small.gw").write_text(FAMILY)
     gw("compile", "small.gw")
