@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from gw.compiler import Grid, dig, rate, solve
-from gw.worlds import load, loads, reward
+from gw.compiler.digging import aiming
+from gw.worlds import load, reward
 from gw.worlds.datasets import open_dataset
 
 PUZZLE, SOLUTION = "1...  .4.2 ..4. 4..1".replace(" ", ""), "1234341221434321"
@@ -47,8 +48,15 @@ def test_a_hint_that_strikes_leads_on_to_a_filled_cell_and_pencil_marks_are_kept
     assert first["symbol"] is None and found["then"][-1]["symbol"] is not None
     names = [f"r{row}c{col}" for row in range(1, 6) for col in range(1, 6)]
     left = "".join(str(n) for n in range(1, 6) if n not in first["struck"])
-    marked = " ".join(left if name == first["cell"] else "12345" for name in names)
-    assert hinted(gw, "futoshiki", marked)["step"] == found["then"][0]
+    for own, others in ((f"{left} ", "12345 "), (f"{{{left}}}", ".")):
+        marked = "".join(own if name == first["cell"] else others for name in names)
+        assert hinted(gw, "futoshiki", marked)["step"] == found["then"][0]
+
+
+def test_named_symbols_take_pencil_marks_in_braces(gw):
+    Path("row.gw").write_text("grid 1x3\nsymbols red, green, blue\ndistinct rows")
+    step = hinted(gw, "row.gw", "red {red, blue} .")["step"]
+    assert (step["cell"], step["symbol"]) in [("r1c2", "blue"), ("r1c3", "green")]
 
 
 @pytest.mark.parametrize(
@@ -56,7 +64,7 @@ def test_a_hint_that_strikes_leads_on_to_a_filled_cell_and_pencil_marks_are_kept
     [
         (["13.. .4.2 ..4. 4..1", "--givens", PUZZLE], "mistake", ["r1c2"]),
         (["2... .4.2 ..4. 4..1", "--givens", PUZZLE], "mistake", ["r1c1"]),
-        (["1{34}{23}4341221434321", "--givens", PUZZLE], "mistake", ["r1c2"]),
+        (["1{34}.. .4.2 ..4. 4..1", "--givens", PUZZLE], "mistake", ["r1c2"]),
         (["1..1 .... .... ...."], "mistake", ["r1c1", "r1c4"]),
         (["12.. ..3. .... ..4."], "none", ["r1c1", "r1c2", "r2c3"]),
         ([".2.4 .4.2 2143 4321"], "multiple", ["r1c1", "r1c3", "r2c1", "r2c3"]),
@@ -106,23 +114,24 @@ def test_dug_puzzles_have_the_difficulty_that_was_asked_for(gw, word):
 def test_a_difficulty_gives_the_same_puzzles_on_every_engine():
     world, asked = load("sudoku6"), {"seed": 2, "difficulty": "medium", "symmetry": "rotate180"}
     assert list(dig(world, 2, engine="sat", **asked)) == list(
-        dig(world, 2, engine="kernel", **asked)
+        dig(world, 2, engine="cpsat", **asked)
     )
 
 
-def test_givens_come_back_where_minimal_puzzles_are_too_hard():
-    world = loads(
-        "grid 6x6\nsymbols 1..6\ndistinct rows + cols\nforbid [a b] where abs(a - b) == 1"
-    )
-    for dug in dig(world, 3, seed=1, difficulty="easy", symmetry="rotate180", engine="kernel"):
-        assert rate(world, dug.puzzle, engine="sat").word == "easy"
-        blanks = [held < 0 for held in dug.puzzle.cells]
+@pytest.mark.parametrize("minimal", [False, True])
+def test_givens_come_back_to_a_puzzle_that_is_too_hard_unless_it_must_be_minimal(minimal, monkeypatch):
+    monkeypatch.setattr(aiming, "_MINIMAL_TRIES", 0)
+    world, asked = load("sudoku9"), {"difficulty": "easy", "symmetry": "rotate180", "minimal": minimal}
+    puzzles = [dug.puzzle for dug in dig(world, 3, seed=1, engine="sat", **asked)]
+    for puzzle in puzzles:
+        assert rate(world, puzzle, engine="sat").word == "easy"
+        blanks = [held < 0 for held in puzzle.cells]
         assert blanks == blanks[::-1]
-    assert has_spare_givens(world, dug.puzzle)
+    assert any(has_spare_givens(world, puzzle) for puzzle in puzzles) != minimal
 
 
 def test_an_unreachable_difficulty_is_an_error_and_gives_no_puzzle(gw):
-    result = gw("dig", "sudoku4", "--difficulty", "hard", "--engine", "kernel", status=1)
+    result = gw("dig", "sudoku4", "--difficulty", "hard", *SAT, status=1)
     assert not result.stdout and "no hard puzzle" in result.stderr and "easy" in result.stderr
     gw("dig", "sudoku4", "--difficulty", "tough", status=2)
 
@@ -139,8 +148,7 @@ def test_a_dataset_keeps_its_difficulty_and_exports_worked_solutions_of_train_al
         1,
         "-o",
         "data",
-        "--engine",
-        "kernel",
+        *SAT,
     )
     gw("audit", "data")
     data, world = open_dataset("data"), load("sudoku6")

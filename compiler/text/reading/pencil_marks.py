@@ -1,11 +1,43 @@
-"""Pencil marks in slots, as in the 729 characters of a 9x9 grid."""
+"""Pencil marks in slots, as in the 729 characters of a 9x9 grid, and in braces among blanks."""
 
+import re
+from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 
-from gw.compiler.grid import Cells
+from gw.compiler.grid import Cells, Grid
 from gw.compiler.text.reading.findings import Found, Misread
 from gw.compiler.text.reading.lines import misfit
 from gw.compiler.text.reading.notation import Notation, marked
+
+_BRACES = re.compile(r"\{([^{}\n]*)\}")
+
+
+def in_braces(
+    notation: Notation, text: str, read: Callable[[str], list[tuple[int, Grid]]]
+) -> list[tuple[int, Grid]] | None:
+    """Grids in which each pair of braces is one cell, or None if the text cannot be read so.
+
+    It is read with a blank for each pair, and with a symbol: where those differ, the marks go.
+    """
+    groups = [re.findall(r"[^\s,]+", inside) for inside in _BRACES.findall(text)]
+    words = [[w for word in g for w in ([word] if word in notation.codes else word)] for g in groups]
+    places = [{notation.codes.get(word, -1) for word in group} for group in words]
+    if not places or any(min(group, default=-1) < 0 for group in places):
+        return None
+    try:
+        blank, filled = (read(_BRACES.sub(by.replace('\\', r'\\'), text)) for by in (".", notation.names[0]))
+    except Misread:
+        return None
+    pairs = list(zip(blank, filled, strict=False))
+    cells = [[c for c, s in enumerate(a.cells) if s != b.cells[c]] for (_, a), (_, b) in pairs]
+    if len(blank) != len(filled) or sum(map(len, cells)) != len(places):
+        return None
+    masks = (sum(1 << place for place in group) for group in places)
+    return [
+        (line, replace(grid, marks=tuple(zip(own, masks, strict=False))))
+        for (line, grid), own in zip(blank, cells, strict=True)
+    ]
 
 
 def with_pencil_marks(notation: Notation, found: list[Found]) -> list[Found]:

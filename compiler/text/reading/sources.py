@@ -17,6 +17,7 @@ from gw.compiler.text.reading.formats import as_typed
 from gw.compiler.text.reading.layout import Layout
 from gw.compiler.text.reading.lines import read_line
 from gw.compiler.text.reading.notation import notation_of
+from gw.compiler.text.reading.pencil_marks import in_braces
 from gw.compiler.text.reading.records import cells_of, json_grids, json_values
 from gw.dsl.diagnostics import InputError, SourceFile, bad_input
 
@@ -43,7 +44,7 @@ def read_grids(
     """
     source = unwrapped(source)
     try:
-        found, remarks = _read(board, source.text, chars, solved)
+        found, remarks = _read_or_braced(board, source.text, chars, solved)
         for line, grid in found:
             if grid.marks and not marks:
                 title = "this puzzle has pencil marks, and only plain givens can be used here"
@@ -61,6 +62,18 @@ def read_grids(
         for text in remarks.texts(source.name):
             note(text)
     return [grid for _, grid in found]
+
+
+def _read_or_braced(
+    board: Board, text: str, chars: str | None, solved: bool
+) -> tuple[list[tuple[int, Grid]], Remarks]:
+    try:
+        return _read(board, text, chars, solved)
+    except Misread:
+        notation = notation_of(board, chars)
+        if found := in_braces(notation, text, lambda plain: _read(board, plain, chars, solved)[0]):
+            return found, Remarks()
+        raise
 
 
 def _read(
