@@ -21,6 +21,7 @@ nav:
   - Puzzles:
       - puzzles.md
       - solving.md
+      - hints.md
       - digging.md
       - sharing.md
       - puzzlink.md
@@ -33,6 +34,7 @@ nav:
   - Results:
       - speed.md
       - results-pencil.md
+      - results-difficulty.md
       - results-datasets.md
       - results-recurrent.md
       - graph.md

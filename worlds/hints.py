@@ -9,7 +9,7 @@ from gw.compiler import ir
 from gw.compiler.deduction import mistakes
 from gw.compiler.deduction.paths import Deduction, path
 from gw.compiler.deduction.rating import NOT_UNIQUE, posed
-from gw.compiler.deduction.rulebook import Rulebook
+from gw.compiler.deduction.rulebook import Rulebook, check_size
 from gw.compiler.deduction.waves import Kind
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK, Grid, Symbol
@@ -100,6 +100,7 @@ def steps(
     progress: Progress = no_progress,
 ) -> Steps:
     """Solve a puzzle step by step. `engine` only proves that it has one solution."""
+    check_size(world)
     deadline, grid = Deadline.after(timeout), posed(world, puzzle)
     answer = solve(world, grid, engine=engine, timeout=deadline.remaining)
     if answer.status != "unique":
@@ -140,6 +141,7 @@ def hint(
     `puzzle` is the grid as far as it is filled, with any pencil marks. `givens` is what it began
     as, by default the world's own.
     """
+    check_size(world)
     deadline, grid = Deadline.after(timeout), posed(world, puzzle)
     start = mistakes.starting_point(world, grid) if givens is None else as_grid(world.board, givens)
     grid = mistakes.filled_in(start, grid)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import inf, log2
 from typing import Literal, TypeAlias, get_args
 
-from gw.compiler.deduction.rulebook import Rulebook
+from gw.compiler.deduction.rulebook import Rulebook, check_size
 from gw.compiler.deduction.waves import waves
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK, Cells, Grid
@@ -93,6 +93,7 @@ def rate(
 def rate_all(
     world: World, puzzles: Iterable[Grid], engine: EngineName, deadline: Deadline
 ) -> Iterator[Rating]:
+    check_size(world)
     grids, book = list(puzzles), None
     answers = solve_all(world, grids, engine=engine, timeout=deadline.remaining)
     for grid, answer in zip(grids, answers, strict=True):

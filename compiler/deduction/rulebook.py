@@ -11,9 +11,12 @@ from gw.compiler.deduction.circuits import Circuit, circuit_of
 from gw.compiler.deduction.reach import area_limit
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import Rule, World
+from gw.dsl.diagnostics import bad_input
 
 Candidate: TypeAlias = int
 Candidates: TypeAlias = int  # A bit for each.
+
+_MOST_CANDIDATES = 1 << 16  # Memory grows with the square of this.
 
 
 class Group(NamedTuple):
@@ -45,6 +48,7 @@ class Rulebook:
     """A constraint that is too large for a circuit is left out, so that only a search uses it."""
 
     def __init__(self, world: World, deadline: Deadline = NEVER) -> None:
+        check_size(world)
         self.world, self.board = world, world.board
         self.symbols = symbols = len(world.board.symbols)
         self.size = world.board.size * symbols
@@ -116,6 +120,14 @@ class Rulebook:
         anything = (1 << self.symbols) - 1
         others = consequences(link, *divmod(candidate, self.symbols))
         return sum((anything & ~allowed) << cell * self.symbols for cell, allowed in others)
+
+
+def check_size(world: World) -> None:
+    if (size := world.board.size * len(world.board.symbols)) > _MOST_CANDIDATES:
+        raise bad_input(
+            f"{world.name} is too large to solve step by step: its cells times its symbols"
+            f" make {size:,}, and the limit is {_MOST_CANDIDATES:,}"
+        )
 
 
 def _group(members: Iterable[Candidate], is_full: bool, *sources: ir.Constraint) -> Group:

@@ -92,6 +92,12 @@ def test_steps_come_as_text_and_as_json_in_the_characters_that_were_typed(gw):
     gw("solve", "sudoku4", PUZZLE, "--steps", "--candidates", status=2)
 
 
+@pytest.mark.parametrize("command", [["hint"], ["rate"], ["solve", "--steps"]])
+def test_a_world_past_the_limit_is_refused(gw, command):
+    Path("vast.gw").write_text("grid 41x41\nsymbols 1..41")
+    assert "the limit is 65,536" in gw(*command, "vast.gw", status=2).stderr
+
+
 def test_only_a_puzzle_with_one_solution_is_rated(gw):
     text = "\n".join([PUZZLE, "." * 16, "11" + "." * 14])
     rated = list(
@@ -119,9 +125,14 @@ def test_a_difficulty_gives_the_same_puzzles_on_every_engine():
 
 
 @pytest.mark.parametrize("minimal", [False, True])
-def test_givens_come_back_to_a_puzzle_that_is_too_hard_unless_it_must_be_minimal(minimal, monkeypatch):
+def test_givens_come_back_to_a_puzzle_that_is_too_hard_unless_it_must_be_minimal(
+    minimal, monkeypatch
+):
     monkeypatch.setattr(aiming, "_MINIMAL_TRIES", 0)
-    world, asked = load("sudoku9"), {"difficulty": "easy", "symmetry": "rotate180", "minimal": minimal}
+    world, asked = (
+        load("sudoku9"),
+        {"difficulty": "easy", "symmetry": "rotate180", "minimal": minimal},
+    )
     puzzles = [dug.puzzle for dug in dig(world, 3, seed=1, engine="sat", **asked)]
     for puzzle in puzzles:
         assert rate(world, puzzle, engine="sat").word == "easy"

@@ -21,12 +21,16 @@ def in_braces(
     It is read with a blank for each pair, and with a symbol: where those differ, the marks go.
     """
     groups = [re.findall(r"[^\s,]+", inside) for inside in _BRACES.findall(text)]
-    words = [[w for word in g for w in ([word] if word in notation.codes else word)] for g in groups]
+    words = [
+        [w for word in g for w in ([word] if word in notation.codes else word)] for g in groups
+    ]
     places = [{notation.codes.get(word, -1) for word in group} for group in words]
     if not places or any(min(group, default=-1) < 0 for group in places):
         return None
     try:
-        blank, filled = (read(_BRACES.sub(by.replace('\\', r'\\'), text)) for by in (".", notation.names[0]))
+        blank, filled = (
+            read(_BRACES.sub(by.replace("\\", r"\\"), text)) for by in (".", notation.names[0])
+        )
     except Misread:
         return None
     pairs = list(zip(blank, filled, strict=False))
