@@ -83,14 +83,16 @@ class _Assembly:
             for rule in self._instances(program.added)
             if self.pools or rule._key not in self.base
         ]
+        base, pool = self._base_rules(), self._whole_pool()
+        instances = (*base, *added, *(pool.instances if pool else ()))
         return World(
             PurePath(program.sources.entry).stem,
             self.board,
-            self._base_rules(),
+            base,
             tuple(added),
-            self._whole_pool(),
+            pool,
             self.givens[0] if self.givens else None,
-            tuple(self.grounder.constrainer.idle_requirements()),
+            tuple(self.grounder.constrainer.idle_requirements(instances)),
             _givens_span=self.givens[1] if self.givens else None,
             _sources=program.sources,
         )

@@ -19,6 +19,7 @@ from gw.compiler.grounding.kinds import (
 from gw.compiler.grounding.patterns import Template, pattern_entries, placements
 from gw.compiler.grounding.sharing import LibraryCache, inputs_of
 from gw.compiler.values import Place, Value, spell
+from gw.compiler.world import Rule
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, InputError
 from gw.dsl.parser import MOST_ERRORS
@@ -44,8 +45,10 @@ class Constrainer:
         self._library_tables = kept.tables
         self._reads_cells: dict[syntax.Expression, bool] = {}  # By the condition of a `require`.
 
-    def idle_requirements(self) -> Iterator[Diagnostic]:
-        """Each `require` that read no cell in any round: an error if its rule says nothing else."""
+    def idle_requirements(self, instances: Iterable[Rule]) -> Iterator[Diagnostic]:
+        """Each `require` that read no cell in any round. It may be checking its rule's arguments,
+        so it is an error only if the rule says nothing else, and was given numbers for cells.
+        """
         idle = [node for node, reads in self._reads_cells.items() if not reads]
         hint = (
             'a cell is written like `r1c2`; to check a number, write `expect condition, "message"`'
@@ -53,8 +56,9 @@ class Constrainer:
         own = [node for node in idle if not is_bundled(node.span)]
         lost: set[object] = set()
         program = self.evaluator.program
-        for rule in program.statements if own and not program.stored else ():  # It must open.
-            if isinstance(rule, syntax.RuleDefinition) and rule.parameters:
+        mistyped = set(self._given_numbers(instances) if own and not program.stored else ())
+        for rule in program.statements if mistyped else ():
+            if isinstance(rule, syntax.RuleDefinition) and rule.name.word in mistyped:
                 said = {
                     node.condition if isinstance(node, syntax.Require) else node
                     for node in syntax.walk(rule)
@@ -64,6 +68,25 @@ class Constrainer:
         for node in own[:MOST_ERRORS]:
             title = "this condition reads no cell" + ", so its rule is lost" * (node in lost)
             yield Diagnostic(title, node.span, "", hint, "error" if node in lost else "warning")
+
+    def _given_numbers(self, instances: Iterable[Rule]) -> Iterator[str]:
+        """The rules with several arguments like 12, which is how other tools write r1c2."""
+        spellings = {10 * p.row + p.col for p in self.grid.places if max(p.row, p.col) < 10}
+
+        def found(value: Value) -> int:
+            if isinstance(value, tuple):
+                return sum(map(found, value))
+            if isinstance(value, range):
+                return sum(spelling in value for spelling in spellings)
+            return isinstance(value, int) and value in spellings
+
+        rules, seen = list(instances), set[str]()
+        for rule in rules:
+            if rule.name not in seen:
+                seen.add(rule.name)
+                rules += rule.parts
+                if found(tuple(rule.arguments.values())) > 1:
+                    yield rule.kind
 
     def ground(self, statement: syntax.Statement, scope: Scope) -> Iterator[ir.Constraint]:
         for constraint in self._constraints(statement, scope):
