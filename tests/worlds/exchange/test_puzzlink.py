@@ -66,6 +66,7 @@ def test_a_body_is_read_and_written_again(link, wanted):
         f"{SITE}type=editor&{PLAIN}#top",
         f" {SITE}nurikabe_edit/3/2/2j\r\n1\n",
         SITE + PLAIN.replace("/", "%2F") + "=",
+        f"My puzzle\n\n{SITE}{PLAIN}\n",
         PLAIN,
     ],
 )

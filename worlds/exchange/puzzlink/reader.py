@@ -1,6 +1,7 @@
 """A link as the text of a world. Nothing is fetched."""
 
 import re
+from itertools import dropwhile
 from urllib.parse import unquote
 
 from gw.compiler import limits
@@ -30,12 +31,18 @@ _FLAGS = {
 
 
 def is_link(text: str) -> bool:
-    text = text.strip()
-    return bool((found := _START.match(text)) and found.end() > 1 or _SITELESS.match(text))
+    return any(map(_starts_link, text.splitlines()))
 
 
-def read(link: str) -> str:
-    link = "".join(link.split())  # Mail breaks long lines.
+def _starts_link(line: str) -> bool:
+    line = line.strip()
+    return bool((found := _START.match(line)) and found.end() > 1 or _SITELESS.match(line))
+
+
+def read(text: str) -> str:
+    """A title may stand above the link, and mail may have broken it into lines."""
+    lines = dropwhile(lambda line: not _starts_link(line), text.splitlines())
+    link = "".join("".join(lines).split())
     query = link[found.end() :] if (found := _START.match(link)) else link
     if "/" not in query:
         query = unquote(query)
