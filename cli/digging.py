@@ -7,12 +7,13 @@ import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gw.cli import options
+from gw.cli import generating, options
 from gw.cli.display import note, print_json, show_progress
 from gw.dsl.diagnostics import bad_input
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from gw.compiler.digging import Digger, Dug
     from gw.compiler.support.jobs import Progress
     from gw.worlds.datasets import Dataset
+    from gw.worlds.drawing.sheets import Entry
 
 commands = typer.Typer()
 
@@ -56,6 +58,19 @@ def dig(
     difficulty: Difficulty = None,
     symmetry: Annotated[_Symmetry, typer.Option(help="The pattern of the clues.")] = "none",
     uniform: Uniform = False,
+    all_clues: Annotated[
+        bool, typer.Option("--all-clues", help="Keep every clue, and dig only givens.")
+    ] = False,
+    draft: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.gw|PUZZLE", help="Keep its clues and givens, and add a few."),
+    ] = None,
+    solution: Annotated[
+        str | None, typer.Option(metavar="GRID", help="The solution that each puzzle has.")
+    ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(metavar="FILE.pdf", help="Write the puzzles as pages to print.")
+    ] = None,
     output: options.Output = None,
     rules: options.Rules = None,
     uses: options.Uses = None,
@@ -67,13 +82,48 @@ def dig(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Dig puzzles with one solution: a line each, or with -o a dataset to train on."""
+    """Dig puzzles with one solution: as text, as a --sheet, or with -o as a dataset to train on."""
     if blanks is not None and minimal:
         raise bad_input("--blanks and --minimal exclude each other")
-    span, chosen = (
-        blank_range(blanks),
-        options.world_or_last("digging", _DEFAULT_WORLD, world, rules, uses, lets),
-    )
+    if sheet is not None:
+        generating.check_sheet(sheet, count, force)
+    span, is_world = blank_range(blanks), draft is not None and draft.lower().endswith(".gw")
+    if draft is not None and is_world:
+        chosen = generating.with_draft(world, draft, rules, uses, lets)
+    else:
+        chosen = options.world_or_last("digging", _DEFAULT_WORLD, world, rules, uses, lets)
+    own_work = "--draft" if draft is not None else "--solution" if solution is not None else None
+    if output is not None and (other := own_work or (sheet and "--sheet")):
+        raise bad_input(f"-o writes a dataset, which takes no {other}")
+    if all_clues and not chosen.is_generator:
+        raise bad_input(f"{chosen.name} has no `clues`, so --all-clues has none to keep")
+    if chosen.is_generator or own_work:
+        from gw.worlds.generating import generate
+
+        flags = {"--blanks": blanks is not None, "--uniform": uniform, "-o": output is not None}
+        for flag in (flag for flag, is_given in flags.items() if is_given):
+            raise bad_input(f"{flag} does not go with {own_work or 'a world that has `clues`'}")
+        seed = secrets.randbits(32) if seed is None else seed
+        made = generate(
+            chosen,
+            count,
+            symmetry=symmetry,
+            difficulty=difficulty,
+            minimal=minimal,
+            all_clues=all_clues,
+            draft=is_world or options.one_puzzle(chosen, draft, None) or False,
+            solution=options.one_puzzle(chosen, solution, None),
+            seed=seed,
+            engine=engine,
+            jobs=jobs,
+            timeout=timeout,
+        )
+        note(f"seed {seed}")
+        puzzles = generating.shown(chosen, made, count, as_json, quiet=sheet is not None)
+        entries = [(p.world, p.givens, p.solution, p.difficulty) for p in puzzles if sheet]
+        if sheet is not None:
+            generating.write_sheet(entries, sheet, seed, force)
+        return
     if output is not None:
         from gw.worlds.datasets import dig_dataset
 
@@ -110,7 +160,7 @@ def dig(
     note(f"seed {seed}, {digger.sampling} sampling of grids")
     if digger.has_one_grid:
         note(f"{chosen.name} already has one solution, so it needs no givens; `gw solve` shows it")
-    repeats = Repeats()
+    repeats, entries = Repeats(), []
     with show_progress("dig") as progress:
         done = 0
         for dug in batches:
@@ -121,7 +171,10 @@ def dig(
                 )
                 rated = zip(texts, digger.difficulties(*dug), strict=True)
                 texts = (form.format(text.removesuffix("}"), n, difficulty) for text, n in rated)
-            sys.stdout.write("\n".join(texts) + "\n")
+            if sheet is not None:
+                entries += _entries(digger, dug)
+            if sheet is None or as_json:
+                sys.stdout.write("\n".join(texts) + "\n")
             sys.stdout.flush()
             if count == 1 and not as_json and not sys.stdout.isatty():
                 note(next(_measure_texts(digger, dug)))
@@ -130,6 +183,16 @@ def dig(
     if repeated := repeats.count():
         among = f"the first {repeats.seen:,}" if repeats.seen < count else f"the {count:,}"
         note(f"{repeated:,} of {among} puzzles repeat an earlier one")
+    if sheet is not None:
+        generating.write_sheet(entries, sheet, seed, force)
+
+
+def _entries(digger: "Digger", dug: "Dug") -> Iterator["Entry"]:
+    from gw.compiler.grid import Grid
+
+    world = digger.world
+    grids = ([Grid(world.board, tuple(row)) for row in rows.tolist()] for rows in dug)
+    return zip(repeat(world), *grids, digger.difficulties(*dug))
 
 
 def _texts(digger: "Digger", dug: "Dug", seed: int, as_json: bool) -> Iterator[str]:

@@ -102,7 +102,8 @@ class Pool:
 class World:
     """The rules of a grid. `base` is what its file puts in force, and `added` what came after.
 
-    A world with a `pool` is a family, and stands for its base wherever one world is wanted.
+    A world with a `pool` is a family, and stands for its base wherever one world is wanted. So does
+    a generator, which has `clues`, a `layout` or a `solution` block for digging to read.
     """
 
     name: str
@@ -112,6 +113,7 @@ class World:
     pool: Pool | None = None
     givens: Grid | None = None
     warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)
+    is_generator: bool = field(default=False, compare=False)
     _givens_span: Span | None = field(default=None, compare=False)
     _sources: Sources | None = field(default=None, compare=False)
 

@@ -161,6 +161,29 @@ class Builder(Transformer[Token, Any]):
     def pool(self, word: Token, size: Expression, body: tuple[Statement, ...]) -> syntax.Pool:
         return syntax.Pool(_span(word, size), size, body)
 
+    def layout(self, word: Token, name: Token, value: Expression) -> syntax.Layout:
+        return syntax.Layout(_span(word, value), _name(name), value)
+
+    def solution(self, word: Token, body: tuple[Statement, ...]) -> syntax.Solution:
+        return syntax.Solution(_span(word, word), body)
+
+    def odds(self, word: Token, weights: Expression) -> syntax.Odds:
+        return syntax.Odds(_span(word, weights), weights)
+
+    def clues(self, word: Token, kind: Token | None, body: tuple[Statement, ...]) -> syntax.Clues:
+        if kind is not None and kind != "kept":
+            raise bad_input("`clues` takes `kept` or nothing before its block", _span(kind, kind))
+        return syntax.Clues(_span(word, kind or word), kind is not None, body)
+
+    def site(self, instance: syntax.Instance, condition: Expression | None) -> syntax.Site:
+        return syntax.Site(instance.span, instance, condition)
+
+    def given_sites(self, word: Token, region: Expression) -> syntax.GivenSites:
+        return syntax.GivenSites(_span(word, region), region)
+
+    def unknown(self, token: Token) -> syntax.Unknown:
+        return syntax.Unknown(_span(token, token))
+
     def describe(self, word: Token, slots: tuple[Expression, ...]) -> syntax.Describe:
         span = _span(word, slots[-1])
         if len(slots) != syntax.DESCRIPTION_SLOTS:

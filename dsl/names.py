@@ -24,6 +24,9 @@ _TOP_LEVEL_ONLY = (
     syntax.Given,
     syntax.RuleDefinition,
     syntax.Pool,
+    syntax.Layout,
+    syntax.Solution,
+    syntax.Clues,
 )
 
 
@@ -43,6 +46,7 @@ class NameChecker:
     _applied: dict[str, dict[str, syntax.Instance]] = field(default_factory=dict)
     _rule: str | None = None
     _statement: syntax.Statement | None = None
+    _outermost: syntax.Statement | None = None
 
     def check(self) -> None:
         for statement in self.program.statements:
@@ -52,6 +56,7 @@ class NameChecker:
                 self._unreadable.update(statement.words[1:])
         for statement in (*self.program.statements, *self.program.added):
             if not is_bundled(statement.span) or isinstance(statement, syntax.Let):
+                self._outermost = statement
                 self._check(statement, set(), top=True)
         if not self._unreadable and not self.faulty:
             applied = {word for instances in self._applied.values() for word in instances}
@@ -126,6 +131,14 @@ class NameChecker:
             case syntax.Pool(_, size, body):
                 self._expression(size, scope, 0)
                 self._block(body, scope)
+            case syntax.Solution() | syntax.Clues():
+                self._block(statement.body, scope)
+            case syntax.Site(_, instance, condition):
+                self._instance(instance, scope)
+                if condition:
+                    self._expression(condition, scope, 0)
+            case syntax.Odds() if not isinstance(self._outermost, syntax.Solution):
+                self._fault("`odds` belongs inside `solution { … }`", statement.span)
             case syntax.Describe():
                 self._describe(statement, scope)
             case syntax.Forbid():
@@ -237,6 +250,13 @@ class NameChecker:
     def _instance(self, instance: syntax.Instance, scope: set[str]) -> None:
         for argument in instance.arguments:
             self._expression(argument.value, scope, 0)
+        unknowns = [value for _, value in instance.arguments if isinstance(value, syntax.Unknown)]
+        if unknowns and not isinstance(self._outermost, syntax.Clues):
+            hint = "a rule in force needs a value; `?` belongs inside `clues { … }`"
+            self._fault("there is no solution to read `?` from", unknowns[0].span, hint=hint)
+        elif len(unknowns) > 1:
+            hint = "work the other out from the cells, as in `sum(cage)`"
+            self._fault("a clue has one `?` at most", unknowns[1].span, hint=hint)
         word = instance.rule.word
         if (rule := self.program.rules.get(word)) is None:
             return self._unknown_rule(instance.rule)

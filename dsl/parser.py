@@ -13,7 +13,10 @@ from gw.dsl.tables import lalr
 
 MOST_ERRORS = 50
 
-_UNRESERVED = {word: word.upper() for word in ("draw", "else", "expect", "holes", "xor")}
+_UNRESERVED = {
+    word: word.upper()
+    for word in ("clues", "draw", "else", "expect", "holes", "layout", "odds", "solution", "xor")
+}
 _IN_WORDS = {
     "NAME": "a name",
     "INT": "a number",
@@ -56,6 +59,7 @@ _HABITS = {
     "≠": "write `!=`",
     "≤": "write `<=`",
     "≥": "write `>=`",
+    "?": "`?` stands for a whole argument of a rule, inside `clues { … }`",
     "!": "write `not`",
     **dict.fromkeys("^*", "there are no powers; multiply instead"),
     ";": "put each statement on its own line",

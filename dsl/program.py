@@ -150,15 +150,16 @@ class _Linker:
                 for imported in program.scopes[used.name].values():
                     self.define(scope, Global(imported.let, statement.span.end))
                 continue
+            is_library = source.name.lower().endswith(".rule")
             if isinstance(statement, syntax.RuleDefinition):
                 earlier = program.rules.setdefault(statement.name.word, statement)
                 self.report_clash(earlier.name, statement.name)
-            elif isinstance(statement, syntax.Let):
+            elif isinstance(statement, syntax.Let) and not (
+                is_library and isinstance(statement, syntax.Layout)
+            ):
                 since, statement = statement.span.end, self.overridden(statement)
                 self.define(scope, Global(statement, since))
-            elif source.name.lower().endswith(".rule") and not isinstance(
-                statement, syntax.Broken | syntax.Symbols
-            ):
+            elif is_library and not isinstance(statement, syntax.Broken | syntax.Symbols):
                 title = "a .rule file holds only `use`, `symbols`, `let` and `rule`"
                 hint = "move this into a rule, or into a .gw file"
                 program.errors.append(Diagnostic(title, statement.span, hint=hint))

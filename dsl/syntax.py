@@ -213,6 +213,45 @@ class Pool(Statement):
     body: tuple[Statement, ...]
 
 
+class Layout(Let):
+    """A top-level value that each generated puzzle draws afresh."""
+
+
+@dataclass(eq=False, repr=False)
+class Solution(Statement):
+    """What the solutions of generated puzzles obey, though a solver is not told so."""
+
+    body: tuple[Statement, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Odds(Statement):
+    weights: Expression
+
+
+@dataclass(eq=False, repr=False)
+class Clues(Statement):
+    """Where clues may stand. Digging removes none that are `kept`."""
+
+    kept: bool
+    body: tuple[Statement, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Site(Statement):
+    instance: Instance
+    condition: Expression | None
+
+
+@dataclass(eq=False, repr=False)
+class GivenSites(Statement):
+    region: Expression
+
+
+class Unknown(Expression):
+    """`?`: an argument that is read off the solution."""
+
+
 @dataclass(eq=False, repr=False)
 class For(Statement):
     header: Header

@@ -28,9 +28,8 @@ _SQUARE_ONLY = {"rotate90", "diagonal", "antidiagonal"}
 
 
 @lru_cache(maxsize=16)
-def orbits_of(board: Board, symmetry: SymmetryName) -> Orbits:
-    """The sets of cells that are blanked together, in reading order. A hole is in none."""
-    height, width = board.height, board.width
+def images_of(height: int, width: int, symmetry: SymmetryName) -> tuple[tuple[Cell, ...], ...]:
+    """Where each motion of the symmetry takes each cell. The first moves none."""
     if symmetry not in get_args(SymmetryName):
         choices = ", ".join(get_args(SymmetryName))
         raise bad_input(f"`{symmetry}` is not a symmetry", hint=f"choose one of {choices}")
@@ -38,15 +37,21 @@ def orbits_of(board: Board, symmetry: SymmetryName) -> Orbits:
         raise bad_input(f"the symmetry {symmetry} needs a square grid, not {height}x{width}")
     names = [symmetry] if symmetry != "full" else list(_MOVES)
     moves = [_MOVES[name] for name in names if height == width or name not in _SQUARE_ONLY]
+    images = [tuple(range(height * width))]
+    for image in images:
+        for move in moves:
+            places = (move(*divmod(cell, width), height - 1, width - 1) for cell in image)
+            if (moved := tuple(row * width + col for row, col in places)) not in images:
+                images.append(moved)
+    return tuple(images)
 
-    def orbit(cell: Cell) -> tuple[Cell, ...]:
-        places = [divmod(cell, width)]
-        for row, col in places:
-            places += {move(row, col, height - 1, width - 1) for move in moves} - set(places)
-        return tuple(sorted({row * width + col for row, col in places} - holes))
 
-    holes = set(board.holes)
-    return tuple(filter(None, dict.fromkeys(map(orbit, range(board.size)))))
+@lru_cache(maxsize=16)
+def orbits_of(board: Board, symmetry: SymmetryName) -> Orbits:
+    """The sets of cells that are blanked together, in reading order. A hole is in none."""
+    holes, images = set(board.holes), images_of(board.height, board.width, symmetry)
+    orbits = (tuple(sorted(set(cells) - holes)) for cells in zip(*images, strict=True))
+    return tuple(filter(None, dict.fromkeys(orbits)))
 
 
 def blank_counts(blanks: range, orbits: Orbits) -> list[int]:

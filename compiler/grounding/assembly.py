@@ -24,6 +24,7 @@ from gw.dsl.program import Library, Program
 _LONGEST_STATEMENT_NAME = 100
 _MOST_GROUPS = 64
 _DECLARATIONS = (syntax.RuleDefinition, syntax.GridSize, syntax.Holes, syntax.Symbols)
+_FOR_DIGGING = (syntax.Layout, syntax.Solution, syntax.Clues)
 _COMMENT = re.compile(r'("[^"]*")|#.*')  # A string may hold a `#`.
 
 
@@ -38,7 +39,7 @@ def ground(program: Program, library: Library, kept: LibraryCache) -> World:
     with suppress(GiveUp):
         declarations = [s.span for s in program.statements if isinstance(s, syntax.Symbols)]
         with errors.at(declarations[0] if declarations else program.entry.line_span(1)):
-            world = _Assembly(evaluator, errors, declare_board(evaluator), kept).world()
+            world = Assembly(evaluator, errors, declare_board(evaluator), kept).world()
     problems = [*program.errors, *checker.problems, *errors.found.values()]
     problems += world.warnings if world else ()
     problems.sort(key=lambda p: (p.span.file, p.span.start) if p.span else ("", 0))
@@ -58,7 +59,7 @@ def _statement_name(statement: syntax.Statement) -> str:
     return shorten(text, _LONGEST_STATEMENT_NAME, placeholder=" …")
 
 
-class _Assembly:
+class Assembly:
     def __init__(
         self, evaluator: Evaluator, errors: Errors, board: Board, kept: LibraryCache
     ) -> None:
@@ -76,7 +77,7 @@ class _Assembly:
                 if statement.parameters is None:
                     with self.errors.at(statement.span):
                         self.evaluator.top_level(statement)
-            elif not isinstance(statement, _DECLARATIONS):
+            elif not isinstance(statement, (*_DECLARATIONS, *_FOR_DIGGING)):
                 self.grounder.run([statement], {}, self._visit)
         added = [
             rule
@@ -93,6 +94,7 @@ class _Assembly:
             pool,
             self.givens[0] if self.givens else None,
             tuple(self.grounder.constrainer.idle_requirements(instances)),
+            any(isinstance(statement, _FOR_DIGGING) for statement in program.statements),
             _givens_span=self.givens[1] if self.givens else None,
             _sources=program.sources,
         )

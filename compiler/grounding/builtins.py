@@ -8,15 +8,17 @@ from typing import Any
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
-from gw.compiler.grounding import lists
+from gw.compiler.grounding import layouts, lists
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
+from gw.compiler.grounding.chance import Chance, Dice
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
 from gw.compiler.grounding.graphs import Graph, as_graph
 from gw.compiler.grounding.kinds import (
     LISTS,
     Condition,
+    Scope,
     as_condition,
     as_integer,
     as_list,
@@ -27,6 +29,7 @@ from gw.compiler.grounding.kinds import (
     wrong,
 )
 from gw.compiler.values import Entry, Filtered, NamedSymbol, Place, Value
+from gw.dsl.syntax import Call
 
 _AS_THEY_ARE = ("vertex", "target", "cell", "drawing", "symbol", "default", "line", "items")
 
@@ -39,6 +42,9 @@ class Context:
     maths: Arithmetic
     alphabet: tuple[int, ...] | None = None
     geometry: Geometry | None = None
+    chance: Chance | None = None  # Only a `layout` and `clues` have one.
+    call: tuple[Call, Scope] | None = None  # That of the built-in which is at work.
+    clued: frozenset[ir.Cell] | None = None  # What the instances in force name, once that is known.
     # By the identity of a list, which is kept so that no other can take it.
     _graphs: dict[int, tuple[Value, Graph]] = field(default_factory=dict)
 
@@ -47,6 +53,13 @@ class Context:
         if self.geometry is None:
             raise Misuse("the grid is not known yet, since its size depends on this")
         return self.geometry
+
+    @property
+    def dice(self) -> Dice:
+        if self.chance is None or self.call is None:
+            hint = "write `layout name = …`, or move it inside `clues { … }`"
+            raise Misuse("a random choice cannot stand here", hint)
+        return self.chance.dice(*self.call)
 
     def declare_alphabet(self, board: Board) -> None:
         self.grid.board = board
@@ -71,7 +84,13 @@ class Context:
     def argument(self, parameter: str, value: Value) -> Any:
         if parameter == "graph":
             return self.graph(value)
-        if parameter in ("list", "region", "other"):
+        if parameter == "area":
+            return as_region(tuple(self.items(value)))
+        if parameter in ("areas", "apart"):
+            return [area for area in as_regions(value, self.budget) if area]
+        if parameter in ("sizes", "lengths"):
+            return layouts.as_sizes((value,) if isinstance(value, int) else self.items(value))
+        if parameter in ("list", "region", "other", "steps"):
             return self.items(value)
         if parameter in ("entries", "vertices", "links"):
             return self.entries(value)
@@ -184,6 +203,12 @@ def _runs(context: Context, line: Value, symbol: Value) -> Value:
     )
 
 
+def _unclued(context: Context, area: Sequence[Place]) -> Value:
+    if context.clued is None:
+        raise Misuse("`unclued` belongs inside `clues { … }`")
+    return tuple(place for place in area if place.cell not in context.clued)
+
+
 CONSTANTS: dict[str, Callable[[Context], Value]] = {
     "height": lambda x: x.grid.height,
     "width": lambda x: x.grid.width,
@@ -236,6 +261,15 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "joined": lambda x, graph, vertex, target: graph.joined(vertex, target),
     "group": lambda x, graph, vertex: graph.group(vertex),
     "area": lambda x, graph, vertex: graph.area(vertex),
+    "groups": lambda x, graph: graph.groups(),
+    "unclued": lambda x, area: _unclued(x, area),
+    "pick": lambda x, list: layouts.pick(x.dice, list),
+    "shuffle": lambda x, list: tuple(x.dice.shuffled(list)),
+    "some": lambda x, list, n: layouts.some(x.dice, x.grid, list, n),
+    "cut": lambda x, area, sizes, apart: layouts.cut(x.dice, x.grid, area, sizes, apart),
+    "grow": lambda x, area, areas: layouts.grow(x.dice, x.grid, area, areas),
+    "shake": lambda x, areas: layouts.shake(x.dice, x.grid, areas),
+    "paths": lambda x, steps, lengths: layouts.paths(x.dice, steps, lengths),
 }
 
 KINDS = {name: tuple(signature(call).parameters)[1:] for name, call in FUNCTIONS.items()}

@@ -10,6 +10,7 @@ from gw.compiler.grounding import lists
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS, KINDS, Context
+from gw.compiler.grounding.chance import Chance
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.kinds import (
     LISTS,
@@ -50,6 +51,7 @@ class Evaluator:
         self.budget = Budget()
         self.context = Context(self.budget, Arithmetic((), Logic(0, self.budget)))
         self.symbols: Scope = {}
+        self.layouts = Chance(0)  # What a `layout` draws from.
         self._lets: dict[syntax.Let, Value] = {}
         self._started: set[syntax.Let] = set()
         self._by_kind: dict[type, Callable[[Any, Scope], Value]] = {
@@ -89,14 +91,18 @@ class Evaluator:
             raise Misuse(f"`{let.name.word}` depends on itself")
         if let not in self._lets:
             self._started.add(let)
+            outer = self.context.chance
+            self.context.chance = self.layouts if isinstance(let, syntax.Layout) else None
             try:
                 self._lets[let] = self.value(let.value, {})
             finally:
+                self.context.chance = outer
                 self._started.remove(let)
         return self._lets[let]
 
     def forget_values(self) -> None:
-        self._lets.clear()
+        """All but the layouts, which are drawn once."""
+        self._lets = {k: v for k, v in self._lets.items() if isinstance(k, syntax.Layout)}
 
     def bound_by(self, let: syntax.Let, scope: Scope) -> Value:
         """What a `let` in a block puts in scope. No name can read a function's key."""
@@ -218,6 +224,7 @@ class Evaluator:
             context.argument(parameter, self.value(argument, scope))
             for parameter, argument in zip(KINDS[name], node.arguments, strict=True)
         ]
+        context.call = node, scope
         return FUNCTIONS[name](context, *arguments)
 
     def _own_call(self, function: _Function, call: syntax.Call, scope: Scope) -> Value:

@@ -93,6 +93,13 @@ class Graph(Filtered):
             return tuple(self.entries[vertex][0] for vertex in members)
         return Filtered([(self.entries[v][0], self._joined(root, v)) for v in members])
 
+    def groups(self) -> Value:
+        if not self._is_fixed:
+            hint = "inside `clues { … }` it may, since the grid is solved there"
+            raise Misuse("the list of groups may not depend on what cells hold", hint)
+        distinct = {id(group): group for group in self._widest}.values()
+        return tuple(tuple(self.entries[v][0] for v in sorted(group)) for group in distinct)
+
     def area(self, item: Value) -> Number:
         if (root := self._asked(item)) is None:
             return 0

@@ -31,7 +31,7 @@ class SatEngine(Engine):
     def search(
         self, domains: Sequence[ir.Mask], deadline: Deadline = NEVER
     ) -> Iterator[Cells | None]:
-        encoder, solver = self._prepared(deadline)
+        encoder, solver = self.prepared(deadline)
         assumptions = _assumptions(encoder, domains)
         open_cells = [
             cell
@@ -41,7 +41,7 @@ class SatEngine(Engine):
         # Clauses that rule out the solutions seen so far hold only while `switch` is assumed.
         switch = 0
         try:
-            while (grid := (yield from _solve(encoder, solver, assumptions))) is not None:
+            while (grid := (yield from solve_under(encoder, solver, assumptions))) is not None:
                 yield grid
                 if not switch:
                     [switch] = encoder.formula.fresh()
@@ -69,12 +69,12 @@ class SatEngine(Engine):
         slices: float,
     ) -> Verdict | None:
         """`decide`, or None if that takes more than so many slices of conflicts."""
-        encoder, solver = self._prepared(deadline)
+        encoder, solver = self.prepared(deadline)
         try:
             selectors = [encoder.selector(clue) for clue in clues]
             solver.load(encoder.formula.clauses())
             assumptions = [*_assumptions(encoder, domains), *selectors] if domains else selectors
-            solving, last = _solve(encoder, solver, assumptions), solver.slices + slices
+            solving, last = solve_under(encoder, solver, assumptions), solver.slices + slices
             while solver.slices < last:
                 deadline.check()
                 next(solving)
@@ -89,7 +89,7 @@ class SatEngine(Engine):
             return Verdict(None, tuple(blamed))
         return None
 
-    def _prepared(self, deadline: Deadline) -> tuple[CnfEncoder, Cadical]:
+    def prepared(self, deadline: Deadline) -> tuple[CnfEncoder, Cadical]:
         if self._ready is None:
             constraints = (*self._world.constraints, *implied(self._world))
             encoder = CnfEncoder(self._world, constraints, deadline, lazy=True)
@@ -103,7 +103,7 @@ class SatEngine(Engine):
         return encoder, solver
 
 
-def _solve(
+def solve_under(
     encoder: CnfEncoder, solver: Cadical, assumptions: Sequence[Lit]
 ) -> Generator[None, None, Cells | None]:
     rounds = count(1)

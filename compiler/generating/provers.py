@@ -1,0 +1,135 @@
+"""The questions that generating asks of an engine. No answer depends on which engine it is."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from gw.compiler.analysis.domains import domains_of, full_mask
+from gw.compiler.engines.boolean.clauses import Lit
+from gw.compiler.engines.choice import open_engine
+from gw.compiler.engines.interface import Engine, EngineName
+from gw.compiler.engines.sat.engine import SatEngine, solve_under
+from gw.compiler.generating.sites import Clue
+from gw.compiler.grid import Cells
+from gw.compiler.ir import Cell, Domain, Mask
+from gw.compiler.support.jobs import Deadline
+from gw.compiler.world import World
+
+_LISTED = 8  # Solutions that are listed, before each cell is asked about by itself.
+_GROWTH, _SLACK = 2, 1_000  # A solver is replaced once it has so many more variables than at first.
+
+
+class Prover:
+    """Starts an engine for each set of clues other than givens, so it suits any engine."""
+
+    def __init__(self, world: World, engine: EngineName) -> None:
+        self._world, self._name = world, engine
+        self._last: tuple[list[Clue], Engine] | None = None
+
+    def doubts(
+        self, clues: Sequence[Clue], solution: Cells, most: int, deadline: Deadline
+    ) -> set[Cell] | None:
+        """The cells that these clues leave open, or None if there are more than `most`."""
+        doubts: set[Cell] = set()
+        for rival in self._rivals(clues, solution, doubts, deadline):
+            doubts.update(cell for cell, held in enumerate(rival) if held != solution[cell])
+            if len(doubts) > most:
+                return None
+        return doubts
+
+    def needs(self, others: Sequence[Clue], orbit: Sequence[Clue], deadline: Deadline) -> bool:
+        """Whether a puzzle with one solution has more once it loses the orbit."""
+        engine, domains = self._posed(others)
+        if not all(clue.is_given for clue in orbit):
+            return len(list(islice(engine.solutions(domains, deadline), 2))) > 1
+        for given in map(_domain, orbit):
+            trial = domains.copy()
+            trial[given.cell] &= ~given.allowed
+            if trial[given.cell] and engine.find(trial, deadline) is not None:
+                return True
+        return False
+
+    def _rivals(
+        self, clues: Sequence[Clue], solution: Cells, known: Collection[Cell], deadline: Deadline
+    ) -> Iterator[Cells]:
+        """Solutions, until no other differs outside `known`, which grows meanwhile."""
+        engine, domains = self._posed(clues)
+        listed = 0
+        for rival in islice(engine.solutions(domains, deadline), _LISTED):
+            listed += 1
+            yield rival
+        for cell, held in enumerate(solution if listed == _LISTED else ()):
+            if cell not in known and domains[cell] != 1 << held:
+                trial = domains.copy()
+                trial[cell] = full_mask(self._world.board) ^ 1 << held
+                if (found := engine.find(trial, deadline)) is not None:
+                    yield found
+
+    def _posed(self, clues: Sequence[Clue]) -> tuple[Engine, list[Mask]]:
+        stated = [clue for clue in clues if not clue.is_given]
+        if self._last is None or self._last[0] != stated:
+            added = (*self._world.added, *(clue.rule for clue in stated))
+            self._last = stated, open_engine(replace(self._world, added=added), self._name)
+        domains = domains_of(self._world.board)
+        for given in (_domain(clue) for clue in clues if clue.is_given):
+            domains[given.cell] = given.allowed
+        return self._last[1], domains
+
+
+def _domain(given: Clue) -> Domain:
+    [constraint] = given.rule.constraints
+    assert isinstance(constraint, Domain)
+    return constraint
+
+
+class SatProver(Prover):
+    """Keeps one solver, and assumes the clues. What it learns serves the next puzzle too."""
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world, "sat")
+        self._renew()
+
+    def _renew(self) -> None:
+        self._engine, self._selectors = SatEngine(self._world), dict[Clue, Lit]()
+        self._room = 0
+
+    def needs(self, others: Sequence[Clue], orbit: Sequence[Clue], deadline: Deadline) -> bool:
+        assumed = self._assumed([*orbit, *others], deadline)
+        rest = assumed[len(orbit) :]
+        return any(self._find([-x, *rest], deadline) is not None for x in assumed[: len(orbit)])
+
+    def _rivals(
+        self, clues: Sequence[Clue], solution: Cells, known: Collection[Cell], deadline: Deadline
+    ) -> Iterator[Cells]:
+        if self._room and self._engine.prepared(deadline)[0].formula.variables > self._room:
+            self._renew()
+        assumed = self._assumed(clues, deadline)
+        encoder, solver = self._engine.prepared(deadline)
+        [switch] = encoder.formula.fresh()
+        try:
+            while True:
+                same = (encoder.variable(c, s) for c, s in enumerate(solution) if c not in known)
+                solver.add([-switch, *(-x for x in same)])
+                if (rival := self._find([switch, *assumed], deadline)) is None:
+                    return
+                yield rival
+        finally:
+            solver.load([[-switch]])
+
+    def _assumed(self, clues: Sequence[Clue], deadline: Deadline) -> list[Lit]:
+        selectors = self._selectors
+        if new := [clue for clue in clues if clue not in selectors]:
+            encoder, _ = self._engine.prepared(deadline)
+            selectors.update((clue, encoder.selector(clue.rule)) for clue in new)
+            self._room = self._room or _GROWTH * encoder.formula.variables + _SLACK
+        return [selectors[clue] for clue in clues]
+
+    def _find(self, assumed: list[Lit], deadline: Deadline) -> Cells | None:
+        solving = solve_under(*self._engine.prepared(deadline), assumed)
+        try:
+            while True:
+                deadline.check()
+                next(solving)
+        except StopIteration as end:
+            found: Cells | None = end.value
+            return found

@@ -1,0 +1,298 @@
+"""Makes one puzzle from one key: draws it, mends it until it has one solution, and digs it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from math import inf
+from typing import NamedTuple, TypeAlias
+
+from gw.compiler.deduction.rating import Word, difficulty, least_of, word_for
+from gw.compiler.deduction.rulebook import Rulebook
+from gw.compiler.digging.orders import shuffled
+from gw.compiler.digging.symmetry import SymmetryName, images_of
+from gw.compiler.engines.interface import EngineName
+from gw.compiler.generating.provers import Prover, SatProver
+from gw.compiler.generating.sites import Block, Clue, Sites
+from gw.compiler.generating.solutions import Solutions
+from gw.compiler.generating.source import Writer, instance_text
+from gw.compiler.grid import BLANK, Cells, Grid
+from gw.compiler.grounding.chance import Chance, mixed
+from gw.compiler.grounding.sharing import LibraryCache
+from gw.compiler.ir import Cell, Distinct
+from gw.compiler.support.jobs import Deadline, JobError, derive_seed
+from gw.dsl import syntax
+from gw.dsl.diagnostics import bad_input
+from gw.dsl.program import Program
+
+Orbit: TypeAlias = list[Clue]
+
+_STARTS = 60  # Fresh starts for one puzzle, before the generator is given up.
+_IDLE_MENDS = 24  # Mends in a row that leave as much in doubt, before a fresh start.
+_DIGS_OF_A_DRAFT = 12
+# A difficulty is given up at the first count if no puzzle came near, and at the second in any case.
+_HOPELESS_TRIES, _TRIES = 40, 400
+_NEAR = 1.0
+_MINIMAL_TRIES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """`draft` holds givens to keep, or just says that the world is a draft if it has none."""
+
+    symmetry: SymmetryName = "none"
+    difficulty: Word | None = None
+    minimal: bool = False
+    all_clues: bool = False
+    draft: Grid | None = None
+    solution: Grid | None = None
+
+
+class Made(NamedTuple):
+    givens: Grid
+    clues: tuple[str, ...]
+    solution: Grid
+    text: str
+    difficulty: float | None
+
+
+class _Stage(NamedTuple):
+    """All that lasts as long as the layout does."""
+
+    sites: Sites
+    solutions: Solutions
+    provers: tuple[Prover, Prover]  # One that starts afresh, and one that may keep a solver.
+
+
+class _Dug(NamedTuple):
+    """`spare` are the orbits that were dug away, those that the file would rather keep first."""
+
+    stage: _Stage
+    solution: Cells
+    clues: list[Clue]
+    spare: list[Orbit]
+
+
+class _Offer(NamedTuple):
+    """Every clue of a solution: those that stay, and the orbits of each block that may go."""
+
+    solution: Cells
+    chance: Chance
+    kept: list[Clue]
+    loose: list[list[Orbit]]
+
+    @property
+    def clues(self) -> list[Clue]:
+        return [*self.kept, *chain.from_iterable(chain.from_iterable(self.loose))]
+
+
+class Setter:
+    """What it makes depends on the key and the request, never on the engine or on earlier keys."""
+
+    def __init__(
+        self, program: Program, request: Request, engine: EngineName = "auto", expected: int = 1
+    ) -> None:
+        self._program, self._request = program, request
+        self._engine, self._expected = engine, expected
+        self._library, self._writer = LibraryCache(), Writer(program)
+        self._has_layout = any(
+            isinstance(s, syntax.Layout) and s.key not in program.sources.lets
+            for s in program.statements
+        )
+        # Under one seed, two genres on the same base do not share their solutions.
+        nodes = (n for s in program.statements if isinstance(s, syntax.Clues) for n in syntax.walk(s))
+        self._kinds = sorted({n.rule.word for n in nodes if isinstance(n, syntax.Instance)})
+        self._first = self._staged(Chance(0))
+        board = self._first.sites.world.board
+        self._name = self._first.sites.world.name
+        self._images = images_of(board.height, board.width, request.symmetry)
+        if request.symmetry != "none" and not _can_be_symmetric(program):
+            hint = "its clues all stay, wherever the solution puts them"
+            raise bad_input(f"{self._name} has nothing that a symmetry could arrange", hint=hint)
+
+    def make(self, key: int, deadline: Deadline) -> Made:
+        dug, rating = self._aimed(derive_seed(key, *self._kinds), deadline)
+        givens, board = self._givens(dug), dug.stage.sites.world.board
+        stated = tuple(instance_text(clue) for clue in dug.clues if not clue.is_given)
+        text = self._writer.text(dug.stage.sites, dug.clues, givens)
+        return Made(givens, stated, Grid(board, dug.solution), text, rating)
+
+    def _staged(self, layouts: Chance) -> _Stage:
+        self._library.trim()
+        sites = Sites(self._program, layouts, self._library)
+        draft, engine = self._request.draft, self._engine
+        givens = replace(draft, board=sites.world.board) if draft and draft.clues else None
+        afresh = Prover(sites.world, engine)
+        lasting = SatProver(sites.world) if engine in ("auto", "sat") else afresh
+        # A draft may well be against the generator's taste.
+        worlds = (sites.drawn, sites.world) if draft else (sites.drawn,)
+        solutions = Solutions(worlds, sites.odds, givens, engine, self._expected)
+        return _Stage(sites, solutions, (afresh, lasting))
+
+    def _aimed(self, key: int, deadline: Deadline) -> tuple[_Dug, float | None]:
+        request = self._request
+        if request.difficulty is None:
+            digs = _DIGS_OF_A_DRAFT if request.draft else 1
+            tries = (self._dug(mixed(key, tried), deadline) for tried in range(digs))
+            return min(tries, key=lambda dug: len(dug.clues)), None
+        low, high = least_of(request.difficulty), least_of(request.difficulty, beyond=True)
+        easiest, hardest, is_near = inf, 0.0, False
+        for tried in range(1, _TRIES + 1):
+            dug = self._dug(mixed(key, tried), deadline)
+            found = self._rated(dug, deadline)
+            if found >= high and tried > _MINIMAL_TRIES and not request.minimal:
+                dug, found = self._eased(dug, found, high, deadline)
+            if low <= found < high:
+                return dug, found
+            easiest, hardest = min(easiest, found), max(hardest, found)
+            is_near |= low - _NEAR <= found < high + _NEAR
+            if tried >= _HOPELESS_TRIES and not is_near:
+                break
+        words = " to ".join(dict.fromkeys(map(word_for, (easiest, hardest))))
+        raise JobError(
+            f"{self._name} gave no {request.difficulty} puzzle in {tried} tries: they were {words}"
+            f" ({easiest:.2f} to {hardest:.2f}). Ask for that, or try a"
+            f" {'smaller' if easiest >= high else 'larger'} grid"
+        )
+
+    def _eased(
+        self, dug: _Dug, found: float, high: float, deadline: Deadline
+    ) -> tuple[_Dug, float]:
+        """With about the fewest clues put back that bring it below `high`, or else with all."""
+        best, too_few, enough = (dug, found), 0, len(dug.spare) + 1
+        while enough - too_few > 1:
+            count = (too_few + enough) // 2
+            eased = dug._replace(clues=[*dug.clues, *chain.from_iterable(dug.spare[:count])])
+            rating = self._rated(eased, deadline)
+            if rating < high or best[1] >= high:
+                best = eased, rating
+            too_few, enough = (too_few, count) if rating < high else (count, enough)
+        return best
+
+    def _rated(self, dug: _Dug, deadline: Deadline) -> float:
+        world = dug.stage.sites.world
+        stated = (clue.rule for clue in dug.clues if not clue.is_given)
+        book = Rulebook(replace(world, added=(*world.added, *stated)), deadline)
+        return difficulty(book, self._givens(dug), dug.solution, deadline)
+
+    def _givens(self, dug: _Dug) -> Grid:
+        shown = {clue.cells[0] for clue in dug.clues if clue.is_given}
+        cells = tuple(held if cell in shown else BLANK for cell, held in enumerate(dug.solution))
+        return Grid(dug.stage.sites.world.board, cells)
+
+    def _dug(self, key: int, deadline: Deadline) -> _Dug:
+        stage, offer = self._unique(key, deadline)
+        prover, clues, spare = self._prover(stage, offer), offer.clues, list[Orbit]()
+        for number, orbits in enumerate(offer.loose):
+            for orbit in shuffled(orbits, derive_seed("dig", key, number)):
+                if self._request.all_clues and not orbit[0].is_given:
+                    continue
+                others = [clue for clue in clues if clue not in orbit]
+                if not prover.needs(others, orbit, deadline):
+                    clues = others
+                    spare.insert(0, orbit)
+        return _Dug(stage, offer.solution, clues, spare)
+
+    def _prover(self, stage: _Stage, offer: _Offer) -> Prover:
+        """An engine makes much more of a `distinct` that is a rule than of one that is assumed."""
+        stated = (clue for clue in offer.kept if not clue.is_given)
+        has_regions = any(isinstance(c, Distinct) for clue in stated for c in clue.rule.constraints)
+        only_givens = all(orbit[0].is_given for orbits in offer.loose for orbit in orbits)
+        return stage.provers[not (only_givens and (has_regions or offer.loose))]
+
+    def _unique(self, key: int, deadline: Deadline) -> tuple[_Stage, _Offer]:
+        """A solution that all its clues together leave alone."""
+        has_grids, chosen = False, self._request.solution
+        for start in range(_STARTS):
+            chance = Chance(derive_seed("start", key, start), self._images)
+            stage = self._staged(chance) if self._has_layout else self._first
+            solution = chosen.cells if chosen else stage.solutions.draw(chance.key, deadline)
+            if solution is not None:
+                has_grids = True
+                if offer := self._mended(stage, self._offer(stage, solution, chance), deadline):
+                    return stage, offer
+            elif not self._has_layout:
+                break
+        if not has_grids:
+            raise JobError(
+                f"{self._name} has no grids{' that keep the draft' * bool(self._request.draft)},"
+                " so there is nothing to dig; `gw explain` names the rules that clash"
+            )
+        raise JobError(
+            f"{self._name} gave no puzzle in {_STARTS} tries: even with every clue,"
+            f" {'that solution was never' if chosen else 'no solution was'} the only one."
+            " Offer more clues, as with `clues { given cells }`"
+            + ", or ask for no symmetry"
+            * (len(self._images) > 1)
+        )
+
+    def _mended(self, stage: _Stage, offer: _Offer, deadline: Deadline) -> _Offer | None:
+        """Draw the patch round a doubtful cell again, and go on from there unless it is worse."""
+        size, key = len(offer.solution), offer.chance.key
+        doubts = self._doubts(stage, offer, size, deadline) or set()
+        idle = 0
+        while doubts and idle < _IDLE_MENDS:
+            key, idle = mixed(key, 0), idle + 1
+            patch = self._patch(stage, sorted(doubts)[key % len(doubts)])
+            solution = offer.solution
+            if self._request.solution is None:
+                solution = stage.solutions.redraw(solution, patch, key, deadline)
+            other = self._offer(stage, solution, offer.chance.with_new_keys(patch, key))
+            if (left := self._doubts(stage, other, len(doubts), deadline)) is not None:
+                idle *= len(left) == len(doubts)
+                offer, doubts = other, left
+        return None if doubts else offer
+
+    def _doubts(
+        self, stage: _Stage, offer: _Offer, most: int, deadline: Deadline
+    ) -> set[Cell] | None:
+        clues, board = offer.clues, stage.sites.world.board
+        if sum(clue.is_given for clue in clues) == board.size - len(board.holes):
+            return set()
+        return self._prover(stage, offer).doubts(clues, offer.solution, most, deadline)
+
+    def _patch(self, stage: _Stage, centre: Cell) -> set[Cell]:
+        grid = stage.sites.evaluator.context.grid
+        near = [centre, *(place.cell for place in grid.around(grid.places[centre]))]
+        return {image[cell] for image in self._images for cell in near} - {*grid.board.holes}
+
+    def _offer(self, stage: _Stage, solution: Cells, chance: Chance) -> _Offer:
+        sites, draft = stage.sites, self._request.draft
+        shown = [cell for cell, held in enumerate(draft.cells if draft else ()) if held != BLANK]
+        own = [sites.given(cell, solution) for cell in shown if cell not in sites.world.board.holes]
+        blocks = sites.clues(solution, chance)
+        kept = list(dict.fromkeys(chain(own, *(block.clues for block in blocks if block.kept))))
+        loose = [list(self._orbits(block, own)) for block in blocks if not block.kept]
+        return _Offer(solution, chance, kept, loose)
+
+    def _orbits(self, block: Block, own: Sequence[Clue]) -> Iterator[Orbit]:
+        """The clues that the symmetry ties together. One with an image that has none is lost."""
+        if len(self._images) == 1:
+            yield from ([clue] for clue in block.clues if clue not in own)
+            return
+        at: dict[object, list[Clue]] = {}
+        for clue in block.clues:
+            # A line is told from its reverse, as by a clue outside the grid; a pair is not.
+            at.setdefault(_spot(clue.cells, clue.is_given), []).append(clue)
+        done: set[object] = set()
+        for clue in block.clues:
+            images = ([image[cell] for cell in clue.cells] for image in self._images)
+            spots = dict.fromkeys(_spot(cells, clue.is_given) for cells in images)
+            if done.isdisjoint(spots) and all(spot in at for spot in spots):
+                done.update(spots)
+                if orbit := [clue for spot in spots for clue in at[spot] if clue not in own]:
+                    yield orbit
+
+
+def _spot(cells: Sequence[Cell], is_given: bool) -> object:
+    is_line = len(cells) > 2 and len({b - a for a, b in zip(cells, cells[1:], strict=False)}) == 1
+    return is_given, tuple(cells) if is_line else frozenset(cells)
+
+
+def _can_be_symmetric(program: Program) -> bool:
+    blocks = [s for s in program.statements if isinstance(s, syntax.Clues)]
+    calls = (n for s in program.statements for n in syntax.walk(s) if isinstance(n, syntax.Call))
+    return (
+        not blocks
+        or not all(block.kept for block in blocks)
+        or any(call.function.word in ("cut", "some") for call in calls)
+    )

@@ -1,0 +1,148 @@
+"""A generated puzzle as the text of an ordinary world, which needs no other file of the user's."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, takewhile
+
+from gw.compiler.generating.sites import Clue, Sites
+from gw.compiler.grid import HOLE, Board, Grid
+from gw.compiler.values import UNSPELT, Value, spell
+from gw.dsl import syntax
+from gw.dsl.diagnostics import SourceFile, bad_input
+from gw.dsl.layout import top_level_statements
+from gw.dsl.program import BUNDLED, Program
+from gw.dsl.tables import lalr
+
+_WIDTH = 100
+_HEADING = re.compile(r"^# *(?:Title|Author|Rules):.*(?:\n#   .*)*", re.IGNORECASE | re.MULTILINE)
+_LEFT_OUT = (
+    syntax.GridSize,
+    syntax.Holes,
+    syntax.Given,
+    syntax.Pool,
+    syntax.Solution,
+    syntax.Clues,
+)
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(BUNDLED) and file.endswith(".rule")
+
+
+class Writer:
+    """Joins the program's own files, less all that only digging reads, and adds the clues."""
+
+    def __init__(self, program: Program) -> None:
+        self._program, sources = program, program.sources
+        own = {name: text for name, text in sources.files.items() if not _is_library(name)}
+        headings = (_HEADING.findall(text) for text in (own.get(sources.entry, ""), *own.values()))
+        self._heading = next(filter(None, headings), [])
+        used = (name for by in ("", *own) for name in sources.imports.get(by, {}).values())
+        self._uses = [
+            f"use {name.removeprefix(BUNDLED).removesuffix('.rule')}"
+            for name in dict.fromkeys(filter(_is_library, used))
+        ]
+        extents = {name: list(_extents(SourceFile(name, text))) for name, text in own.items()}
+        self._texts: dict[syntax.Statement, str] = {}
+        has_symbols = any(
+            isinstance(s, syntax.Symbols) and s.span.file not in own for s in program.statements
+        )
+        for statement in program.statements:
+            file, at = statement.span.file, statement.span.start
+            is_again = has_symbols and isinstance(statement, syntax.Symbols)
+            if isinstance(statement, syntax.Let) and statement.key in sources.lets:
+                if file not in own:
+                    raise bad_input(f"a puzzle's text cannot change `{statement.key}` of {file}")
+                self._texts[statement] = f"let {statement.key} = {sources.lets[statement.key]}"
+            elif file in own and not is_again and not isinstance(statement, _LEFT_OUT):
+                has_symbols |= isinstance(statement, syntax.Symbols)
+                self._texts[statement] = next(text for end, text in extents[file] if at < end)
+        self._texts |= {added: f"apply {added.span.text}" for added in program.added}
+        self._reads = {statement: _words(statement) for statement in self._texts}
+
+    def text(self, sites: Sites, clues: Sequence[Clue], givens: Grid) -> str:
+        stated = [clue for clue in clues if not clue.is_given]
+        body = [
+            f"let {s.name.word} = {_spelt(sites.evaluator.top_level(s))}"
+            if isinstance(s, syntax.Layout)
+            else self._texts[s]
+            for s in self._needed({clue.rule.kind for clue in stated})
+        ]
+        applied = [
+            line
+            for _, alike in groupby(stated, lambda clue: clue.rule.kind)
+            for line in _applications(map(instance_text, alike))
+        ]
+        given = ['given "\n  {}"'.format(str(givens).replace("\n", "\n  "))] * bool(givens.clues)
+        head = [*self._heading, *_board(givens.board), *self._uses]
+        return "\n\n".join("\n".join(part) for part in (head, body, applied, given) if part) + "\n"
+
+    def _needed(self, words: set[str]) -> list[syntax.Statement]:
+        """The statements that have an effect, and the definitions that they or the words need."""
+        needed: set[syntax.Statement] = set()
+        while more := [
+            s
+            for s in self._texts
+            if s not in needed
+            and (not isinstance(s, syntax.Let | syntax.RuleDefinition) or s.name.word in words)
+        ]:
+            needed.update(more)
+            words = words.union(*(self._reads[s] for s in more))
+        return [statement for statement in self._texts if statement in needed]
+
+
+def instance_text(clue: Clue) -> str:
+    arguments = ", ".join(map(_spelt, clue.values or ()))
+    return clue.rule.kind + (f"({arguments})" if arguments else "")
+
+
+def _spelt(value: Value) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_spelt, value))}]"
+    if isinstance(value, bool):
+        return f"0 {'==' if value else '!='} 0"
+    if (text := spell(value)) == UNSPELT:
+        raise bad_input("a layout or a clue holds a value that cannot be written down")
+    return text
+
+
+def _applications(instances: Iterable[str]) -> Iterator[str]:
+    line = ""
+    for text in instances:
+        if line and len(line) + len(text) + 2 <= _WIDTH:
+            line += f", {text}"
+            continue
+        yield from filter(None, [line])
+        line = f"apply {text}"
+        if len(line) > _WIDTH and '"' not in line:
+            line = line.replace("[[", "[\n  [").replace("], [", "],\n  [")
+    yield line
+
+
+def _board(board: Board) -> list[str]:
+    wrap = ["", " wrap rows", " wrap cols", " wrap"][board.wrap_rows + 2 * board.wrap_cols]
+    drawing = "".join(HOLE if cell in board.holes else "." for cell in range(board.size))
+    rows = (drawing[start : start + board.width] for start in range(0, board.size, board.width))
+    holes = ['holes "\n  {}"'.format("\n  ".join(rows))] if board.holes else []
+    return [f"grid {board.height}x{board.width}{wrap}", *holes]
+
+
+def _extents(source: SourceFile) -> Iterator[tuple[int, str]]:
+    """Where each top-level statement ends, and its text with the `##` lines above it."""
+    lexed = lalr().parse_interactive(source.text).lexer_thread.lex(None)
+    for tokens in top_level_statements(source, lexed):
+        start, end = tokens[0].start_pos or 0, tokens[-1].end_pos or 0
+        above = source.text[:start].split("\n")[:-1]
+        meaning = list(takewhile(lambda line: line.strip().startswith("##"), reversed(above)))
+        yield end, "\n".join([*reversed(meaning), source.text[start:end]])
+
+
+def _words(statement: syntax.Statement) -> set[str]:
+    """The names that it reads. A layout is written as its value, so it reads none."""
+    words: set[str] = set()
+    for node in () if isinstance(statement, syntax.Layout) else syntax.walk(statement):
+        if isinstance(node, syntax.Name):
+            words.add(node.word)
+        elif isinstance(node, syntax.String):
+            words.update(syntax.PLACEHOLDER.findall(node.value))
+    return words

@@ -1,0 +1,39 @@
+"""What a file says of itself in comments such as `# Title:`, and its rules for a person."""
+
+import re
+from collections.abc import Sequence
+
+from gw.compiler.world import Rule, World
+from gw.worlds.wording import in_words
+
+
+def heading(world: World, name: str) -> str:
+    """The text after `# Name:` in the world's own file, with the lines indented below it."""
+    text = world._sources.files[world._sources.entry] if world._sources else ""
+    found = re.search(rf"^#+ *{name}:(.*(?:\n#   .*)*)", text, re.IGNORECASE | re.MULTILINE)
+    return " ".join(found[1].replace("\n#", " ").split()) if found else ""
+
+
+def for_people(puzzles: Sequence[World]) -> list[str]:
+    """The `# Rules:` of these puzzles of one genre, or else what their rules mean.
+
+    A rule that names cells is in the picture, so its arguments are left out.
+    """
+    first = puzzles[0]
+    if stated := heading(first, "rules"):
+        return [stated]
+    everywhere = set(first.rules).intersection(*(puzzle.rules for puzzle in puzzles))
+
+    def is_pictured(rule: Rule) -> bool:
+        return bool(rule.meaning and (rule.cells or rule not in everywhere))
+
+    symbols = first.board.symbols
+    listed = ", ".join(map(str, symbols))
+    if len(symbols) > 2 and symbols == tuple(range(1, len(symbols) + 1)):
+        listed = f"1 to {len(symbols)}"
+    rules = dict.fromkeys(rule for puzzle in puzzles for rule in puzzle.rules)
+    return [
+        f"Each cell holds one of {listed}.",
+        *in_words([rule for rule in first.rules if not is_pictured(rule)], first.board),
+        *dict.fromkeys(rule.meaning for rule in rules if is_pictured(rule)),
+    ]
