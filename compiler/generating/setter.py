@@ -99,7 +99,9 @@ class Setter:
             for s in program.statements
         )
         # Under one seed, two genres on the same base do not share their solutions.
-        nodes = (n for s in program.statements if isinstance(s, syntax.Clues) for n in syntax.walk(s))
+        nodes = (
+            n for s in program.statements if isinstance(s, syntax.Clues) for n in syntax.walk(s)
+        )
         self._kinds = sorted({n.rule.word for n in nodes if isinstance(n, syntax.Instance)})
         self._first = self._staged(Chance(0))
         board = self._first.sites.world.board
