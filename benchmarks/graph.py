@@ -16,7 +16,7 @@ import numpy as np
 
 from gw.compiler import Grid, World, dig
 from gw.compiler.digging import Digger
-from gw.compiler.text.reading import open_grids
+from gw.compiler.reading import open_grids
 from gw.learn import open_run, predict
 from gw.worlds import load, loads
 

@@ -28,7 +28,7 @@ from gw.compiler.digging import Digger
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel import supports
 from gw.compiler.queries.solving import solve
-from gw.compiler.text.reading import open_grids
+from gw.compiler.reading import open_grids
 from gw.compiler.world import World
 from gw.worlds.datasets import dig_dataset
 from gw.worlds.loading import load, loads

@@ -153,7 +153,7 @@ def infer(
 ) -> None:
     """Name the rules of a family's pool that fit these solved grids."""
     from gw.compiler.queries import inferring
-    from gw.compiler.text.reading import open_grids
+    from gw.compiler.reading import open_grids
 
     world = options.open_world(family, None, None, lets)
     solved = [

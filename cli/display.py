@@ -25,7 +25,7 @@ def print_json(fields: object) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Cells stay plain text. A terminal folds long ones, and a pipe gets a line for each row."""
-    from gw.compiler.support.tables import text_table
+    from gw.compiler.support.text_tables import text_table
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     print(text_table(header, rows, width=width))

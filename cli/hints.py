@@ -141,7 +141,7 @@ def _spelt(
     """The same, with symbols that read as the puzzles were typed."""
     if chars is None:
         return world, list(grids)
-    from gw.compiler.text.reading.notation import Notation
+    from gw.compiler.reading.notation import Notation
 
     board = replace(world.board, symbols=tuple(Notation(world.board, chars).names))
     return replace(world, board=board, givens=None), [replace(g, board=board) for g in grids]

@@ -99,7 +99,7 @@ def world_or_last(
     """WORLD if it is named, else the one last compiled here, else `default`."""
     if world is not None:
         return open_world(world, rules, uses, lets)
-    from gw.compiler.text.outputs import last_compiled
+    from gw.compiler.queries.compiling import last_compiled
 
     if (last := last_compiled()) is None:
         note(f"{verb} the bundled {default}, since no world was compiled in this folder")
@@ -116,7 +116,7 @@ def world_or_last(
 def many_puzzles(world: "World", argument: str | None, chars: str | None) -> list["Grid"]:
     """With their pencil marks. By default, the world's own."""
     from gw.compiler.deduction.rating import posed
-    from gw.compiler.text.reading import open_grids
+    from gw.compiler.reading import open_grids
 
     if argument is None:
         return [posed(world, None)]
@@ -126,7 +126,7 @@ def many_puzzles(world: "World", argument: str | None, chars: str | None) -> lis
 def one_puzzle(
     world: "World", argument: str | None, chars: str | None, marks: bool = False
 ) -> "Grid | None":
-    from gw.compiler.text.reading import only, open_grids
+    from gw.compiler.reading import only, open_grids
 
     if argument is None:
         return None

@@ -50,7 +50,7 @@ def compile_command(
     json: options.Json = False,
 ) -> None:
     """Write a world as DIMACS, a CP-SAT model and description tokens."""
-    from gw.compiler.text.outputs import Compiled, compile_world, remember
+    from gw.compiler.queries.compiling import Compiled, compile_world, remember
 
     result = compile_world(options.open_world(world, rule, use, let), output, force=force)
     lets = options.assignments("--let", let)
@@ -158,7 +158,7 @@ def _spelt(world: "World", answer: "Answer", chars: str | None) -> "Answer":
     """The answer in the characters that the puzzle was typed in."""
     if chars is None:
         return answer
-    from gw.compiler.text.reading.notation import Notation
+    from gw.compiler.reading.notation import Notation
 
     board = replace(world.board, symbols=tuple(Notation(world.board, chars).names))
     letters = dict(zip(world.board.symbols, board.symbols, strict=True))
@@ -254,7 +254,7 @@ def check_command(
 ) -> None:
     """Name each rule and given that a full grid breaks. The exit status is 1 if there is any."""
     from gw.compiler.queries.checking import check
-    from gw.compiler.text.reading import open_grids
+    from gw.compiler.reading import open_grids
 
     loaded = options.open_world(world, rule, use, let)
     grids = open_grids(loaded.board, grid, chars, solved=True, note=note)

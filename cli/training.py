@@ -184,7 +184,7 @@ def predict(
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
     from gw.compiler.queries.checking import clashes
-    from gw.compiler.text.reading import open_grids
+    from gw.compiler.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
 

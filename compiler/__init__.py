@@ -5,11 +5,11 @@ from gw.compiler.deduction.rating import Rating, rate
 from gw.compiler.digging import DugPuzzle, dig
 from gw.compiler.grid import Board, Grid
 from gw.compiler.queries.checking import Check, check
+from gw.compiler.queries.compiling import Compilation, compile_world
 from gw.compiler.queries.explaining import Explanation, explain
 from gw.compiler.queries.inferring import Inference, infer
 from gw.compiler.queries.solving import Answer, solve, solve_all
 from gw.compiler.support.jobs import JobError
-from gw.compiler.text.outputs import Compilation, compile_world
 from gw.compiler.world import World
 
 __all__ = [

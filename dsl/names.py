@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
-from gw.dsl import marks, slips, syntax
+from gw.dsl import draw_words, slips, syntax
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
 from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import GENRES, Library, Program, is_bundled
@@ -303,7 +303,7 @@ class NameChecker:
                 self._placeholders(node, scope)
 
     def _draw(self, statement: syntax.Draw, scope: set[str]) -> None:
-        for fault in marks.faults_in(statement):
+        for fault in draw_words.faults_in(statement):
             self._report(fault)
         scope = self._header(statement.header, scope, 0)
         for argument in statement.arguments:

@@ -8,8 +8,14 @@ from lark import Token, UnexpectedToken
 from gw.dsl import syntax
 from gw.dsl.builder import current_source
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, did_you_mean
-from gw.dsl.layout import NEWLINE, STATEMENT_WORDS, span_of, top_level_statements, unclosed_bracket
-from gw.dsl.tables import lalr
+from gw.dsl.lalr import lalr
+from gw.dsl.line_breaks import (
+    NEWLINE,
+    STATEMENT_WORDS,
+    span_of,
+    top_level_statements,
+    unclosed_bracket,
+)
 
 MOST_ERRORS = 50
 

@@ -15,9 +15,9 @@ from gw.compiler.engines.interface import EngineName
 from gw.compiler.evaluator import obeyed
 from gw.compiler.generating.setter import Made, Request, Setter
 from gw.compiler.grid import BLANK, Grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, derive_seed
 from gw.compiler.support.workers import ordered_map
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.sources import Sources

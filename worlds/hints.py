@@ -14,10 +14,10 @@ from gw.compiler.deduction.waves import Kind
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK, Grid, Symbol
 from gw.compiler.queries.solving import Answer, Status, solve
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
-from gw.worlds.wording import steps as words
+from gw.worlds.wording import deductions as words
 
 HintStatus: TypeAlias = Literal["step", "solved", "mistake", "none", "multiple", "unknown"]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from gw.compiler.grounding.assembly import ground
-from gw.compiler.grounding.sharing import LibraryCache
+from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.support.files import read_text
 from gw.compiler.world import World
 from gw.dsl.diagnostics import SourceFile, bad_input, closest, did_you_mean

@@ -6,7 +6,7 @@ from pathlib import Path
 from gw.compiler import limits
 from gw.compiler.support.files import write_output
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.shapes import box_shape
+from gw.worlds.recognising.shapes import box_shape
 
 _WORLD = """\
 # `gw rules` lists the rules that come with gw.

@@ -13,7 +13,7 @@ from gw.compiler.world import Rule, World
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Component:
     """Open cells that constraints connect. `domains` has every cell that the constraints read.
 
     Each way to fill the part stands for others: those that follow by taking one relabelling from
@@ -43,7 +43,7 @@ def _keeping(rule: Rule, kept: set[ir.Constraint]) -> Rule:
     return replace(rule, constraints=tuple(rule.constraints[p] for p in places), origins=origins)
 
 
-def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[Part] | None:
+def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[Component] | None:
     """Parts that hold every cell once, or None if there is plainly no solution."""
     narrowed = narrow(world.constraints, domains, deadline)
     if narrowed is None:
@@ -80,7 +80,7 @@ def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[
     parts = []
     for key, cells in {id(cells): cells for cells in (settled, *members)}.items():
         own = {cell: narrowed[cell] for cell in sorted(reads[key].union(cells))}
-        part = Part(tuple(sorted(cells)), tuple(constraints[key]), own)
+        part = Component(tuple(sorted(cells)), tuple(constraints[key]), own)
         reduced = _reduced(part, len(narrowed), symbols, deadline) if len(cells) > 1 else part
         if reduced is None:
             return None
@@ -88,7 +88,7 @@ def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[
     return parts
 
 
-def _reduced(part: Part, size: int, symbols: int, deadline: Deadline) -> Part | None:
+def _reduced(part: Component, size: int, symbols: int, deadline: Deadline) -> Component | None:
     """While relabelling makes all the symbols of some cell alike, fix that cell to one of them."""
     relabellings = _relabellings(part, symbols, deadline)
     domains, choices = part.domains, []
@@ -108,7 +108,7 @@ def _reduced(part: Part, size: int, symbols: int, deadline: Deadline) -> Part | 
     return replace(part, domains=domains, choices=tuple(choices))
 
 
-def _relabellings(part: Part, symbols: int, deadline: Deadline) -> list[Relabelling]:
+def _relabellings(part: Component, symbols: int, deadline: Deadline) -> list[Relabelling]:
     """Those of the usual relabellings that leave the part as it is."""
     masks, identity = set(part.domains.values()), tuple(range(symbols))
     forms, own = Forms(symbols), set[int]()

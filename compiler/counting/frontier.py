@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gw.compiler import ir
 from gw.compiler.analysis.domains import consequences
-from gw.compiler.counting.plan import Addition, Field, Plan, Step
+from gw.compiler.counting.plan import Addition, CellStep, Field, FrontierPlan
 from gw.compiler.evaluator import value
 
 Words: TypeAlias = NDArray[np.int64]
@@ -19,7 +19,7 @@ _WAITING = 32_000_000
 _BATCH = 1 << 16
 
 
-class Layer(NamedTuple):
+class Frontier(NamedTuple):
     """States, shaped (words, states), and the number of ways to each."""
 
     states: Words
@@ -45,16 +45,16 @@ class _Rules(NamedTuple):
     kept: Words
 
 
-class Sweep:
-    def __init__(self, plan: Plan) -> None:
+class FrontierSweep:
+    def __init__(self, plan: FrontierPlan) -> None:
         self.plan = plan
         self._rules: dict[ir.Cell, _Rules] = {}
         self._mix = np.random.default_rng(0).integers(1 << 62, size=plan.words) * 2 + 1
 
-    def start(self) -> Layer:
-        return Layer(np.zeros((self.plan.words, 1), np.int64), np.ones(1, np.int64))
+    def start(self) -> Frontier:
+        return Frontier(np.zeros((self.plan.words, 1), np.int64), np.ones(1, np.int64))
 
-    def fits(self, layer: Layer, step: Step, words: int = _WHOLE_LAYER) -> bool:
+    def fits(self, layer: Frontier, step: CellStep, words: int = _WHOLE_LAYER) -> bool:
         options = self.plan.domains[step.cell].bit_count()
         return len(layer.ways) * options * (self.plan.words + 3) <= words
 
@@ -72,7 +72,7 @@ class Sweep:
             elif len(layer.ways) > 1 and not self.fits(layer, steps[place], room):
                 room, half = min(_WAITING // len(steps), _WHOLE_LAYER), len(layer.ways) // 2
                 for piece in (slice(half, None), slice(half)):
-                    pending.append((place, Layer(layer.states[:, piece], layer.ways[piece])))
+                    pending.append((place, Frontier(layer.states[:, piece], layer.ways[piece])))
             elif len(layer.ways):
                 work = self.advance(layer, steps[place])
                 try:
@@ -83,7 +83,9 @@ class Sweep:
                     pending.append((place + 1, end.value[0]))
         yield total
 
-    def advance(self, layer: Layer, step: Step) -> Generator[None, None, tuple[Layer, Moves]]:
+    def advance(
+        self, layer: Frontier, step: CellStep
+    ) -> Generator[None, None, tuple[Frontier, Moves]]:
         batch = max(1, _BATCH // self.plan.domains[step.cell].bit_count())
         pieces = []
         for start in range(0, max(1, len(layer.ways)), batch):
@@ -95,7 +97,7 @@ class Sweep:
         if ways.dtype != object and int(ways.sum()) * self.plan.symbols >= 1 << 63:
             ways = ways.astype(object)
         if not step.may_merge or len(parents) == 0:
-            return Layer(states, ways[parents]), Moves(parents, symbols, np.arange(len(parents)))
+            return Frontier(states, ways[parents]), Moves(parents, symbols, np.arange(len(parents)))
         # Sorting by a hash brings equal states together. A collision only misses a merge.
         keys = states[0]
         for word, mix in zip(states[1:], self._mix, strict=False):
@@ -105,10 +107,10 @@ class Sweep:
         states, parents, symbols = states.take(order, axis=1), parents[order], symbols[order]
         starts = np.flatnonzero(np.append(True, (states[:, 1:] != states[:, :-1]).any(axis=0)))
         yield
-        merged = Layer(states.take(starts, axis=1), np.add.reduceat(ways[parents], starts))
+        merged = Frontier(states.take(starts, axis=1), np.add.reduceat(ways[parents], starts))
         return merged, Moves(parents, symbols, starts)
 
-    def _place(self, states: Words, step: Step) -> tuple[Words, Words, Words]:
+    def _place(self, states: Words, step: CellStep) -> tuple[Words, Words, Words]:
         """The states after each symbol that may go in the cell, with its parent and its symbol."""
         plan, rules = self.plan, self._rules.get(step.cell) or self._tabulate(step)
         options = np.array(ir.symbols_of(plan.domains[step.cell]))
@@ -152,7 +154,7 @@ class Sweep:
         states[field.word] ^= (before ^ total) << field.shift
         return possible
 
-    def _tabulate(self, step: Step) -> _Rules:
+    def _tabulate(self, step: CellStep) -> _Rules:
         plan = self.plan
         struck = [[0] * plan.symbols for _ in range(plan.words)]
         touched = set()
@@ -180,7 +182,7 @@ def _get(states: Words, field: Field) -> Words:
 class _Held(dict[int, NDArray[Any]]):
     """What the evaluator reads, taken from the states when it first asks."""
 
-    def __init__(self, plan: Plan, states: Words, known: dict[int, Words]) -> None:
+    def __init__(self, plan: FrontierPlan, states: Words, known: dict[int, Words]) -> None:
         super().__init__(known)
         self._plan, self._states = plan, states
 

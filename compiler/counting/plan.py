@@ -13,7 +13,7 @@ from itertools import combinations, count
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from gw.compiler import ir
-from gw.compiler.analysis.independence import Part
+from gw.compiler.analysis.independence import Component
 
 # Totals are numbered below 0, so that a formula can read one as it reads a cell.
 Key: TypeAlias = tuple[Literal["struck", "held"], int]
@@ -43,7 +43,7 @@ class Addition(NamedTuple):
 
 
 @dataclass(slots=True)
-class Step:
+class CellStep:
     cell: ir.Cell
     strikes: list[ir.Pair | ir.Distinct] = field(default_factory=list)
     additions: list[Addition] = field(default_factory=list)
@@ -52,12 +52,12 @@ class Step:
     may_merge: bool = True
 
 
-class Plan:
+class FrontierPlan:
     """The steps of a sweep in a given order of the part's open cells."""
 
-    def __init__(self, part: Part, order: Sequence[ir.Cell], symbols: int) -> None:
+    def __init__(self, part: Component, order: Sequence[ir.Cell], symbols: int) -> None:
         self.domains, self.symbols = part.domains, symbols
-        self.steps = [Step(cell) for cell in order]
+        self.steps = [CellStep(cell) for cell in order]
         self.position = {cell: place for place, cell in enumerate(order)}
         self.fields: dict[Key, Field] = {}
         self.words = 1
@@ -202,7 +202,9 @@ class Plan:
         return self._inner[total, modulus]
 
 
-def best_plan(part: Part, width: int, symbols: int) -> Generator[None, None, Plan | None]:
+def best_plan(
+    part: Component, width: int, symbols: int
+) -> Generator[None, None, FrontierPlan | None]:
     """The better of a sweep by rows and one by columns, or None if both remember too much."""
     by_rows = [cell for cell in part.cells if part.domains[cell].bit_count() > 1] or [
         *part.cells[:1]
@@ -210,7 +212,7 @@ def best_plan(part: Part, width: int, symbols: int) -> Generator[None, None, Pla
     by_columns = sorted(by_rows, key=lambda cell: cell % width)
     plans = []
     for order in [by_rows] if by_rows == by_columns else [by_rows, by_columns]:
-        plan = Plan(part, order, symbols)
+        plan = FrontierPlan(part, order, symbols)
         plans.append(((yield from plan.schedule()), plan))
     _, best = min(plans, key=lambda scored: scored[0])
     return best if best.allocate() else None

@@ -7,14 +7,14 @@ from math import prod
 
 from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of
-from gw.compiler.analysis.independence import Part, split
-from gw.compiler.counting.frontier import Sweep
+from gw.compiler.analysis.independence import Component, split
+from gw.compiler.counting.frontier import FrontierSweep
 from gw.compiler.counting.plan import best_plan
 from gw.compiler.engines.choice import check_engine, open_engine
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.sliced import Entrant, finish, for_a_while, race
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 
@@ -98,14 +98,14 @@ def _bounds(
                     del running[place]
 
 
-def _tally(world: World, part: Part, engine: EngineName, deadline: Deadline) -> Iterator[int]:
+def _tally(world: World, part: Component, engine: EngineName, deadline: Deadline) -> Iterator[int]:
     if not part.constraints:
         yield prod(mask.bit_count() for mask in part.domains.values())
         return
     plan = None
     if engine == "auto" and part.cells:
         plan = finish(best_plan(part, world.board.width, len(world.board.symbols)), deadline)
-    sweep = Sweep(plan).tally() if plan else None
+    sweep = FrontierSweep(plan).tally() if plan else None
     if sweep and (yield from for_a_while(sweep, _HEAD_START)):
         return
     alone, domains = part.alone(world)

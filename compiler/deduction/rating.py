@@ -10,8 +10,8 @@ from gw.compiler.deduction.waves import waves
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.queries.solving import Status, solve_all
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input, did_you_mean
 

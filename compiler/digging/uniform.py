@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of
-from gw.compiler.analysis.independence import Part, split
-from gw.compiler.counting.frontier import Moves, Sweep, Words
+from gw.compiler.analysis.independence import Component, split
+from gw.compiler.counting.frontier import FrontierSweep, Moves, Words
 from gw.compiler.counting.plan import best_plan
 from gw.compiler.digging.listing import Grids
 from gw.compiler.engines.choice import open_engine
@@ -70,7 +70,7 @@ def drawer(world: World, engine: EngineName, deadline: Deadline) -> Drawer:
     return partial(_joined, world.board.size, drawers)
 
 
-def _parts(world: World, deadline: Deadline) -> list[Part]:
+def _parts(world: World, deadline: Deadline) -> list[Component]:
     return [part for part in split(world, domains_of(world.board), deadline) or () if part.cells]
 
 
@@ -92,7 +92,7 @@ def _chances(keys: Keys, counter: int) -> Words:
     return chances
 
 
-def _joined(size: int, drawers: list[tuple[Part, Drawer]], keys: Keys) -> Grids:
+def _joined(size: int, drawers: list[tuple[Component, Drawer]], keys: Keys) -> Grids:
     grids = np.empty((len(keys), size), np.int16)
     for part, fill in drawers:
         symbols = fill(keys)
@@ -105,13 +105,13 @@ def _joined(size: int, drawers: list[tuple[Part, Drawer]], keys: Keys) -> Grids:
 
 
 def _swept(
-    world: World, part: Part, most_work: float, deadline: Deadline
+    world: World, part: Component, most_work: float, deadline: Deadline
 ) -> tuple[Drawer, int] | None:
     """Keep every move of the frontier count, and say how much work that was."""
     plan = finish(best_plan(part, world.board.width, len(world.board.symbols)), deadline)
     if plan is None:
         return None
-    sweep, work, stored = Sweep(plan), 0, 0
+    sweep, work, stored = FrontierSweep(plan), 0, 0
     layer = sweep.start()
     history: list[tuple[ir.Cell, int, Moves]] = []
     for step in plan.steps:
@@ -154,7 +154,7 @@ def _weighed(
     return _Step(cell, bounds, moves.symbols[order].astype(np.int16), targets), totals
 
 
-def _walk(part: Part, steps: list[_Step], keys: Keys) -> Grids:
+def _walk(part: Component, steps: list[_Step], keys: Keys) -> Grids:
     settled = np.array([part.domains[cell].bit_length() - 1 for cell in part.cells], np.int16)
     columns = {cell: column for column, cell in enumerate(part.cells)}
     grids, states = np.tile(settled, (len(keys), 1)), np.zeros(len(keys), np.int64)
@@ -165,7 +165,7 @@ def _walk(part: Part, steps: list[_Step], keys: Keys) -> Grids:
     return grids
 
 
-def _listed(world: World, part: Part, engine: EngineName, deadline: Deadline) -> Drawer:
+def _listed(world: World, part: Component, engine: EngineName, deadline: Deadline) -> Drawer:
     alone, domains = part.alone(world)
     found = islice(open_engine(alone, engine).solutions(domains, deadline), _MOST_LISTED + 1)
     rows = sorted(tuple(solution[cell] for cell in part.cells) for solution in found)

@@ -16,8 +16,8 @@ from gw.compiler.generating.sites import Block, Clue, Sites
 from gw.compiler.generating.solutions import Solutions
 from gw.compiler.generating.source import Writer, instance_text
 from gw.compiler.grid import BLANK, Cells, Grid
+from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.chance import Chance, mixed
-from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.ir import Cell, Distinct
 from gw.compiler.support.jobs import Deadline, JobError, derive_seed
 from gw.dsl import syntax

@@ -12,12 +12,12 @@ from gw.compiler.generating.solved import SolvedEvaluator
 from gw.compiler.grid import Cells
 from gw.compiler.grounding.assembly import Assembly
 from gw.compiler.grounding.budget import Misuse
+from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.chance import Chance
 from gw.compiler.grounding.declarations import declare_board
 from gw.compiler.grounding.expressions import Evaluator
 from gw.compiler.grounding.kinds import Scope, as_condition, as_integer, as_regions
 from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
-from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.values import Value, places_in
 from gw.compiler.world import Rule
 from gw.dsl import syntax

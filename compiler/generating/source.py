@@ -9,9 +9,9 @@ from gw.compiler.grid import HOLE, Board, Grid
 from gw.compiler.values import UNSPELT, Value, spell
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
-from gw.dsl.layout import top_level_statements
+from gw.dsl.lalr import lalr
+from gw.dsl.line_breaks import top_level_statements
 from gw.dsl.program import BUNDLED, Program
-from gw.dsl.tables import lalr
 
 _WIDTH = 100
 _HEADING = re.compile(r"^# *(?:Title|Author|Rules):.*(?:\n#   .*)*", re.IGNORECASE | re.MULTILINE)

@@ -10,11 +10,11 @@ from typing import Any
 from gw.compiler import ir
 from gw.compiler.grid import Board, Grid
 from gw.compiler.grounding.builtins import CONSTANTS, PARAMETERS
+from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.declarations import declare_board, read_givens
 from gw.compiler.grounding.expressions import Evaluator
 from gw.compiler.grounding.kinds import Scope, as_integer
 from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
-from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.world import Pool, Rule, World, in_slot_order
 from gw.dsl import syntax
 from gw.dsl.diagnostics import InputError, Span, bad_input

@@ -14,7 +14,7 @@ from gw.compiler.grounding.budget import Budget, Misuse
 from gw.compiler.grounding.chance import Chance, Dice
 from gw.compiler.grounding.formulas import Logic
 from gw.compiler.grounding.geometry import Geometry
-from gw.compiler.grounding.graphs import Graph, as_graph
+from gw.compiler.grounding.graphs import GraphValue, as_graph
 from gw.compiler.grounding.kinds import (
     LISTS,
     Condition,
@@ -46,7 +46,7 @@ class Context:
     call: tuple[Call, Scope] | None = None  # That of the built-in which is at work.
     clued: frozenset[ir.Cell] | None = None  # What the instances in force name, once that is known.
     # By the identity of a list, which is kept so that no other can take it.
-    _graphs: dict[int, tuple[Value, Graph]] = field(default_factory=dict)
+    _graphs: dict[int, tuple[Value, GraphValue]] = field(default_factory=dict)
 
     @property
     def grid(self) -> Geometry:
@@ -76,7 +76,7 @@ class Context:
     def entries(self, value: Value) -> Sequence[Entry]:
         return entries_of(value, self.budget)
 
-    def graph(self, value: Value) -> Graph:
+    def graph(self, value: Value) -> GraphValue:
         if id(value) not in self._graphs:
             self._graphs[id(value)] = value, as_graph(self.maths, self.grid.adjacent, value)
         return self._graphs[id(value)][1]
@@ -256,7 +256,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
         x.maths, _holding(x, _unbroken(x, line)[0], symbol)
     ),
     "runs": lambda x, line, symbol: _runs(x, line, symbol),
-    "graph": lambda x, vertices, links: Graph(x.maths, vertices, links),
+    "graph": lambda x, vertices, links: GraphValue(x.maths, vertices, links),
     "connected": lambda x, graph: graph.connected(),
     "joined": lambda x, graph, vertex, target: graph.joined(vertex, target),
     "group": lambda x, graph, vertex: graph.group(vertex),

@@ -6,6 +6,7 @@ from functools import cache, partial
 from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import as_formula
 from gw.compiler.grounding.budget import Misuse
+from gw.compiler.grounding.caching import LibraryCache, inputs_of
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.kinds import (
     Condition,
@@ -17,7 +18,6 @@ from gw.compiler.grounding.kinds import (
     wrong,
 )
 from gw.compiler.grounding.patterns import Template, pattern_entries, placements
-from gw.compiler.grounding.sharing import LibraryCache, inputs_of
 from gw.compiler.values import Place, Value, spell
 from gw.compiler.world import Rule
 from gw.dsl import syntax

@@ -10,7 +10,7 @@ from gw.compiler.grounding.arithmetic import within_limit
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.geometry import Geometry
 from gw.compiler.grounding.kinds import LISTS, as_integer, as_regions
-from gw.compiler.text.reading import read_grids
+from gw.compiler.reading import read_grids
 from gw.compiler.values import NamedSymbol, Value
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, Span, bad_input

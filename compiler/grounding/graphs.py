@@ -12,7 +12,7 @@ from gw.compiler.values import Entry, Filtered, Place, Value, spell
 _HOW_TO_LINK = "for anything but cells that share sides, write `graph(vertices, links)`"
 
 
-class Graph(Filtered):
+class GraphValue(Filtered):
     """As a list, it is its vertices. A link to a vertex that is not listed is never open."""
 
     def __init__(self, maths: Arithmetic, vertices: Iterable[Entry], links: Iterable[Entry]):
@@ -114,18 +114,20 @@ class Graph(Filtered):
 
 def as_graph(
     maths: Arithmetic, adjacent: Callable[[Place], Sequence[Place]], value: Value
-) -> Graph:
+) -> GraphValue:
     """Cells are linked where they share a side. Links stand for themselves and their ends."""
-    if isinstance(value, Graph):
+    if isinstance(value, GraphValue):
         return value
     entries = entries_of(value, maths.budget)
     cells = [item for item, _ in entries if isinstance(item, Place)]
     if len(cells) == len(entries):
         sides = [((a, b), True) for a in cells for b in adjacent(a) if a.cell < b.cell]
-        return Graph(maths, entries, sides)
+        return GraphValue(maths, entries, sides)
     if cells or not all(isinstance(item, LISTS) and len(item) == 2 for item, _ in entries):
         raise Misuse("expected a list of cells, or a list of links such as `[a, b]`", _HOW_TO_LINK)
-    return Graph(maths, [(end, held) for link, held in entries for end in _ends(link)], entries)
+    return GraphValue(
+        maths, [(end, held) for link, held in entries for end in _ends(link)], entries
+    )
 
 
 def _ends(link: Value) -> Sequence[Value]:

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, cast
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Misuse
+from gw.compiler.grounding.caching import LibraryCache, is_general
 from gw.compiler.grounding.constraints import Constrainer
 from gw.compiler.grounding.expressions import AlreadyReported, Evaluator
 from gw.compiler.grounding.kinds import Scope, as_argument, as_condition, sort_key
-from gw.compiler.grounding.sharing import LibraryCache, is_general
 from gw.compiler.values import UNSPELT, Value, spell
 from gw.compiler.world import Definition, Description, Rule, Slots
 from gw.dsl import syntax

@@ -1,1 +1,1 @@
-"""The questions asked of a world: solve, check, explain and infer."""
+"""The questions asked of a world: compile, solve, check, explain and infer."""

@@ -10,7 +10,7 @@ from gw.compiler import ir
 from gw.compiler.engines.clues import givens
 from gw.compiler.evaluator import value
 from gw.compiler.grid import BLANK, Grid
-from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Span, bad_input
 

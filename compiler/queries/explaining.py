@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from gw.compiler.engines.choice import AutoEngine, open_engine
 from gw.compiler.engines.clues import denial, givens
 from gw.compiler.engines.interface import Engine, EngineName
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Span
 

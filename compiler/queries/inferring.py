@@ -12,8 +12,8 @@ from gw.compiler.engines.clues import denial
 from gw.compiler.evaluator import obeyed, value
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.ir import Constraint
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import Pool, Rule, World
 from gw.dsl.diagnostics import bad_input
 

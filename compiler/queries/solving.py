@@ -16,8 +16,8 @@ from gw.compiler.engines.choice import AutoEngine, check_engine, open_engine
 from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import Cells, Grid, Symbol
 from gw.compiler.queries.checking import Violation, clashes
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 

@@ -15,7 +15,7 @@ from gw.compiler.engines.clues import denial
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.queries.inferring import obedience, pool_of
 from gw.compiler.support.jobs import Deadline, OutOfTime, Progress
-from gw.compiler.support.tables import text_table
+from gw.compiler.support.text_tables import text_table
 from gw.compiler.world import Description, Rule, World, spelt
 
 Status: TypeAlias = Literal["narrows", "impossible", "implied", "same", "unknown"]

@@ -17,7 +17,7 @@ from gw.worlds.datasets import Dataset, Part, open_dataset
 from gw.worlds.datasets.store.fingerprints import fingerprints
 
 
-class Rows(NamedTuple):
+class ChosenRows(NamedTuple):
     part: Part
     numbers: Array
 
@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 class Exam:
     """The puzzles to score at each level, and each world's rules that training never held."""
 
-    levels: dict[str, list[Rows]]
+    levels: dict[str, list[ChosenRows]]
     held_out: list[tuple[str, ...]]
     novelty: Novelty | None = None
     limit: int | None = None  # The most puzzles to score at a level.
@@ -36,7 +36,7 @@ class Exam:
     def of(cls, dataset: Dataset) -> "Exam":
         """For a model that learned from this very dataset."""
         parts = [dataset[name] for name in dataset.levels]
-        levels = {part.name: [Rows(part, np.arange(len(part)))] for part in parts}
+        levels = {part.name: [ChosenRows(part, np.arange(len(part)))] for part in parts}
         larger = cls.of(dataset.larger) if dataset.larger else None
         return cls(levels, [world.held_out for world in dataset.worlds], larger=larger)
 
@@ -56,7 +56,7 @@ class Exam:
                 hint = f"for this run, its levels are {', '.join(self.levels) or 'none'}"
                 raise bad_input(f"{dataset.path} has no level `{name}`", hint=hint)
             levels[name] = self.levels.get(name) or [
-                Rows(dataset[name], np.arange(len(dataset[name])))
+                ChosenRows(dataset[name], np.arange(len(dataset[name])))
             ]
         return replace(self, levels=levels, limit=limit, larger=larger)
 
@@ -87,7 +87,7 @@ def exam_for(run: Run, dataset: Dataset) -> Exam:
             fresh = ~(puzzles | grids)
         for level in np.unique(level_of[part.worlds[fresh]]).tolist():
             numbers = np.flatnonzero(fresh & (level_of[part.worlds] == level))
-            levels[level].append(Rows(part, numbers))
+            levels[level].append(ChosenRows(part, numbers))
             moved += len(numbers) * (level != part.name)
     novelty = Novelty(
         seen_puzzles=None if seen is None else seen_puzzles,

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from gw.compiler.grid import BLANK, Grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Progress, derive_seed, no_progress
-from gw.compiler.text.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import pick_device, reseed, working_on

@@ -13,7 +13,7 @@ from gw.compiler.support.jobs import NEVER, Deadline, Progress, derive_seed
 from gw.compiler.world import Rule
 from gw.learn.devices import reseed
 from gw.learn.evaluation.batches import Array, Batches, on_device
-from gw.learn.evaluation.novelty import Exam, Rows
+from gw.learn.evaluation.novelty import ChosenRows, Exam
 from gw.learn.evaluation.restarts import Answerer, with_restarts
 from gw.learn.models.interface import Answers, Batch
 from gw.learn.runs.scores import Evaluation, LevelScores, Tally, title_of
@@ -56,9 +56,9 @@ class Scorer:
 
     def _glance(self, part: Part, limit: int, deadline: Deadline) -> dict[str, float]:
         visit = _ROWS_A_VISIT if self._config.setup == "compiled" else 1
-        units = self._in_turns(Rows(part, np.arange(len(part))), visit)
+        units = self._in_turns(ChosenRows(part, np.arange(len(part))), visit)
         units = units[: max(1, limit // units.shape[1])]
-        part = _joined(part.name, [Rows(part, units.ravel())])
+        part = _joined(part.name, [ChosenRows(part, units.ravel())])
         examples, right = self._examples(part, part.worlds), []
         for rows in self._chunks(np.arange(len(part)).reshape(units.shape), deadline):
             asked = self._ask(part, rows, part.worlds, examples)
@@ -101,7 +101,7 @@ class Scorer:
             novelty=exam.novelty,
         )
 
-    def _sample_size(self, pieces: list[Rows]) -> int:
+    def _sample_size(self, pieces: list[ChosenRows]) -> int:
         """As many puzzles of each world as of any other. The settings alone decide how many."""
         config, part = self._config, pieces[0].part
         worlds = len(np.unique(part.worlds))
@@ -111,22 +111,22 @@ class Scorer:
         each = ceil(max(min(size, len(part)), _SMALLEST_SAMPLE) / worlds)
         return (each + each % 2 * self._dataset.twins) * worlds
 
-    def _limited(self, pieces: list[Rows], limit: int | None) -> list[Rows]:
+    def _limited(self, pieces: list[ChosenRows], limit: int | None) -> list[ChosenRows]:
         """At most `limit` rows, but a whole pair at least, evenly spread over the worlds."""
         total = sum(len(rows.numbers) for rows in pieces)
         if limit is None or limit >= total:
             return pieces
-        limited: list[Rows] = []
+        limited: list[ChosenRows] = []
         before = 0
         for rows in pieces:
             units, before = self._in_turns(rows, 1), before + len(rows.numbers)
             room = max(limit, units.shape[1]) * before // total
             room -= sum(len(kept.numbers) for kept in limited)
             if (taken := units[: max(room, 0) // units.shape[1]]).size:
-                limited.append(Rows(rows.part, np.sort(taken.ravel())))
+                limited.append(ChosenRows(rows.part, np.sort(taken.ravel())))
         return limited
 
-    def _units(self, rows: Rows) -> list[Array]:
+    def _units(self, rows: ChosenRows) -> list[Array]:
         """The twins, shaped (n, 2), and then the other rows, shaped (n, 1), where there are any."""
         pairs = rows.numbers[
             twin_rows(rows.part.puzzles[rows.numbers[: None if self._dataset.twins else 0]])
@@ -134,7 +134,7 @@ class Scorer:
         singles = rows.numbers[~np.isin(rows.numbers, pairs), None]
         return [units for units in (pairs, singles) if len(units)]
 
-    def _in_turns(self, rows: Rows, visit: int) -> Array:
+    def _in_turns(self, rows: ChosenRows, visit: int) -> Array:
         """Rows or twins in one fixed, shuffled order, where the worlds take turns of `visit`."""
         units = self._units(rows)[0]
         order = np.random.default_rng(derive_seed(rows.part.name)).permutation(len(units))
@@ -146,7 +146,7 @@ class Scorer:
         ranks[np.argsort(members, kind="stable")] = np.concatenate([np.arange(n) for n in counts])
         return units[order[np.lexsort((firsts[members], ranks // visit))]]
 
-    def _baselines(self, level: str, pieces: list[Rows], progress: Progress) -> Baselines:
+    def _baselines(self, level: str, pieces: list[ChosenRows], progress: Progress) -> Baselines:
         part, numbers = pieces[0]
         if len(pieces) == 1 and len(numbers) == len(part) and part.name in self._dataset.levels:
             found = self._dataset.baselines(progress=progress)[part.name]
@@ -197,7 +197,7 @@ class Scorer:
             asked.append((batch, self._answer(batch, 0)))
         return asked * (len(units.T) // len(asked))
 
-    def _outcomes(self, wanted: Rows) -> Iterator[dict[str, Array]]:
+    def _outcomes(self, wanted: ChosenRows) -> Iterator[dict[str, Array]]:
         """Twins come one after the other."""
         part, config = wanted.part, self._config
         others = self._other_worlds(part)[part.worlds]
@@ -309,7 +309,7 @@ def _grids(asked: list[tuple[Batch, Answers]]) -> Array:
     return np.stack([answers.grids.cpu().numpy() for _, answers in asked], 1)
 
 
-def _joined(name: str, pieces: list[Rows]) -> Part:
+def _joined(name: str, pieces: list[ChosenRows]) -> Part:
     columns = ((p.puzzles[rows], p.solutions[rows], p.worlds[rows]) for p, rows in pieces)
     return Part(name, *map(np.concatenate, zip(*columns, strict=True)))
 

@@ -16,7 +16,7 @@ from gw.compiler.support.files import refuse_existing, write_atomically
 from gw.dsl.diagnostics import bad_input
 from gw.learn.models.interface import Scores
 from gw.learn.models.slots.metrics import SlotScores
-from gw.learn.reports import formats, puzzle_plots, puzzles, slots
+from gw.learn.reports import puzzle_plots, puzzle_tables, rendering, slots
 from gw.learn.reports.benchmarks import Benchmark, by_dataset
 from gw.learn.reports.conditions import Condition, changed_settings, find_conditions
 from gw.learn.reports.plots import STYLE, Palette, Plot
@@ -87,13 +87,13 @@ class Report:
     def _text(self, format: Format, images: dict[str, Plot]) -> str:
         match format:
             case "html":
-                return formats.as_html(self.title, self.remarks, self.tables, self.plots)
+                return rendering.as_html(self.title, self.remarks, self.tables, self.plots)
             case "md":
-                return formats.as_markdown(self.title, self.remarks, self.tables, images)
+                return rendering.as_markdown(self.title, self.remarks, self.tables, images)
             case "latex":
-                return formats.as_latex(self.title, self.remarks, self.tables, images)
+                return rendering.as_latex(self.title, self.remarks, self.tables, images)
             case "csv":
-                return formats.as_csv(self.tables)
+                return rendering.as_csv(self.tables)
         raise bad_input(f"unknown format `{format}`", hint=f"use {', '.join(get_args(Format))}")
 
     def __str__(self) -> str:
@@ -118,10 +118,10 @@ def report(*runs: RunLike) -> Report:
     rungs = _among(found.conditions, SlotScores)
     tables = [
         replace(table, rows=rows)
-        for table in (*puzzles.tables(benchmarks), *slots.tables(rungs))
+        for table in (*puzzle_tables.tables(benchmarks), *slots.tables(rungs))
         if (rows := [row for row in table.rows if any(row.values.values())])
     ]
-    remarks = list(puzzles.remarks(benchmarks))
+    remarks = list(puzzle_tables.remarks(benchmarks))
     if left_out := found.unfinished:
         names = ", ".join(left_out[:_UNFINISHED_SHOWN]) + " …" * (len(left_out) > _UNFINISHED_SHOWN)
         remarks.append(f"{len(left_out)} unfinished, and so left out: {names}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Self
 
-from gw.compiler.support.tables import text_table
+from gw.compiler.support.text_tables import text_table
 
 CHOSE_CHECKPOINT = "† These puzzles also chose the checkpoint, so the score is optimistic."
 

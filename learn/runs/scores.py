@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-from gw.compiler.support.tables import text_table
+from gw.compiler.support.text_tables import text_table
 from gw.dsl.sources import Sources
 from gw.learn.models.config import Setup
 from gw.learn.models.interface import Scores

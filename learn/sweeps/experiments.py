@@ -80,7 +80,7 @@ class DatasetOptions(_Table):
     seed: NonNegativeInt | None = None
 
 
-class Selection(_Table):
+class RunFilter(_Table):
     """Part of the grid of runs: those that have one of the values given for every key."""
 
     splits: _Several[str] = ()
@@ -98,8 +98,8 @@ class Variant(_Table):
     settings: dict[str, JsonValue] = {}
     dataset: DatasetOptions = DatasetOptions()
     evaluation: dict[str, JsonValue] = {}
-    only: Selection = Selection()
-    unless: Selection | None = None
+    only: RunFilter = RunFilter()
+    unless: RunFilter | None = None
 
     def covers(self, split: str, setup: str | None, modulus: int) -> bool:
         excluded = self.unless is not None and self.unless.holds(split, setup, modulus)

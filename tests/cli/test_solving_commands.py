@@ -11,7 +11,7 @@ from ortools.sat.python import cp_model
 from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
-from gw.compiler.text.outputs import Compiled, last_compiled
+from gw.compiler.queries.compiling import Compiled, last_compiled
 from gw.dsl import InputError
 
 UNIQUE, SOLUTION = "12..3.122..3...1", "1234341221434321"

@@ -5,7 +5,7 @@ import pytest
 from lark import Lark
 
 from gw.dsl import InputError
-from gw.dsl.tables import GRAMMAR
+from gw.dsl.lalr import GRAMMAR
 from gw.worlds.library import bundled_source, file_names
 from gw.worlds.loading import loads
 

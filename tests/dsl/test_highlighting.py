@@ -4,7 +4,7 @@ from pygments import token
 from pygments.lexers import get_lexer_by_name
 
 from gw.compiler.grounding.builtins import CONSTANTS, FUNCTIONS
-from gw.dsl.tables import GRAMMAR
+from gw.dsl.lalr import GRAMMAR
 
 
 def test_highlighting_knows_every_word():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gw.compiler import check, dig, explain, solve
-from gw.compiler.text.reading import as_grid
+from gw.compiler.reading import as_grid
 from gw.dsl import InputError
 from gw.worlds import loads, reward
 from gw.worlds.datasets import audit, dig_dataset, export_dataset, import_csv

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from gw.compiler.ir import Cell
+from gw.compiler.reading import GridLike
 from gw.compiler.support.files import write_output
-from gw.compiler.text.reading import GridLike
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.drawing.marks import Scene

@@ -13,9 +13,9 @@ import numpy as np
 from gw.compiler import ir
 from gw.compiler.evaluator import value
 from gw.compiler.world import World
-from gw.worlds import shapes
 from gw.worlds.drawing.marks import Mark, Sample
-from gw.worlds.shapes import Area
+from gw.worlds.recognising import shapes
+from gw.worlds.recognising.shapes import Area
 
 _RELATIONS = {"=": eq, "≠": ne, "<": lt, ">": gt, "≤": le, "≥": ge}
 _LONGEST_TAG = 12
@@ -24,7 +24,7 @@ _MOST_FILLINGS = 600_000
 _LETTERS = {"Σ5": "V", "Σ10": "X"}
 
 
-class Inference:
+class MarkFinder:
     """Reads one world. Its regions are walls, and its cages need no mark for being distinct."""
 
     def __init__(self, world: World) -> None:

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gw.compiler.ir import Cell, cells_of
-from gw.compiler.text.reading import GridLike
+from gw.compiler.reading import GridLike
 from gw.compiler.world import Rule, World
 from gw.worlds.drawing.canvas import GRID, INK, POINTS_PER_CELL, SHADES, SIGNS, WALLS, Canvas, tint
 from gw.worlds.drawing.fonts import make_legible

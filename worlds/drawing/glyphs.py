@@ -8,8 +8,8 @@ from math import pi
 
 from gw.worlds.drawing.canvas import INK, LINES, PAPER, SHADES, SIGNS, WALLS, Canvas, tint
 from gw.worlds.drawing.fonts import extent
+from gw.worlds.drawing.label_places import Room
 from gw.worlds.drawing.marks import Mark, Point, Scene, is_dark
-from gw.worlds.drawing.room import Room
 
 _STAR = [rect(0.16 if n % 2 else 0.4, pi * (n / 5 - 0.5)) + 0.03j for n in range(10)]
 _OUTLINES: dict[str, Sequence[Point]] = {

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from gw.compiler.grid import BLANK, Board, Grid
 from gw.compiler.ir import Cell
-from gw.worlds.shapes import Area
+from gw.worlds.recognising.shapes import Area
 
 Point: TypeAlias = complex  # In cells: x runs right and y down from the grid's top left corner.
 

@@ -7,12 +7,12 @@ from typing import get_args
 
 from gw.compiler.grid import BLANK
 from gw.compiler.ir import Cell
-from gw.worlds import shapes
 from gw.worlds.drawing.canvas import INK, LINES, OUTLINES, PAPER, SHADES, SIGNS, Canvas, tint
 from gw.worlds.drawing.fonts import extent
 from gw.worlds.drawing.glyphs import Glyphs
+from gw.worlds.drawing.label_places import Room
 from gw.worlds.drawing.marks import AreaShape, GlyphShape, Mark, Point, PointShape, Scene
-from gw.worlds.drawing.room import Room
+from gw.worlds.recognising import shapes
 
 _SOLVED = "#1f6fb2"
 _CORNERS = (-1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)

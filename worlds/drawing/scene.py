@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import cycle
 
 from gw.compiler import ir
-from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.values import places_in, spell
 from gw.compiler.world import Rule, World
-from gw.dsl.marks import COLOURS
-from gw.worlds.drawing.customs import Customs
-from gw.worlds.drawing.derived_marks import Inference
+from gw.dsl.draw_words import COLOURS
+from gw.worlds.drawing.derived_marks import MarkFinder
+from gw.worlds.drawing.lent_marks import Customs
 from gw.worlds.drawing.marks import Layer, Mark, Scene
 from gw.worlds.drawing.stated_marks import Statements
 
@@ -41,7 +41,7 @@ class _Layering:
 
     def __init__(self, world: World, statements: Statements) -> None:
         self._world, self._statements = world, statements
-        self._inference = Inference(world)
+        self._inference = MarkFinder(world)
         self.regions = self._inference.regions
         self._colours = cycle(PALETTE)
         customs = Customs(world, self.regions)
@@ -64,7 +64,7 @@ class _Layering:
 
         A statement whose mark does not tell what it says stands alone, with its text as its title.
         """
-        trial = Inference(self._world)  # Its own, since marks use up letters.
+        trial = MarkFinder(self._world)  # Its own, since marks use up letters.
         kinds: dict[Hashable, list[Rule]] = {}
         for rule in self._world.rules:
             form = frozenset(map(type, rule.constraints))

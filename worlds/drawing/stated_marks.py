@@ -9,13 +9,13 @@ import numpy as np
 from gw.compiler import ir
 from gw.compiler.evaluator import value as meaning
 from gw.compiler.grid import BLANK, Board, Grid
-from gw.compiler.grounding.sketching import Sketch, Spot, Stroke, sketch
+from gw.compiler.grounding.draw_statements import Sketch, Spot, Stroke, sketch
 from gw.compiler.values import Filtered, NamedSymbol, Place, Value
 from gw.compiler.world import Rule, World
-from gw.dsl.marks import COLOURS
-from gw.worlds import shapes
+from gw.dsl.draw_words import COLOURS
 from gw.worlds.drawing.marks import Mark, Point, Shape, centre
 from gw.worlds.loading import program_of
+from gw.worlds.recognising import shapes
 
 _USUAL_COLOURS = {
     **dict.fromkeys(("shade", "wedge"), "#404040"),

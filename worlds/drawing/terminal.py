@@ -8,9 +8,9 @@ from typing import get_args
 
 from gw.compiler.grid import Board
 from gw.compiler.ir import Cell
-from gw.worlds import shapes
 from gw.worlds.drawing.characters import faces_of
 from gw.worlds.drawing.marks import GlyphShape, Layer, Mark, Point, Scene, centre, is_dark
+from gw.worlds.recognising import shapes
 
 _JUNCTIONS = " ╵╶└╷│┌├╴┘─┴┐┤┬┼"  # By the walls that meet there: up 1, right 2, down 4, left 8.
 _BENDS = " ╹╺┗╻┃┏┣╸┛━┻┓┫┳╋"  # The same, for lines through cells.

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.queries.solving import Answer, solve
-from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, bad_input
 from gw.worlds.exchange.fpuzzles import drawings, links, writer

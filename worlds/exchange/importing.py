@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gw.compiler.grid import Board, Grid
 from gw.compiler.ir import symbols_of
-from gw.compiler.text.reading import open_grids, open_source, read_grids, unwrapped
+from gw.compiler.reading import open_grids, open_source, read_grids, unwrapped
 from gw.compiler.world import World
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, bad_input
 from gw.worlds.exchange.fpuzzles import links, reader

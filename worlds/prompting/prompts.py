@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from gw.compiler.grid import Grid
-from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.worlds.wording import in_words
 

@@ -5,7 +5,7 @@ from collections import Counter
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK
 from gw.compiler.queries.solving import solve
-from gw.compiler.text.reading import GridLike, as_grid
+from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.prompting.answers import read_answer

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from gw.dsl.diagnostics import bad_input
-from gw.learn.models.recurrent import layers, lean
+from gw.learn.models.recurrent import cpu_mixers, layers
+from gw.learn.models.recurrent.cuda_graph import ReplayedStep, Step
 from gw.learn.models.recurrent.layers import Kernels
 from gw.learn.models.recurrent.network import Network, segment_loss
-from gw.learn.models.recurrent.replay import ReplayedStep, Step
 
 _ALIGNED = 16
 _LANES = 2
@@ -35,7 +35,7 @@ def choose_backend(network: Network) -> Backend:
     if name == "auto":
         name = "lean" if device.type == "cpu" else "plain"
     if name in ("plain", "lean"):
-        kernels = lean.KERNELS if name == "lean" else Kernels()
+        kernels = cpu_mixers.KERNELS if name == "lean" else Kernels()
         return Backend(dtype, partial(_step, network, kernels, segment_loss), kernels)
     if name == "compiled":
         training, answering = _compiled_kernels(), Kernels()

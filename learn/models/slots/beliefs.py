@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gw.learn.models.slots.programs import COMBINE, OBSERVE, QUERIES, SHIFT, Programs, Step
+from gw.learn.models.slots.programs import COMBINE, OBSERVE, QUERIES, SHIFT, Instructions, Programs
 from gw.learn.models.slots.supports import Integers, Supports
 
 EPSILON = 1e-9
@@ -87,7 +87,7 @@ def last_of(history: Sequence[Beliefs]) -> Beliefs:
     return Beliefs(registers, torch.cat([beliefs.logits for beliefs in ended]))
 
 
-def _advance(beliefs: Beliefs, step: Step, divisor: int) -> Beliefs:
+def _advance(beliefs: Beliefs, step: Instructions, divisor: int) -> Beliefs:
     """Apply each kind of instruction to its own examples, and drop the finished programs."""
     modulus = len(beliefs.registers)
     values = np.arange(modulus)[:, None]

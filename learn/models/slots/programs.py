@@ -15,7 +15,7 @@ QUERIES = np.array([(1, 0), (0, 1), (1, 1), (1, -1)])
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Instructions:
     """One instruction for each program that is still running."""
 
     kinds: Integers
@@ -32,7 +32,7 @@ class Programs:
 
     worlds: Integers
     divisor: int  # The m of the observations.
-    steps: tuple[Step, ...]
+    steps: tuple[Instructions, ...]
     supports: tuple[Supports, ...]
     final: Supports
     queries: Integers  # Rows of QUERIES.
@@ -60,7 +60,7 @@ def draw_programs(
     return Programs(worlds, divisor, tuple(steps), tuple(supports), final, queries[order])
 
 
-def execute(step: Step, before: Supports, divisor: int) -> Supports:
+def execute(step: Instructions, before: Supports, divisor: int) -> Supports:
     """Arithmetic maps each pair, one to one, and an observation filters them."""
     rows, kinds, arguments = np.arange(len(before)), step.kinds[:, None], step.arguments[:, None]
     own, other = before.pairs[rows, :, step.registers], before.pairs[rows, :, 1 - step.registers]
@@ -78,7 +78,7 @@ def occurring(values: Integers, present: Flags, size: int) -> Flags:
     return seen
 
 
-def _draw_step(rng: np.random.Generator, before: Supports, divisor: int) -> Step:
+def _draw_step(rng: np.random.Generator, before: Supports, divisor: int) -> Instructions:
     count = len(before)
     kinds = rng.choice(len(_KIND_SHARES), size=count, p=_KIND_SHARES)
     registers = rng.integers(2, size=count)
@@ -87,4 +87,4 @@ def _draw_step(rng: np.random.Generator, before: Supports, divisor: int) -> Step
     held = before.pairs[np.arange(count), :, registers]
     possible = occurring(held % divisor, before.present, divisor)
     remainders = np.where(possible, rng.random(possible.shape), -1).argmax(axis=1)
-    return Step(kinds, registers, np.choose(kinds, (signs * constants, signs, remainders)))
+    return Instructions(kinds, registers, np.choose(kinds, (signs * constants, signs, remainders)))

@@ -12,8 +12,8 @@ from gw.compiler.digging import Digger, bulk, dig, digger, sampling, uniform
 from gw.compiler.digging.symmetry import orbits_of
 from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.grid import Board
+from gw.compiler.reading import as_grid
 from gw.compiler.support.jobs import NEVER, JobError, OutOfTime
-from gw.compiler.text.reading import as_grid
 from gw.dsl.diagnostics import InputError
 from gw.worlds.loading import load, loads
 

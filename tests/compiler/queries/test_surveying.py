@@ -5,8 +5,8 @@ from families import SMALL_FAMILY, grids_of
 
 from gw.compiler import explain
 from gw.compiler.queries import surveying
+from gw.compiler.queries.compiling import compile_world
 from gw.compiler.support.jobs import Deadline, no_progress
-from gw.compiler.text.outputs import compile_world
 from gw.worlds.loading import loads
 
 FAMILY = loads(

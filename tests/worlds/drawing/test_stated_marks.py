@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from gw.dsl.diagnostics import InputError
-from gw.dsl.marks import MARKS
+from gw.dsl.draw_words import MARKS
 from gw.worlds.drawing import show, svg
 from gw.worlds.drawing.figure import draw_puzzle
 from gw.worlds.drawing.scene import scene_of

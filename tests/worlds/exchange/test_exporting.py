@@ -12,8 +12,8 @@ from gw.worlds.exchange import export_puzzle, import_puzzle
 from gw.worlds.exchange.fpuzzles import links
 from gw.worlds.exchange.fpuzzles.document import Document
 from gw.worlds.exchange.fpuzzles.prose import ruleset
-from gw.worlds.facts import Facts
 from gw.worlds.loading import load, loads
+from gw.worlds.recognising.facts import Facts
 
 LATIN = "grid 6x6\nsymbols 1..6\ndistinct rows + cols\n"
 SUDOKU = "grid 4x4\nsymbols 1..4\nuse variants\napply Latin, Boxes(2, 2)\n"

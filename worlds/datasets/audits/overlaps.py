@@ -92,8 +92,8 @@ def overlaps_of(dataset: StoredDataset) -> Overlaps:
 
 
 def find_overlaps(dataset: StoredDataset, deadline: Deadline, tick: Callable[[], None]) -> Overlaps:
-    found, trained = Overlaps(), Seen(dataset)
-    validated = Seen(dataset, "validation") if "validation" in dataset.parts else None
+    found, trained = Overlaps(), Met(dataset)
+    validated = Met(dataset, "validation") if "validation" in dataset.parts else None
     for name, part in dataset.parts.items():
         copies = np.unique(fingerprints(part.puzzles), return_counts=True)[1]
         found.repeated_puzzles[name] = int(np.maximum(copies - 1 - dataset.twins, 0).sum())
@@ -110,7 +110,7 @@ def find_overlaps(dataset: StoredDataset, deadline: Deadline, tick: Callable[[],
     return found
 
 
-class Seen:
+class Met:
     """What a model meets in one part: its rows, and the example grids of their worlds."""
 
     def __init__(self, dataset: StoredDataset, part: str = "train") -> None:

@@ -11,22 +11,25 @@ from numpy.typing import NDArray
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK
+from gw.compiler.reading import as_grid, columns
+from gw.compiler.reading.findings import Misread
+from gw.compiler.reading.notation import notation_of
 from gw.compiler.support.files import text_lines
-from gw.compiler.text.reading import as_grid, tables
-from gw.compiler.text.reading.findings import Misread
-from gw.compiler.text.reading.notation import notation_of
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.worlds.datasets.store.arrays import Integers
 
 _WORLD_OF_SIZE = {16: "sudoku4", 36: "sudoku6", 81: "sudoku9"}
-_QUESTION, _ANSWER = ("question", *tables.PUZZLE_FIELDS), ("answer", *tables.SOLUTION_FIELDS)
+_QUESTION, _ANSWER = (
+    ("question", *columns.PUZZLE_FIELDS),
+    ("answer", *columns.SOLUTION_FIELDS),
+)
 _PART = ("split", "part", "set", "subset", "source")
 _BLOCK = 8_192
 _UNREAD = -2
 
 
-class Block(NamedTuple):
+class CsvBlock(NamedTuple):
     """`labels` holds the first word, in lower case, of the column that may name a row's part."""
 
     puzzles: Integers
@@ -51,7 +54,7 @@ def sudoku_for(path: Path) -> str:
     return _WORLD_OF_SIZE[size]
 
 
-def checked_blocks(path: Path, world: World, chars: str | None) -> Iterator[Block]:
+def checked_blocks(path: Path, world: World, chars: str | None) -> Iterator[CsvBlock]:
     """Every answer is full, keeps its question's givens and obeys the world."""
     records = _records(path)
 
@@ -68,7 +71,7 @@ def checked_blocks(path: Path, world: World, chars: str | None) -> Iterator[Bloc
         for rule in world.rules:
             verdicts = obeyed(rule.constraints, solutions, len(world.board.symbols))
             require(verdicts, f"the answer breaks `{rule.name}` of {world.name}", hint)
-        yield Block(puzzles, solutions, [record.label for record in block])
+        yield CsvBlock(puzzles, solutions, [record.label for record in block])
 
 
 def _grids(
@@ -103,7 +106,7 @@ def _records(path: Path) -> Iterator[_Record]:
     header, question, answer = _columns(path)
     part, found = header.column(_PART), False
     try:
-        for line, row in tables.rows(text_lines(path), header):
+        for line, row in columns.rows(text_lines(path), header):
             label = "" if part is None else re.split(r"[\W_]", row[part].strip().lower())[0]
             found = True
             yield _Record(line, row[question].strip(), row[answer].strip(), label)
@@ -113,10 +116,10 @@ def _records(path: Path) -> Iterator[_Record]:
         raise bad_input(f"{path} has a header and no puzzles")
 
 
-def _columns(path: Path) -> tuple[tables.Header, int, int]:
+def _columns(path: Path) -> tuple[columns.CsvHeader, int, int]:
     """The header, and the places of the question and the answer: by name, or else by shape."""
     above = None
-    for line in tables.headers(text_lines(path)):
+    for line in columns.headers(text_lines(path)):
         question, answer = line.column(_QUESTION), line.column(_ANSWER)
         if question is not None and answer is not None:
             return line, question, answer
@@ -125,7 +128,7 @@ def _columns(path: Path) -> tuple[tables.Header, int, int]:
             grids.sort(key=lambda at: -sum(map(line.titles[at].count, "._0")))
             fits = above and len(above.titles) == len(line.titles)
             titles = above.titles if above and fits else ["\n"] * len(line.titles)
-            return tables.Header(line.line - 1, line.separator, titles), grids[0], grids[1]
+            return columns.CsvHeader(line.line - 1, line.separator, titles), grids[0], grids[1]
         if grids:
             break
         above = line if any(line.titles) else above

@@ -13,7 +13,7 @@ import numpy as np
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK, Board, Cells, Grid
-from gw.compiler.text.reading import open_source
+from gw.compiler.reading import open_source
 from gw.dsl.diagnostics import Span, bad_input
 from gw.worlds.datasets.dataset import Dataset, open_dataset
 from gw.worlds.datasets.formats.prompts import PromptId, dataset_mark

@@ -12,7 +12,7 @@ from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.formats.csv_rows import Block, checked_blocks, sudoku_for
+from gw.worlds.datasets.formats.csv_rows import CsvBlock, checked_blocks, sudoku_for
 from gw.worlds.datasets.formats.partition import DROPPED, Partition
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
@@ -56,7 +56,7 @@ def import_csv(
     characters = sum(path.stat().st_size for path in files if path.exists())
     are_unique = uniqueness_prover(rules, expected=characters // (2 * rules.board.size) + 1)
 
-    def blocks() -> Iterator[tuple[slice, Block, int]]:
+    def blocks() -> Iterator[tuple[slice, CsvBlock, int]]:
         done = 0
         for path, side in files.items():
             for block in checked_blocks(path, rules, chars):

@@ -16,7 +16,7 @@ HEADER_BYTES = 128
 _BLOCK_CELLS = 1 << 20
 
 
-class Layout(NamedTuple):
+class ArrayLayout(NamedTuple):
     """The type and shape of a file's rows, and the values that they may hold."""
 
     dtype: np.dtype[Any]

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from gw.compiler.grid import BLANK, Board
-from gw.worlds.datasets.store.arrays import Integers, Layout
+from gw.worlds.datasets.store.arrays import ArrayLayout, Integers
 
 PartName: TypeAlias = Literal["train", "validation", "L0", "L1", "L2", "L3"]
 PARTS: tuple[PartName, ...] = get_args(PartName)
@@ -55,13 +55,13 @@ STOCK, STOCK_WORLDS = file_of("examples", "grids"), file_of("examples", "worlds"
 ARRAY_FILES = (*(name for part in PARTS for name in part_files(part)), STOCK, STOCK_WORLDS)
 
 
-def layout_of(file: str, board: Board, worlds: int) -> Layout:
+def layout_of(file: str, board: Board, worlds: int) -> ArrayLayout:
     symbols = len(board.symbols)
     cell = np.dtype("i1" if symbols <= np.iinfo(np.int8).max else "<i2")
     layouts = {
-        "puzzles": Layout(cell, (board.size,), range(BLANK, symbols)),
-        "solutions": Layout(cell, (board.size,), range(symbols)),
-        "grids": Layout(cell, (board.size,), range(symbols)),
-        "worlds": Layout(np.dtype("<i4"), (), range(worlds)),
+        "puzzles": ArrayLayout(cell, (board.size,), range(BLANK, symbols)),
+        "solutions": ArrayLayout(cell, (board.size,), range(symbols)),
+        "grids": ArrayLayout(cell, (board.size,), range(symbols)),
+        "worlds": ArrayLayout(np.dtype("<i4"), (), range(worlds)),
     }
     return layouts[file.split(".")[1]]

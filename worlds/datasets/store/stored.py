@@ -12,7 +12,7 @@ import numpy as np
 
 from gw.compiler.world import NULL_TOKEN, World
 from gw.dsl.diagnostics import Diagnostic, bad_input
-from gw.worlds.datasets.store.arrays import HEADER_BYTES, Integers, Layout
+from gw.worlds.datasets.store.arrays import HEADER_BYTES, ArrayLayout, Integers
 from gw.worlds.datasets.store.examples import Stock
 from gw.worlds.datasets.store.manifest import (
     LARGER,
@@ -163,7 +163,7 @@ class StoredDataset:
         return type(self), (self.path.absolute(),)
 
 
-def _checked_array(path: Path, layout: Layout, record: FileRecord) -> Integers:
+def _checked_array(path: Path, layout: ArrayLayout, record: FileRecord) -> Integers:
     """Map a file, once a pass in bounded memory shows that it is what the manifest says."""
     size, expected = path.stat().st_size, layout.size(record.rows)
     if size != expected:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gw.compiler.support.tables import text_table
+from gw.compiler.support.text_tables import text_table
 from gw.worlds.datasets.store.arrays import runs
 from gw.worlds.datasets.store.manifest import NOT_DRAWN, WorldRecord
 from gw.worlds.datasets.store.novelty import Experience, pairs

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_v
 
 from gw.compiler.support.validation import invalid
 from gw.dsl.diagnostics import SourceFile, Span, bad_input
-from gw.worlds.shapes import box_shape
+from gw.worlds.recognising.shapes import box_shape
 
 LARGEST_SIZE = 36
 LONGEST_TEXT = 2_000_000
@@ -69,7 +69,7 @@ class Square(_Model):
         return any(colour not in ("#FFF", "#FFFFFF", "#FFFFFFFF") for colour in colours)
 
 
-class Mark(_Model):
+class Feature(_Model):
     """One constraint or drawing. Its kind says which fields count."""
 
     cell: _Place | None = None
@@ -127,12 +127,12 @@ class Document(_Model, coerce_numbers_to_str=True):
                 notes[found[1]] = getattr(self, found[1]) or found[2]
         return self.model_copy(update=notes)
 
-    def marks(self, key: str) -> list[Mark]:
+    def marks(self, key: str) -> list[Feature]:
         entries = self.extras.get(key, [])
         if not isinstance(entries, list):
             raise bad_input(f"`{key}` must be a list")
         try:
-            return [Mark.model_validate(entry) for entry in entries]
+            return [Feature.model_validate(entry) for entry in entries]
         except ValidationError as error:
             raise invalid(error, within=(key,)) from None
 

@@ -7,13 +7,13 @@ from gw.compiler import ir
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError
-from gw.worlds import shapes
-from gw.worlds.descriptions import clues_of
 from gw.worlds.exchange.fpuzzles import proposals
 from gw.worlds.exchange.fpuzzles.document import Document, Fragment, usual_boxes
 from gw.worlds.exchange.fpuzzles.statements import FLAGS, Translation
-from gw.worlds.facts import Facts
 from gw.worlds.loading import loads
+from gw.worlds.recognising import shapes
+from gw.worlds.recognising.descriptions import clues_of
+from gw.worlds.recognising.facts import Facts
 
 
 def ground(fields: Fragment, more: str = "") -> World:

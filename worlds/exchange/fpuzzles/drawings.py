@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gw.worlds.exchange.fpuzzles.document import Document, Fragment, Mark, Place, cell_names
+from gw.worlds.exchange.fpuzzles.document import Document, Feature, Fragment, Place, cell_names
 from gw.worlds.exchange.fpuzzles.statements import KEYS as CONSTRAINTS
 
 KEYS = ("line", "cage", "text", "circle", "rectangle")
@@ -56,7 +56,7 @@ def copies(document: Document) -> Iterator[tuple[str, Fragment]]:
             yield kind, drawing | {"fromConstraint": look.name}
 
 
-def _copies_of(key: str, look: Look, marks: list[Mark]) -> Iterator[tuple[str, Fragment]]:
+def _copies_of(key: str, look: Look, marks: list[Feature]) -> Iterator[tuple[str, Fragment]]:
     if key in _INDEXERS and marks:
         yield "cage", cage(cell_names(place for mark in marks for place in mark.cells), look.paint)
     for mark in marks:
@@ -75,7 +75,7 @@ def _copies_of(key: str, look: Look, marks: list[Mark]) -> Iterator[tuple[str, F
 def unexplained(document: Document) -> Iterator[str]:
     """Each drawing that has no constraint behind it, in words. It may stand for a rule."""
     expected = Counter(
-        _outline(kind, Mark.model_validate(drawing)) for kind, drawing in copies(document)
+        _outline(kind, Feature.model_validate(drawing)) for kind, drawing in copies(document)
     )
     caged = document.marks("killercage") + document.marks("extraregion")
     expected.update(_outline("cage", mark) for mark in caged)
@@ -97,11 +97,11 @@ def unexplained(document: Document) -> Iterator[str]:
         yield "a rule of the setter's own, which the link gives only in words,"
 
 
-def _outline(kind: str, mark: Mark) -> tuple[str, frozenset[Place], str]:
+def _outline(kind: str, mark: Feature) -> tuple[str, frozenset[Place], str]:
     return kind, frozenset(mark.places), str(mark.value)
 
 
-def _is_labelled_copy(document: Document, drawing: Mark) -> bool:
+def _is_labelled_copy(document: Document, drawing: Feature) -> bool:
     """Whether it names a constraint, as the userscript's copies do, which lies where it does."""
     if not (name := re.sub(r"[^a-z]", "", drawing.copy_of.lower())):
         return False
@@ -111,7 +111,7 @@ def _is_labelled_copy(document: Document, drawing: Mark) -> bool:
     return bool(behind) and behind.issuperset(drawing.places)
 
 
-def _is_invisible(kind: str, mark: Mark) -> bool:
+def _is_invisible(kind: str, mark: Feature) -> bool:
     if kind == "cage":
         return bool(mark.note) or str(mark.value).upper() in ("FOW", "FOGLIGHT")
     return kind == "text" and mark.value is None

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
-from gw.worlds import shapes
-from gw.worlds.descriptions import Clue
 from gw.worlds.exchange.fpuzzles.document import Fragment
 from gw.worlds.exchange.fpuzzles.statements import DIRECTIONS, XV_TOTALS
+from gw.worlds.recognising import shapes
+from gw.worlds.recognising.descriptions import Clue
 
 # The type in each library rule's description, with its f-puzzles key.
 _LINES = {

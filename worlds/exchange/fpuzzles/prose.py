@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from gw.worlds.exchange.fpuzzles.document import Document, Mark, Place, cell_names, usual_boxes
+from gw.worlds.exchange.fpuzzles.document import Document, Feature, Place, cell_names, usual_boxes
 
 # The colours are those of the drawn copies.
 _SENTENCES = {
@@ -97,7 +97,7 @@ def _hard_to_see(document: Document, key: str) -> Iterator[str]:
             yield value + _listed([mark.cell])
 
 
-def _is_scattered(mark: Mark) -> bool:
+def _is_scattered(mark: Feature) -> bool:
     reached = mark.cells[:1]
     for row, col in reached:
         near = (row - 1, col), (row + 1, col), (row, col - 1), (row, col + 1)

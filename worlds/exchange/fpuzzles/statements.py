@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from string import ascii_letters, digits
 
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.exchange.fpuzzles.document import Document, Mark, Place, usual_boxes
-from gw.worlds.shapes import box_shape
+from gw.worlds.exchange.fpuzzles.document import Document, Feature, Place, usual_boxes
+from gw.worlds.recognising.shapes import box_shape
 
 # Each f-puzzles key, with the library's rule.
 FLAGS = {
@@ -138,7 +138,7 @@ class Translation:
                 self.assumed.append(f"the `{key}`{where} {doubt}, and is left out")
             yield from (f"apply {call}" for call in calls)
 
-    def _calls(self, key: str, mark: Mark) -> list[str]:
+    def _calls(self, key: str, mark: Feature) -> list[str]:
         if not mark.unique:
             raise _Unusable("`unique` is false, and digits never repeat in a cage")
         if key in ("difference", "ratio") and _number(mark, 1) < 1:
@@ -198,7 +198,7 @@ class Translation:
             letters = self._pairs(mark for mark in document.marks("xv") if mark.value is not None)
             yield from (f"NoSum({total}, {letters})" for total in XV_TOTALS.values())
 
-    def _arrows(self, mark: Mark) -> Iterator[str]:
+    def _arrows(self, mark: Feature) -> Iterator[str]:
         if len(mark.cells) > 1 and (self._size > 9 or len(mark.cells) > _LONGEST_PILL):
             raise _Unusable(f"a bulb is read as a number of up to {_LONGEST_PILL} single digits")
         bulb = self._path(mark.cells)
@@ -218,7 +218,7 @@ class Translation:
             return f"reverse(row({row}))" if col else f"row({row})"
         raise _Unusable(f"R{row}C{col} is not beside a row or a column")
 
-    def _diagonal(self, mark: Mark) -> list[Place]:
+    def _diagonal(self, mark: Feature) -> list[Place]:
         if mark.cells or mark.direction.upper() not in DIRECTIONS:
             return mark.cells
         (row, col), (down, right) = _cell_of(mark), DIRECTIONS[mark.direction.upper()]
@@ -241,17 +241,17 @@ class Translation:
     def _area(self, places: Iterable[Place]) -> str:
         return self._path(dict.fromkeys(places))
 
-    def _lines(self, mark: Mark) -> list[str]:
+    def _lines(self, mark: Feature) -> list[str]:
         if not mark.lines:
             raise _Unusable("it has no `lines`")
         return [self._path(line) for line in mark.lines if line]
 
-    def _pair(self, mark: Mark) -> str:
+    def _pair(self, mark: Feature) -> str:
         if len(mark.cells) != 2:
             raise _Unusable(f"it has {len(mark.cells)} cells, not 2")
         return self._path(mark.cells)[1:-1]
 
-    def _pairs(self, marks: Iterable[Mark]) -> str:
+    def _pairs(self, marks: Iterable[Feature]) -> str:
         pairs = [f"{self._path(mark.cells)}," for mark in marks]
         rows = (" ".join(pairs[start : start + 6]) for start in range(0, len(pairs), 6))
         return "[\n  " + "\n  ".join(rows) + "\n]" if pairs else "[]"
@@ -262,13 +262,13 @@ def quoted(rows: Iterable[str]) -> str:
     return '"\n  ' + "\n  ".join(rows) + '"'
 
 
-def _cell_of(mark: Mark) -> Place:
+def _cell_of(mark: Feature) -> Place:
     if mark.cell is None:
         raise _Unusable("it has no `cell`")
     return mark.cell
 
 
-def _number(mark: Mark, default: int = 0) -> int:
+def _number(mark: Feature, default: int = 0) -> int:
     if mark.value is None:
         return default
     if not re.fullmatch(r"-?[0-9]{1,9}", str(mark.value)):

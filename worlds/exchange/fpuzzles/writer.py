@@ -8,14 +8,14 @@ from gw.compiler import ir
 from gw.compiler.grid import Board, Grid
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Diagnostic, InputError
-from gw.worlds import shapes
 from gw.worlds.exchange import own_rules
 from gw.worlds.exchange.fpuzzles import drawings, prose
 from gw.worlds.exchange.fpuzzles.document import Document, Fragment
 from gw.worlds.exchange.fpuzzles.draft import Draft, ground
 from gw.worlds.exchange.fpuzzles.proposals import names_of
-from gw.worlds.facts import Facts
 from gw.worlds.library import bundled_rules
+from gw.worlds.recognising import shapes
+from gw.worlds.recognising.facts import Facts
 from gw.worlds.wording import in_words
 
 _MOST_REFUSALS = 20

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from gw.worlds.exchange.puzzlink import codes
 from gw.worlds.exchange.puzzlink.codes import UNKNOWN
-from gw.worlds.exchange.puzzlink.layers import (
+from gw.worlds.exchange.puzzlink.sections import (
     CellClues,
     Clue,
     Givens,
-    Layer,
     Margins,
     Printed,
     Rooms,
+    Section,
     Signs,
     Stars,
     Totals,
@@ -28,7 +28,7 @@ class Genre(NamedTuple):
     names: str
     library: str
     instance: str
-    layers: Sequence[Layer]
+    sections: Sequence[Section]
     idle_flags: str = ""  # Flags that change neither the rules nor the body.
 
     @property
@@ -65,11 +65,11 @@ def _totals(mark: tuple[int, int]) -> list[Clue]:
     return [c for rule, n in zip(("Down", "Across"), mark, strict=True) if n for c in clue(rule, n)]
 
 
-def _numbers(rule: str, bare: str = "", listed: str = "", least: int = 0) -> list[Layer]:
+def _numbers(rule: str, bare: str = "", listed: str = "", least: int = 0) -> list[Section]:
     return [CellClues(codes.NUMBERS, _numbered(rule, bare, least), listed)]
 
 
-def _up_to_four(rule: str, holes: bool) -> list[Layer]:
+def _up_to_four(rule: str, holes: bool) -> list[Section]:
     return [CellClues(codes.UP_TO_FOUR, _numbered(rule), holes=holes)]
 
 

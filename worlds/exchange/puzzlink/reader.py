@@ -9,7 +9,7 @@ from gw.compiler.grid import Board
 from gw.dsl.diagnostics import bad_input, did_you_mean
 from gw.worlds.exchange.puzzlink.codes import Body, damaged
 from gw.worlds.exchange.puzzlink.genres import BY_NAME, GENRES, Genre
-from gw.worlds.exchange.puzzlink.layers import Draft
+from gw.worlds.exchange.puzzlink.sections import SourceDraft
 
 SITE = "https://puzz.link/p?"
 
@@ -53,9 +53,9 @@ def read(text: str) -> str:
         raise bad_input(title, hint="delete that part, import it, and add the variant's rules")
     if parts and re.fullmatch("[a-z]+", parts[0]):
         _check_flags(genre, parts.pop(0))
-    draft, body = Draft(_board(parts[:2])), Body("/".join(parts[2:]))
-    for layer in genre.layers:
-        layer.read(body, draft)
+    draft, body = SourceDraft(_board(parts[:2])), Body("/".join(parts[2:]))
+    for section in genre.sections:
+        section.read(body, draft)
     if not _LEFTOVER.match(body.text, body.at):
         raise damaged("it holds more than its grid")
     source = "/".join([genre.names.split()[0], *parts[:2], body.text[: body.at]])

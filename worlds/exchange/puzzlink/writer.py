@@ -10,7 +10,7 @@ from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.program import is_bundled
 from gw.worlds.exchange.puzzlink import reader
 from gw.worlds.exchange.puzzlink.genres import BY_NAME, GENRES, Genre
-from gw.worlds.exchange.puzzlink.layers import Puzzle, Totals
+from gw.worlds.exchange.puzzlink.sections import Puzzle, Totals
 from gw.worlds.loading import loads
 
 _SUDOKU = BY_NAME["sudoku"]
@@ -25,10 +25,10 @@ def write(world: World, givens: Grid | None) -> str:
         raise bad_input(f"a link to {genre.rule} holds no {'marks' if givens.marks else 'givens'}")
     clues = [rule for rule in bundled if rule is not base]
     puzzle = Puzzle(board, dict(base.arguments) if base else {}, clues, givens)
-    margin = isinstance(genre.layers[0], Totals)
+    margin = isinstance(genre.sections[0], Totals)
     if margin and not {*range(board.width), *range(0, board.size, board.width)} <= {*board.holes}:
         raise bad_input("in a link to Kakuro, the top row and the left column are holes")
-    body = "".join(layer.write(puzzle) for layer in genre.layers)
+    body = "".join(section.write(puzzle) for section in genre.sections)
     size = f"{board.width - margin}/{board.height - margin}"
     link = f"{reader.SITE}{genre.names.split()[0]}/{size}/{body}"
     try:

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TypeAlias
 
 from gw.compiler.grid import BLANK, Board, Grid, Symbol
+from gw.compiler.reading import columns
+from gw.compiler.reading.assumptions import assumptions
+from gw.compiler.reading.findings import Found, Misread, Remarks
+from gw.compiler.reading.formats import as_typed
+from gw.compiler.reading.layout import GridFinder
+from gw.compiler.reading.lines import read_line
+from gw.compiler.reading.notation import notation_of
+from gw.compiler.reading.pencil_marks import in_braces
+from gw.compiler.reading.records import cells_of, json_grids, json_values
 from gw.compiler.support.files import decoded, read_text
-from gw.compiler.text.reading import tables
-from gw.compiler.text.reading.assumptions import assumptions
-from gw.compiler.text.reading.findings import Found, Misread, Remarks
-from gw.compiler.text.reading.formats import as_typed
-from gw.compiler.text.reading.layout import Layout
-from gw.compiler.text.reading.lines import read_line
-from gw.compiler.text.reading.notation import notation_of
-from gw.compiler.text.reading.pencil_marks import in_braces
-from gw.compiler.text.reading.records import cells_of, json_grids, json_values
 from gw.dsl.diagnostics import InputError, SourceFile, bad_input
 
 GridLike: TypeAlias = Grid | str | Iterable[Iterable[Symbol | None]]
@@ -85,7 +85,7 @@ def _read(
     faults: list[tuple[int, int, Misread]] = []
     values = json_values(text, plain)
     for notation, assumed, evidence in assumptions(plain, text, chars):
-        layout = Layout(notation, Remarks(), solved)
+        layout = GridFinder(notation, Remarks(), solved)
         for remark in assumed:
             layout.remarks.add(0, remark)
         try:
@@ -101,24 +101,24 @@ def _read(
     raise max(faults, key=lambda fault: fault[:2])[2]
 
 
-def _typed(layout: Layout, text: str) -> list[Found]:
+def _typed(layout: GridFinder, text: str) -> list[Found]:
     lines = as_typed(text, layout.notation, layout.remarks).split("\n")
     if header := _header(layout, lines):
-        column = header.column(tables.SOLUTION_FIELDS) if layout.solved else None
-        column = header.column(tables.PUZZLE_FIELDS) if column is None else column
+        column = header.column(columns.SOLUTION_FIELDS) if layout.solved else None
+        column = header.column(columns.PUZZLE_FIELDS) if column is None else column
         if column is not None:
-            rows = list(tables.rows((f"{line}\n" for line in lines), header, layout.board.size))
+            rows = list(columns.rows((f"{line}\n" for line in lines), header, layout.board.size))
             # A column titled `puzzle` may only number them.
             if not rows or not all(0 < 2 * len(row[column]) < layout.board.size for _, row in rows):
                 return [layout.one(row[column], line) for line, row in rows]
     return layout.grids(enumerate(lines, 1))
 
 
-def _header(layout: Layout, lines: list[str]) -> tables.Header | None:
+def _header(layout: GridFinder, lines: list[str]) -> columns.CsvHeader | None:
     """The last line before any cells that names a column of grids, if a record follows it."""
-    names = set(tables.PUZZLE_FIELDS + tables.SOLUTION_FIELDS) - set(layout.notation.names)
+    names = set(columns.PUZZLE_FIELDS + columns.SOLUTION_FIELDS) - set(layout.notation.names)
     found = None
-    for header in tables.headers(lines):
+    for header in columns.headers(lines):
         line = read_line(layout.notation, header.line, lines[header.line - 1])
         if names.intersection(header.titles):
             found = header

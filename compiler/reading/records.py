@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gw.compiler.grid import BLANK, Cells
-from gw.compiler.text.reading.findings import Found, Misread
-from gw.compiler.text.reading.layout import Layout
-from gw.compiler.text.reading.lines import read_line
-from gw.compiler.text.reading.notation import Notation, notation_of
-from gw.compiler.text.reading.tables import PUZZLE_FIELDS, SOLUTION_FIELDS
+from gw.compiler.reading.columns import PUZZLE_FIELDS, SOLUTION_FIELDS
+from gw.compiler.reading.findings import Found, Misread
+from gw.compiler.reading.layout import GridFinder
+from gw.compiler.reading.lines import read_line
+from gw.compiler.reading.notation import Notation, notation_of
 
 _GRID_FIELDS = ("grid", "board", "givens", "clues")  # Beside one, a mask or regions are no puzzle.
 _GAP = re.compile(r"(?:\s+|#.*)*+")
@@ -39,7 +39,7 @@ def json_values(text: str, notation: Notation) -> list[tuple[int, object]] | Non
     return None if a_row_a_line and _is_flat(values[0][1]) else values
 
 
-def json_grids(layout: Layout, values: list[tuple[int, object]]) -> Iterator[Found]:
+def json_grids(layout: GridFinder, values: list[tuple[int, object]]) -> Iterator[Found]:
     for line, value in values:
         try:
             yield from _grids(layout, value, line)
@@ -63,7 +63,7 @@ def cells_of(notation: Notation, rows: object) -> Cells:
     return tuple(cells)
 
 
-def _grids(layout: Layout, value: object, line: int) -> list[Found]:
+def _grids(layout: GridFinder, value: object, line: int) -> list[Found]:
     notation, items = layout.notation, _items(value)
     if isinstance(value, dict):
         return _record(layout, value, line)
@@ -89,7 +89,7 @@ def _either(notation: Notation, own: Notation, rows: object) -> Notation:
     return own if all(word in own.codes for word in words) else notation
 
 
-def _record(layout: Layout, record: dict[str, object], line: int) -> list[Found]:
+def _record(layout: GridFinder, record: dict[str, object], line: int) -> list[Found]:
     """The field of the wanted name, or else whichever fields have a grid's shape."""
     fields = {name.lower(): value for name, value in record.items() if value is not None}
     wanted = SOLUTION_FIELDS + PUZZLE_FIELDS if layout.solved else PUZZLE_FIELDS

@@ -1,4 +1,4 @@
-from gw.compiler.support.tables import text_table
+from gw.compiler.support.text_tables import text_table
 
 
 def test_cells_stay_text_and_wide_characters_line_up():

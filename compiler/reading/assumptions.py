@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gw.compiler.text.reading.findings import quoted
-from gw.compiler.text.reading.notation import DRAWING, Notation, notation_of
+from gw.compiler.reading.findings import quoted
+from gw.compiler.reading.notation import DRAWING, Notation, notation_of
 
 _SAMPLE = 50_000
 _NEVER_BLANK = set(string.digits + ",;\"'[]{}()") | set(DRAWING) - {"-", "+"}

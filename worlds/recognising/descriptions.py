@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gw.compiler.values import Value, places_in
 from gw.compiler.world import Rule
-from gw.worlds.shapes import Area
+from gw.worlds.recognising.shapes import Area
 
 
 class Clue(NamedTuple):

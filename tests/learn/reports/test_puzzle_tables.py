@@ -5,7 +5,7 @@ import pytest
 from tiny_experiments import figures
 
 from gw.learn import open_run, report, sweep, train
-from gw.learn.reports import measures, puzzles
+from gw.learn.reports import measures, puzzle_tables
 from gw.worlds.datasets import build_dataset
 
 QUICK = dict(model="recurrent", steps=1, batch=2, width=4, depth=1, validations=1)
@@ -148,7 +148,7 @@ def test_a_further_metric_or_baseline_needs_no_other_code(loose, monkeypatch, tm
     run = open_run(shutil.copytree(loose["plain"].path, tmp_path / "run"))
     run._manifest.outcome.scores["levels"]["L1"]["baselines"]["new"] = 0.79
     run._manifest.write(run.path)
-    monkeypatch.setattr(puzzles, "FURTHER_METRICS", [measures.Metric("depth", "Thought", "")])
+    monkeypatch.setattr(puzzle_tables, "FURTHER_METRICS", [measures.Metric("depth", "Thought", "")])
     made = report(run.path)
     assert figures(made, condition="new", measure="L1")["baseline"]["mean"] == "79.0"
     assert figures(made, table="Thought", measure="L1")["ours"]["mean"] == "100.0"

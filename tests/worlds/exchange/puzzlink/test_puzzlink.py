@@ -14,7 +14,7 @@ from gw.worlds.exchange.puzzlink.genres import GENRES
 from gw.worlds.loading import load, loads
 
 SITE = "https://puzz.link/p?"
-EXAMPLES = Path(__file__).parents[3] / "examples" / "genres"
+EXAMPLES = Path(__file__).parents[4] / "examples" / "genres"
 PLAIN = "nurikabe/3/2/2j1"
 
 

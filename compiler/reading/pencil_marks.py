@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from gw.compiler.grid import Cells, Grid
-from gw.compiler.text.reading.findings import Found, Misread
-from gw.compiler.text.reading.lines import misfit
-from gw.compiler.text.reading.notation import Notation, marked
+from gw.compiler.reading.findings import Found, Misread
+from gw.compiler.reading.lines import misfit
+from gw.compiler.reading.notation import Notation, marked
 
 _BRACES = re.compile(r"\{([^{}\n]*)\}")
 

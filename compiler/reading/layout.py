@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import mode
 
 from gw.compiler.grid import BLANK, Cells
-from gw.compiler.text.reading.findings import Found, Misread, Remarks
-from gw.compiler.text.reading.gaps import without_gaps
-from gw.compiler.text.reading.lines import Line, is_numeral, is_plain, misfit, read_line
-from gw.compiler.text.reading.notation import AT_A_HOLE, Notation
-from gw.compiler.text.reading.pencil_marks import with_pencil_marks
+from gw.compiler.reading.findings import Found, Misread, Remarks
+from gw.compiler.reading.gaps import without_gaps
+from gw.compiler.reading.lines import Line, is_numeral, is_plain, misfit, read_line
+from gw.compiler.reading.notation import AT_A_HOLE, Notation
+from gw.compiler.reading.pencil_marks import with_pencil_marks
 
 _LABEL = re.compile(
     r"""[\s|]*(?:row ?|r)?["\[]?([0-9]+|[a-z])(?:"|,\])?(?:\s*:|[.)] |[,;\s]|(?=[|│]))""",
@@ -20,7 +20,7 @@ _NARROW = 6
 _SOLUTION_TITLE = re.compile(r"solution|solved|answer", re.IGNORECASE)
 
 
-class Layout:
+class GridFinder:
     """Reads typed text. With `solved`, a solution is taken in place of the puzzle before it."""
 
     def __init__(self, notation: Notation, remarks: Remarks, solved: bool = False) -> None:

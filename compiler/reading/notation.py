@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice
 
 from gw.compiler.grid import BLANK, HOLE, Board, Cells, Grid
-from gw.compiler.text.reading.findings import Found, Misread, quoted
+from gw.compiler.reading.findings import Found, Misread, quoted
 from gw.dsl.diagnostics import bad_input, did_you_mean
 
 ZERO = -2  # A 0 where that is no symbol.

@@ -3,9 +3,9 @@
 from itertools import accumulate
 
 from gw.compiler.grid import BLANK
-from gw.compiler.text.reading.findings import Misread
-from gw.compiler.text.reading.lines import Line
-from gw.compiler.text.reading.notation import DRAWING, Notation
+from gw.compiler.reading.findings import Misread
+from gw.compiler.reading.lines import Line
+from gw.compiler.reading.notation import DRAWING, Notation
 
 
 def without_gaps(notation: Notation, lines: list[Line]) -> list[Line]:

@@ -8,12 +8,12 @@ from gw.compiler import ir
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import InputError
 from gw.dsl.program import is_bundled
-from gw.worlds.descriptions import Clue, clues_of
 from gw.worlds.drawing.marks import Mark
 from gw.worlds.drawing.stated_marks import Statements
-from gw.worlds.facts import Facts
 from gw.worlds.loading import loads
-from gw.worlds.shapes import Area
+from gw.worlds.recognising.descriptions import Clue, clues_of
+from gw.worlds.recognising.facts import Facts
+from gw.worlds.recognising.shapes import Area
 
 _REACH_OUT = ("minimum", "maximum", "index")  # These speak of other cells than they name.
 

@@ -4,14 +4,14 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from gw.compiler.text.reading.findings import Misread
+from gw.compiler.reading.findings import Misread
 
 PUZZLE_FIELDS = ("puzzle", "question", "puzzles", "quizzes", "quiz")
 SOLUTION_FIELDS = ("solution", "answer", "solutions")
 LINES_ABOVE_HEADER = 20
 
 
-class Header(NamedTuple):
+class CsvHeader(NamedTuple):
     """`titles` are in lower case. A table with no header has one on line 0."""
 
     line: int
@@ -22,15 +22,15 @@ class Header(NamedTuple):
         return next((self.titles.index(name) for name in names if name in self.titles), None)
 
 
-def headers(lines: Iterable[str]) -> Iterator[Header]:
+def headers(lines: Iterable[str]) -> Iterator[CsvHeader]:
     """Each of the first lines that is no comment, read as a header."""
     for number, line in zip(range(1, LINES_ABOVE_HEADER + 1), lines, strict=False):
         separator = max(",;\t|", key=line.count)
         if not _is_comment(fields := line.rstrip("\n").split(separator), len(fields)):
-            yield Header(number, separator, _titles(fields))
+            yield CsvHeader(number, separator, _titles(fields))
 
 
-def rows(lines: Iterable[str], header: Header, size: int = 0) -> Iterator[tuple[int, list[str]]]:
+def rows(lines: Iterable[str], header: CsvHeader, size: int = 0) -> Iterator[tuple[int, list[str]]]:
     """Each record below the header, with the line on which it starts and a field for each title.
 
     A first field as long as a grid's `size` is no comment, whatever it starts with.

@@ -9,7 +9,7 @@ import pytest
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.grid import Board
-from gw.compiler.text.reading import as_grid, read_grids
+from gw.compiler.reading import as_grid, read_grids
 from gw.dsl.diagnostics import InputError, SourceFile
 
 NINE = Board(9, 9, tuple(range(1, 10)))

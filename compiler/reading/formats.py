@@ -8,8 +8,8 @@ from collections.abc import Callable
 from html import unescape
 from typing import NamedTuple
 
-from gw.compiler.text.reading.findings import Misread, Remarks
-from gw.compiler.text.reading.notation import Notation
+from gw.compiler.reading.findings import Misread, Remarks
+from gw.compiler.reading.notation import Notation
 
 
 class _Format(NamedTuple):

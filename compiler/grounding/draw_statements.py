@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gw.compiler import ir
 from gw.compiler.grounding.budget import Misuse
+from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.declarations import declare_board
 from gw.compiler.grounding.expressions import Evaluator
 from gw.compiler.grounding.kinds import (
@@ -21,12 +22,11 @@ from gw.compiler.grounding.kinds import (
     wrong,
 )
 from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
-from gw.compiler.grounding.sharing import LibraryCache
 from gw.compiler.values import Filtered, Place, Value
 from gw.compiler.world import Rule
 from gw.dsl import syntax
 from gw.dsl.diagnostics import InputError
-from gw.dsl.marks import COLOURS, MARKS
+from gw.dsl.draw_words import COLOURS, MARKS
 from gw.dsl.program import Program
 
 _PLACES = "a place is a cell, a list of cells for their middle, or `[cell, down, right]`"

@@ -11,8 +11,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from gw.compiler.grid import BLANK
-from gw.compiler.text.reading.findings import Misread
-from gw.compiler.text.reading.notation import (
+from gw.compiler.reading.findings import Misread
+from gw.compiler.reading.notation import (
     ASSUMED,
     BARS,
     DRAWING,

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gw.compiler.grid import BLANK, Board, Grid
-from gw.compiler.text.reading import as_grid, open_grids, read_grids
+from gw.compiler.reading import as_grid, open_grids, read_grids
 from gw.dsl.diagnostics import InputError, SourceFile
 
 FOUR = Board(4, 4, (1, 2, 3, 4))

@@ -21,7 +21,7 @@ Clue: TypeAlias = str
 
 
 @dataclass
-class Draft:
+class SourceDraft:
     """A world being written: what stands above the genre's rule, and what stands below."""
 
     board: Board
@@ -55,8 +55,8 @@ class Puzzle:
         return {min(rule.cells): next(iter(rule.arguments.values())) for rule in found}
 
 
-class Layer(Protocol):
-    def read(self, body: Body, draft: Draft) -> None: ...
+class Section(Protocol):
+    def read(self, body: Body, draft: SourceDraft) -> None: ...
 
     def write(self, puzzle: Puzzle) -> str: ...
 
@@ -77,10 +77,10 @@ class CellClues:
     listed: str = ""
     holes: bool = False
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         self._place(self.code.read(body, draft.board.size), draft)
 
-    def _place(self, marks: Sequence[Mark], draft: Draft) -> None:
+    def _place(self, marks: Sequence[Mark], draft: SourceDraft) -> None:
         marked = [cell for cell, mark in enumerate(marks) if mark is not None]
         if self.listed:
             draft.name_cells(self.listed, marked)
@@ -118,7 +118,7 @@ class CellClues:
 class Totals(CellClues):
     """Kakuro's clues. The link leaves the top row and the left column until last."""
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         height, width = draft.board.height + 1, draft.board.width + 1
         draft.board = Board(height, width, ())
         marks: list[Mark] = [(0, 0)] * (height * width)
@@ -152,7 +152,7 @@ class Rooms:
     counted: str = ""
     least: int = 0
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         board, walls = draft.board, set[tuple[int, int]]()
         for sides in _sides(board):
             bits = codes.BITS.read(body, len(sides))
@@ -220,7 +220,7 @@ class Signs:
 
     _RULES = (("circle", "OnRoute"), ("triangle", "OffRoute"))
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         marks = codes.SIGNS.read(body, draft.board.size)
         for end in ("start", "goal"):
             if marks.count(end) != 1:
@@ -240,7 +240,7 @@ class Signs:
 class Printed:
     """Hitori's numbers."""
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         rows = (codes.PRINTED.read(body, draft.board.width) for _ in range(draft.board.height))
         lines = "".join(f"  {[number or 0 for number in row]},\n" for row in rows)
         draft.names.append(f"let numbers = [\n{lines}]")
@@ -254,7 +254,7 @@ class Givens:
 
     _SIZES = (4, 6, 9, 16, 25)
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         size = draft.board.width
         if draft.board.height != size or size not in self._SIZES:
             raise bad_input(f"a Sudoku in a link is square, with a side among {self._SIZES}")
@@ -272,7 +272,7 @@ class Givens:
 class Stars:
     """Star Battle's number of stars."""
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         if not (found := re.match(r"([0-9]{1,4})/", body.text)):
             raise damaged("it does not say how many stars a row has")
         draft.names.append(f"let stars = {int(found[1])}")
@@ -299,7 +299,7 @@ class Margins:
         lines += [(f"row({r + 1})", range(r * width, (r + 1) * width)) for r in range(height)]
         return [(name, cells, (len(cells) + 1) // 2 if self.runs else 1) for name, cells in lines]
 
-    def read(self, body: Body, draft: Draft) -> None:
+    def read(self, body: Body, draft: SourceDraft) -> None:
         lines = self._lines(draft.board)
         marks = iter(codes.NUMBERS.read(body, sum(room for *_, room in lines)))
         for name, _, room in lines:

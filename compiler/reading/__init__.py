@@ -5,7 +5,7 @@ From the outside in: `sources` finds the text, `assumptions` tries each way to s
 finds the cells on a line, and `notation` says what a word stands for.
 """
 
-from gw.compiler.text.reading.sources import (
+from gw.compiler.reading.inputs import (
     GridLike,
     as_grid,
     only,

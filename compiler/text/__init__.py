@@ -1,1 +1,0 @@
-"""Reading typed puzzles, and writing a compiled world."""

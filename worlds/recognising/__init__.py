@@ -1,0 +1,1 @@
+"""Familiar shapes and facts in a world's rules, which pictures and exports both look for."""
