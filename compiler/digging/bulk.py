@@ -20,7 +20,8 @@ from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel.cache import load
 from gw.compiler.engines.kernel.engine import run_rows
 from gw.compiler.engines.kernel.layouts import Bits, Clauses, Tables, aligned, aligned_copy, padded
-from gw.compiler.engines.kernel.tables import singles_tables
+from gw.compiler.engines.kernel.tables import Blueprint, singles_tables
+from gw.compiler.engines.sliced import finish
 from gw.compiler.grid import BLANK
 from gw.compiler.support.draws import Keys
 from gw.compiler.support.jobs import Deadline
@@ -42,13 +43,13 @@ def choose_worker(
 ) -> Stepwise:
     check_engine(engine)
     if engine == "kernel":
-        return Bulk(world, engine, kernel.KernelEngine(world, deadline=deadline))
+        return Bulk(world, engine, finish(kernel.drafting(world), deadline))
     patience = _patience(world, expected)
     if engine == "auto" and kernel.seconds_to_start() <= patience:
         with suppress(InputError):  # The kernel does not take this world.
-            searcher = kernel.KernelEngine(world, deadline=deadline)
-            if kernel.seconds_to_start(searcher.layout) <= patience:
-                return Bulk(world, engine, searcher)
+            blueprint = finish(kernel.drafting(world), deadline)
+            if kernel.seconds_to_start(blueprint.layout) <= patience:
+                return Bulk(world, engine, blueprint)
     return Stepwise(world, engine)
 
 
@@ -63,9 +64,9 @@ def _patience(world: World, expected: int | None) -> float:
 class Bulk(Stepwise):
     is_kernel = True
 
-    def __init__(self, world: World, engine: EngineName, searcher: kernel.KernelEngine) -> None:
+    def __init__(self, world: World, engine: EngineName, blueprint: Blueprint) -> None:
         super().__init__(world, engine)
-        self._kernel = searcher
+        self._kernel = kernel.KernelEngine(world, blueprint=blueprint)
         self._for_singles: list[Tables | None] = []
 
     def count(self, limit: int, deadline: Deadline) -> int:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from gw.compiler.engines import kernel
 from gw.compiler.engines.interface import Engine, EngineName, Verdict
 from gw.compiler.engines.sat.engine import SatEngine
-from gw.compiler.engines.sliced import Entrant, for_a_while, race
+from gw.compiler.engines.sliced import Entrant, for_a_while, race, run_for
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Linear, Mask
 from gw.compiler.support.jobs import NEVER, Deadline
@@ -25,6 +25,7 @@ _WORTH_LOADING = 1.0
 _LONG_COUNT = 10.0
 _QUESTIONS_TO_JUDGE_BY = 8
 _SHARED_SLICES = 5
+_TURNS_BESIDE_DRAFTING = 3
 
 
 def _cpsat(world: World, seed: int | None) -> Engine:
@@ -56,6 +57,19 @@ def open_engine(
     return ENGINES[name](world, seed, expected)
 
 
+class _Draft:
+    """The kernel's engine for a world, once `steps` are done, unless it does not take the world."""
+
+    def __init__(self, world: World) -> None:
+        self.engine: kernel.KernelEngine | None = None
+        self.steps = self._steps(world)
+
+    def _steps(self, world: World) -> Iterator[None]:
+        with suppress(InputError):
+            blueprint = yield from kernel.drafting(world)
+            self.engine = kernel.KernelEngine(world, blueprint=blueprint)
+
+
 class AutoEngine(Engine):
     """Cheap search for a moment, and then search and clause learning in turns.
 
@@ -70,8 +84,8 @@ class AutoEngine(Engine):
         self._sat = SatEngine(world, seed)
         self._asked = 0
         self._first_asked = 0.0
-        self._kernel_engine: kernel.KernelEngine | None = None
-        self._kernel_was_tried = self.used_kernel = False
+        self._draft = _Draft(world)
+        self.used_kernel = False
 
     def decide(
         self, clues: Sequence[Rule], deadline: Deadline, domains: Sequence[Mask] | None = None
@@ -93,11 +107,9 @@ class AutoEngine(Engine):
         """The kernel, if it takes this world and can start within so many seconds."""
         if kernel.seconds_to_start() > patience:
             return None
-        if not self._kernel_was_tried:
-            with suppress(InputError):
-                self._kernel_engine = kernel.KernelEngine(self._world, deadline=deadline)
-            self._kernel_was_tried = True
-        engine = self._kernel_engine
+        for _ in self._draft.steps:
+            deadline.check()
+        engine = self._draft.engine
         if engine is None or kernel.seconds_to_start(engine.layout) > patience:
             return None
         self.used_kernel = True
@@ -136,6 +148,10 @@ class AutoEngine(Engine):
             # Loading cannot pause, so it does not begin just before the deadline.
             return self._kernel(patience if deadline.remaining >= _WORTH_LOADING else 0, deadline)
 
+        # Automata can take longer to build than SAT takes to answer, so those two take turns too.
+        while not kernel.seconds_to_start() and not run_for(self._draft.steps, _HEAD_START):
+            if (yield from for_a_while(learning, _TURNS_BESIDE_DRAFTING * _HEAD_START)):
+                return
         engine = within(work_ahead if work_ahead > _WORTH_LOADING else 0)
         stages = [(_WORTH_LOADING, kernel.LOADING_SECONDS), (_LONG_COUNT, inf)]
         for seconds, patience in stages[: 1 + may_compile]:

@@ -34,6 +34,12 @@ def for_a_while(work: Iterator[_Item], seconds: float) -> Generator[_Item, None,
     return True
 
 
+def run_for(work: Iterator[None], seconds: float) -> bool:
+    """Whether the work comes to its end within some CPU time. It stops at a pause."""
+    until = time.thread_time() + seconds
+    return all(time.thread_time() < until for _ in work)
+
+
 class Entrant(NamedTuple, Generic[_Item]):
     """One way to do a job, with its share of the time, and its share while it counts the most."""
 

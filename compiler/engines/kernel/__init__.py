@@ -2,6 +2,6 @@
 
 from gw.compiler.engines.kernel.cache import LOADING_SECONDS, seconds_to_start
 from gw.compiler.engines.kernel.engine import KernelEngine
-from gw.compiler.engines.kernel.tables import supports
+from gw.compiler.engines.kernel.tables import drafting, supports
 
-__all__ = ["LOADING_SECONDS", "KernelEngine", "seconds_to_start", "supports"]
+__all__ = ["LOADING_SECONDS", "KernelEngine", "drafting", "seconds_to_start", "supports"]

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from gw.compiler.engines.interface import Engine
 from gw.compiler.engines.kernel import cache
 from gw.compiler.engines.kernel.layouts import FUEL, LEVEL, Tables, new_work
-from gw.compiler.engines.kernel.tables import search_blueprint
+from gw.compiler.engines.kernel.tables import Blueprint, drafting
+from gw.compiler.engines.sliced import finish
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Mask
 from gw.compiler.support.jobs import NEVER, Deadline
@@ -22,10 +23,11 @@ _MOST_KEPT = 1_024
 class KernelEngine(Engine):
     """Searches are independent of each other, so threads may share an engine."""
 
-    def __init__(self, world: World, seed: int | None = None, deadline: Deadline = NEVER) -> None:
-        """Raises `InputError`, with the cause, for a world that the kernel does not take."""
+    def __init__(
+        self, world: World, seed: int | None = None, blueprint: Blueprint | None = None
+    ) -> None:
         super().__init__(world, seed)
-        self._blueprint = search_blueprint(world, deadline)
+        self._blueprint = blueprint or finish(drafting(world), NEVER)
         self.layout = self._blueprint.layout
         self._tables: Tables | None = None
 

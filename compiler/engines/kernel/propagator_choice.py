@@ -1,21 +1,23 @@
 """Which propagator each constraint on several cells gets, alone or together with others."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler import ir
-from gw.compiler.analysis.automata import MOST_WORK, automata
+from gw.compiler.analysis.automata import MOST_STATES, MOST_WORK, automata
 from gw.compiler.analysis.canonical import Forms
 from gw.compiler.analysis.implied import CellSet, cell_set
 from gw.compiler.engines.kernel.relations import Relations
-from gw.compiler.support.jobs import Deadline
+from gw.compiler.world import Rule
 
 Form: TypeAlias = Literal["sets", "sum", "table"]
+_Forms: TypeAlias = dict[ir.Formula, Form | None]
 
 TABLE_ROWS = 2**14
 WEIGHT_SPAN = 2**16 - 2  # Weights are held in lanes.
@@ -34,71 +36,88 @@ class Propagators:
     left_out: list[ir.Formula] = field(default_factory=list)
 
 
-def choose_propagators(relations: Relations, deadline: Deadline, join: bool) -> Propagators:
-    """With `join`, the constraints along one line may share an automaton, which deduces more."""
+def choose_propagators(
+    relations: Relations, rules: Sequence[Rule] | None
+) -> Generator[None, None, Propagators]:
+    """Given the `rules`, constraints along one line may share an automaton, which deduces more.
+
+    There is a pause after each automaton.
+    """
     forms = {formula: _form_of(formula, relations) for formula in relations.wider}
-    chooser = _Chooser(relations, deadline)
-    is_worth_joining = join and not {*forms.values()} <= {"sets", "sum"}
-    for bundle in _bundles(relations.wider) if is_worth_joining else ([f] for f in forms):
-        own = [forms[formula] for formula in bundle]
-        is_needed = None in own
-        gains = len(bundle) > 1 and (is_needed or own.count("table") > 1)
-        if gains and chooser.unroll(bundle, is_needed):
-            continue
-        for formula, form in zip(bundle, own, strict=True):
-            if form:
-                chooser.chosen.forms[formula] = form
-            elif not chooser.unroll([formula], is_needed=True):
-                chooser.chosen.left_out.append(formula)
-                chooser.work_left = 0  # The world is all but certain to be refused.
+    chooser = _Chooser(relations)
+    if rules is not None and not {*forms.values()} <= {"sets", "sum"}:
+        for bundle in chain(_clues(rules, relations, forms), _bundles(forms)):
+            own = [forms[formula] for formula in bundle if formula in forms]
+            is_needed = None in own
+            if (is_needed or own.count("table") > 1) and (yield from chooser.unroll(bundle, is_needed)):
+                for formula in bundle:
+                    forms.pop(formula, None)
+    for formula, form in forms.items():
+        if form:
+            chooser.chosen.forms[formula] = form
+        elif not (yield from chooser.unroll([formula], is_needed=True)):
+            chooser.chosen.left_out.append(formula)
+            chooser.work_left = 0  # The world is all but certain to be refused.
     return chooser.chosen
 
 
 class _Chooser:
-    def __init__(self, relations: Relations, deadline: Deadline) -> None:
-        self.relations, self.deadline, self.chosen = relations, deadline, Propagators()
+    def __init__(self, relations: Relations) -> None:
+        self.relations, self.chosen = relations, Propagators()
         self.work_left = _WORK_FOR_A_WORLD
         self._paid: dict[int, object] = {}  # Rules of one shape share their automaton.
 
-    def unroll(self, formulas: Sequence[ir.Formula], is_needed: bool) -> bool:
-        """Add one automaton for them all, unless it is too large. The first is the widest."""
+    def unroll(
+        self, formulas: Sequence[ir.Formula], is_needed: bool
+    ) -> Generator[None, None, bool]:
+        """Add one automaton for them all, unless it is too large."""
         if self.work_left <= (0 if is_needed else _WORK_FOR_A_WORLD // 2):
             return False
-        cells, budget = ir.cells_of(formulas[0]), MOST_WORK if is_needed else _WORK_TO_JOIN
-        distinct = self.relations.all_differ(cells)
+        cells = tuple(sorted(set().union(*map(ir.cells_of, formulas))))
+        distinct, budget = self.relations.all_differ(cells), MOST_WORK if is_needed else _WORK_TO_JOIN
+        most_states = MOST_STATES if is_needed else _STATES_TO_JOIN_A_CELL * len(cells)
         for order, automaton in automata(formulas, self.relations.symbols, distinct, budget):
-            self.deadline.check()
+            yield
             if id(automaton) not in self._paid:
                 self._paid[id(automaton)] = automaton
                 self.work_left -= automaton.work
-            moves = automaton.moves
-            if moves is not None and (
-                is_needed or len(moves) <= _STATES_TO_JOIN_A_CELL * len(cells)
-            ):
-                self.chosen.automata.append((order, moves))
+            if automaton.moves is not None and len(automaton.moves) <= most_states:
+                self.chosen.automata.append((order, automaton.moves))
                 return True
         return False
 
 
-def _bundles(formulas: Sequence[ir.Formula]) -> list[list[ir.Formula]]:
-    """Lists of constraints, each led by one that reads all the cells of the others.
+def _clues(rules: Sequence[Rule], relations: Relations, forms: _Forms) -> Iterator[list[ir.Formula]]:
+    """All that one rule says within one `distinct` group, where some of it needs an automaton."""
+    needy = {formula for formula, form in forms.items() if form is None}
+    for rule in rules if needy else ():
+        spans = {cell_set(ir.cells_of(c)) for c in rule.constraints if c in needy}
+        for group in map(cell_set, relations.groups if spans else ()):
+            if any(not span & ~group for span in spans):
+                formulas = (c for c in rule.constraints if not isinstance(c, ir.Distinct))
+                yield [c for c in formulas if not cell_set(ir.cells_of(c)) & ~group]
+
+
+def _bundles(forms: _Forms) -> Iterator[list[ir.Formula]]:
+    """Lists of the constraints still left, in which one reads all the cells of the others.
 
     A constraint joins the narrowest that could lead it, unless there are several: a row's total
     lies within its comparison with each other row, and belongs with none of them.
     """
-    bundles: list[list[ir.Formula]] = []
-    at_cell: defaultdict[ir.Cell, list[tuple[CellSet, list[ir.Formula]]]] = defaultdict(list)
-    for formula in sorted(formulas, key=lambda formula: -len(ir.cells_of(formula))):
+    leaders: dict[ir.Formula, ir.Formula] = {}
+    at_cell: defaultdict[ir.Cell, list[tuple[CellSet, ir.Formula]]] = defaultdict(list)
+    for formula in sorted(forms, key=lambda formula: -len(ir.cells_of(formula))):
         cells = ir.cells_of(formula)
         own = cell_set(cells)
         hosts = [host for host in at_cell[cells[0]] if not own & ~host[0]][-2:]
-        if len({span.bit_count() for span, _ in hosts}) == len(hosts) > 0:
-            hosts[-1][1].append(formula)
-        else:
-            bundles.append([formula])
-            for cell in cells:
-                at_cell[cell].append((own, bundles[-1]))
-    return bundles
+        is_led = len({span.bit_count() for span, _ in hosts}) == len(hosts) > 0
+        leaders[formula] = hosts[-1][1] if is_led else formula
+        for cell in () if is_led else cells:
+            at_cell[cell].append((own, formula))
+    bundles = defaultdict(list)
+    for formula in forms:  # The source tends to name the cells in a good order.
+        bundles[leaders[formula]].append(formula)
+    yield from bundles.values()
 
 
 def _form_of(formula: ir.Formula, relations: Relations) -> Form | None:
@@ -117,6 +136,7 @@ def _is_symmetric(formula: ir.Formula, cells: tuple[ir.Cell, ...], symbols: int)
     if isinstance(formula, ir.Linear) and not formula.total.terms:
         return len({weights for _, weights in formula.total.lookups}) == 1
     # A swap and a rotation generate every permutation.
-    orders = [cells, (*cells[1::-1], *cells[2:]), (*cells[1:], cells[0])]
+    orders = [(*cells[1:], cells[0]), (*cells[1::-1], *cells[2:])]
     forms = Forms(symbols)
-    return len({forms.of(formula, renamed=dict(zip(cells, o, strict=True))) for o in orders}) == 1
+    own = forms.of(formula)
+    return all(forms.of(formula, renamed=dict(zip(cells, o, strict=True))) == own for o in orders)

@@ -1,5 +1,6 @@
 """Which worlds the kernel takes, and in which layout."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
 from gw.compiler import ir
@@ -9,6 +10,7 @@ from gw.compiler.engines.kernel.layouts import LANE_BITS, Clauses, Layout, Netwo
 from gw.compiler.engines.kernel.network_tables import build_network
 from gw.compiler.engines.kernel.propagator_choice import Propagators, choose_propagators
 from gw.compiler.engines.kernel.relations import Relations, relations_of
+from gw.compiler.engines.sliced import finish
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
@@ -34,18 +36,21 @@ class Blueprint:
 
 def supports(world: World) -> bool:
     try:
-        search_blueprint(world, NEVER)
+        finish(drafting(world), NEVER)
     except InputError:
         return False
     return True
 
 
-def search_blueprint(world: World, deadline: Deadline) -> Blueprint:
-    """The world and what it implies, in the layout that searches it faster."""
+def drafting(world: World) -> Generator[None, None, Blueprint]:
+    """The world and what it implies, in the layout that searches it faster.
+
+    Raises `InputError`, with the cause, for a world that the kernel does not take.
+    """
     if obstacle := _plain_obstacle(world):
         raise _refusal(obstacle)
     relations = relations_of((*world.constraints, *implied(world)), world.board)
-    propagators = choose_propagators(relations, deadline, join=True)
+    propagators = yield from choose_propagators(relations, world.rules)
     for formula in propagators.left_out:  # One that is only implied will not be missed.
         if rule := next((rule for rule in world.rules if formula in rule.constraints), None):
             raise _refusal(f"`{rule.name}`: it has too much to remember from cell to cell")
@@ -59,7 +64,7 @@ def singles_tables(world: World, deadline: Deadline) -> Tables | None:
     There are none if some constraint has no propagator by itself.
     """
     relations = relations_of(world.constraints, world.board)
-    propagators = choose_propagators(relations, deadline, join=False)
+    propagators = finish(choose_propagators(relations, None), deadline)
     if propagators.left_out:
         return None
     layout = Clauses if fits_clauses(relations) else Network

@@ -10,6 +10,7 @@ from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger, sampling, uniform
 from gw.compiler.engines import kernel
 from gw.compiler.engines.kernel import KernelEngine, propagator_choice, tables
+from gw.compiler.engines.sliced import finish
 from gw.compiler.evaluator import obeyed
 from gw.compiler.support.jobs import NEVER
 from gw.worlds import load, loads
@@ -22,7 +23,7 @@ def found(world, domains=None):
 
 
 def automata_of(world):
-    return tables.search_blueprint(world, NEVER).propagators.automata
+    return finish(tables.drafting(world), NEVER).propagators.automata
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_clues_at_both_ends_of_a_long_line():
     clues = "Skyscraper(3, row(1)), Skyscraper(2, reverse(row(1))), Sandwich(9, row(1))"
     world = loads(f"grid 1x7\nsymbols 1..7\ndistinct cells\nuse outside\napply {clues}")
     lines = np.array(list(permutations(range(7))))
-    assert len(automata_of(world)) == 1
+    assert len(automata_of(world)) == 3
     assert found(world) == set(map(tuple, lines[obeyed(world.constraints, lines, 7)].tolist()))
 
 
