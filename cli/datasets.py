@@ -86,9 +86,10 @@ def dataset(
     name = f"{Path(family).stem}-{Path(split).stem}{'-twins' * twins}"
     name += f"-{difficulty}" if difficulty else ""
     output = output or Path("datasets", name)
+    time_left = options.countdown(timeout)
     with show_build("dataset", output) as progress:
         built = build_dataset(
-            options.open_world(family, None, None, lets),
+            options.open_world(family, None, None, lets, timeout),
             output,
             split=split,
             draw=draw,
@@ -108,7 +109,7 @@ def dataset(
             seed=seed or 0,
             engine=engine,
             jobs=jobs,
-            timeout=timeout,
+            timeout=time_left(),
             force=force,
             progress=progress,
         )

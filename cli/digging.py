@@ -87,11 +87,13 @@ def dig(
         raise bad_input("--blanks and --minimal exclude each other")
     if sheet is not None:
         generating.check_sheet(sheet, count, force)
+    time_left = options.countdown(timeout)
     span, is_world = blank_range(blanks), draft is not None and draft.lower().endswith(".gw")
     if draft is not None and is_world:
         chosen = generating.with_draft(world, draft, rules, uses, lets)
     else:
-        chosen = options.world_or_last("digging", _DEFAULT_WORLD, world, rules, uses, lets)
+        chosen = options.world_or_last("digging", _DEFAULT_WORLD, world, rules, uses, lets, timeout)
+    timeout = time_left()
     own_work = "--draft" if draft is not None else "--solution" if solution is not None else None
     if output is not None and (other := own_work or (sheet and "--sheet")):
         raise bad_input(f"-o writes a dataset, which takes no {other}")

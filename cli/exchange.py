@@ -182,7 +182,7 @@ def export(
                 raise bad_input(f"the format {format} is for a world, not a dataset", hint=hint)
             if format == "fpuzzles" and output is not None and output.suffix == ".json":
                 format = "fpuzzles-json"
-            world = open_world(source, rules, uses, lets)
+            world = open_world(source, rules, uses, lets, timeout)
             givens = one_puzzle(world, puzzle, chars)
             seconds = exporting.SECONDS_TO_SOLVE if timeout is None else timeout
             text, warnings = exporting.export(world, givens, format, title, author, seconds)

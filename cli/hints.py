@@ -49,7 +49,7 @@ def hint_command(
     from gw.compiler.support.jobs import Deadline
     from gw.worlds import drawing, hint
 
-    deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let)
+    deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)
     start = options.one_puzzle(loaded, givens, chars)
     grid = posed(loaded, options.one_puzzle(loaded, puzzle, chars, marks=True) or start)
     start = start or starting_point(loaded, grid)
@@ -98,7 +98,7 @@ def rate_command(
     from gw.compiler.deduction.rating import rate_all
     from gw.compiler.support.jobs import Deadline
 
-    deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let)
+    deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)
     grids = options.many_puzzles(loaded, puzzles, chars)
     with show_progress("rating") as progress:
         for number, rating in enumerate(rate_all(loaded, grids, engine, deadline), 1):

@@ -1,6 +1,7 @@
 """The arguments and flags that mean the same in every command."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,6 +57,9 @@ Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to wr
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
+# So that even `--timeout 0` reports the faults of an ordinary world, and answers for each puzzle.
+_LEAST_SECONDS_TO_READ = 1.0
+
 
 class TakesGrids(TyperCommand):
     """A command whose argument may be a typed grid, such as `-1 0 1`, which looks like a flag."""
@@ -73,16 +77,37 @@ def assignments(flag: str, texts: list[str] | None) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
+def countdown(timeout: float | None) -> Callable[[], float | None]:
+    """What is left of --timeout, which includes the time to read the world and its puzzles."""
+    from gw.compiler.support.jobs import Deadline
+
+    deadline = Deadline.after(timeout)
+    return lambda: None if timeout is None else deadline.remaining
+
+
 def open_world(
-    world: str, rules: list[str] | None, uses: list[str] | None, lets: list[str] | None
+    world: str,
+    rules: list[str] | None,
+    uses: list[str] | None,
+    lets: list[str] | None,
+    timeout: float | None = None,
 ) -> "World":
-    """Load WORLD with its flags, and show its warnings."""
+    """Load WORLD with its flags, and show its warnings. Past the timeout, raise `OutOfTime`."""
+    from gw.compiler.support.jobs import Deadline, OutOfTime
+    from gw.dsl.checkpoints import watched_by
     from gw.worlds.loading import load
 
     if "://" in world or world.lower().endswith(".json"):
         hint = "make one from it with `gw import SOURCE -o puzzle.gw`"
         raise bad_input("a world is needed here, not a link or a JSON file", hint=hint)
-    loaded = load(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
+    deadline = Deadline.after(None if timeout is None else max(timeout, _LEAST_SECONDS_TO_READ))
+    try:
+        with watched_by(deadline.check):
+            loaded = load(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
+    except OutOfTime:
+        raise OutOfTime(
+            f"the time ran out while reading {world}; allow more with --timeout"
+        ) from None
     for warning in loaded.warnings:
         note(str(warning))
     return loaded
@@ -95,21 +120,23 @@ def world_or_last(
     rules: list[str] | None,
     uses: list[str] | None,
     lets: list[str] | None,
+    timeout: float | None = None,
 ) -> "World":
     """WORLD if it is named, else the one last compiled here, else `default`."""
     if world is not None:
-        return open_world(world, rules, uses, lets)
+        return open_world(world, rules, uses, lets, timeout)
     from gw.compiler.queries.compiling import last_compiled
 
     if (last := last_compiled()) is None:
         note(f"{verb} the bundled {default}, since no world was compiled in this folder")
-        return open_world(default, rules, uses, lets)
+        return open_world(default, rules, uses, lets, timeout)
     note(f"{verb} {' + '.join((last.world, *last.rules))}, the world last compiled here")
     return open_world(
         last.world,
         [*last.rules, *(rules or ())],
         [*last.use, *(uses or ())],
         [*(f"{name}={value}" for name, value in last.let.items()), *(lets or ())],
+        timeout,
     )
 
 

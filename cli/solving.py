@@ -94,13 +94,19 @@ def solve_command(
     json: options.Json = False,
 ) -> None:
     """Solve puzzles, and say whether each solution is unique."""
-    from gw.compiler.queries.solving import solve_all
+    from gw.compiler.queries.solving import Answer, solve_all
     from gw.compiler.support.jobs import Deadline
 
     if steps and (candidates or limit > 2):
         raise bad_input("--steps is for one solution, and cannot go with --candidates or --limit")
-    time_left = _countdown(timeout)
-    loaded = options.open_world(world, rule, use, let)
+    time_left = options.countdown(timeout)
+    loaded = _world_in_time(world, rule, use, let, timeout)
+    if loaded is None:
+        if json:
+            print_json(_answer_fields(Answer("unknown"), candidates))
+        else:
+            print(Answer("unknown"))
+        return
     grids = options.many_puzzles(loaded, puzzles, chars)
     if steps:
         print_steps(loaded, grids, chars, engine, Deadline.after(time_left()), json)
@@ -205,8 +211,11 @@ def count_command(
     from gw.compiler.counting import Count, count
     from gw.compiler.queries.checking import clashes
 
-    time_left = _countdown(timeout)
-    loaded = options.open_world(world, rule, use, let)
+    time_left = options.countdown(timeout)
+    loaded = _world_in_time(world, rule, use, let, timeout)
+    if loaded is None:
+        _print_count(Count(0, exact=False), json)
+        return
     grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
     least = 0
     hint_at = time.monotonic() + _SECONDS_BEFORE_HINT if limit is None and timeout is None else inf
@@ -297,13 +306,13 @@ def explain_command(
     json: options.Json = False,
 ) -> None:
     """Show the rules and givens that clash or, if none do, the redundant rules and a pool's."""
-    from gw.compiler.queries.explaining import explain
+    from gw.compiler.queries.explaining import Explanation, explain
 
-    time_left = _countdown(timeout)
-    loaded = options.open_world(world, rule, use, let)
-    grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
-    with show_progress("explaining") as progress:
-        result = explain(loaded, grid, engine=engine, timeout=time_left(), progress=progress)
+    time_left, result = options.countdown(timeout), Explanation(None, complete=False)
+    if loaded := _world_in_time(world, rule, use, let, timeout):
+        grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
+        with show_progress("explaining") as progress:
+            result = explain(loaded, grid, engine=engine, timeout=time_left(), progress=progress)
     if json:
         print_json(
             {
@@ -323,9 +332,18 @@ def _sources(premises: "tuple[Premise, ...]") -> dict[str, str]:
     return {premise.name: str(premise.source) for premise in premises if premise.source}
 
 
-def _countdown(timeout: float | None) -> Callable[[], float]:
-    """What is left of --timeout, which includes the time to read the world and its puzzles."""
-    from gw.compiler.support.jobs import Deadline
+def _world_in_time(
+    world: str,
+    rules: list[str] | None,
+    uses: list[str] | None,
+    lets: list[str] | None,
+    timeout: float | None,
+) -> "World | None":
+    """None if the time runs out first, which leaves the question open and is no failure."""
+    from gw.compiler.support.jobs import OutOfTime
 
-    deadline = Deadline.after(timeout)
-    return lambda: deadline.remaining
+    try:
+        return options.open_world(world, rules, uses, lets, timeout)
+    except OutOfTime as error:
+        note(str(error))
+        return None

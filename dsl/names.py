@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 
 from gw.dsl import draw_words, slips, syntax
+from gw.dsl.checkpoints import checkpoint
 from gw.dsl.diagnostics import Diagnostic, InputError, Span, did_you_mean
 from gw.dsl.parser import MOST_ERRORS
 from gw.dsl.program import GENRES, Library, Program, is_bundled
@@ -113,6 +114,7 @@ class NameChecker:
         return set(seen)
 
     def _check(self, statement: syntax.Statement, scope: set[str], top: bool) -> None:
+        checkpoint()
         self._statement = statement
         if not top and isinstance(statement, _TOP_LEVEL_ONLY):
             return self._fault("this statement belongs at the top level of a file", statement.span)

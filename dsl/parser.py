@@ -7,8 +7,10 @@ from lark import Token, UnexpectedToken
 
 from gw.dsl import syntax
 from gw.dsl.builder import current_source
+from gw.dsl.checkpoints import checkpoint
 from gw.dsl.diagnostics import Diagnostic, InputError, SourceFile, did_you_mean
 from gw.dsl.lalr import lalr
+from gw.dsl.lexer import tokens_of
 from gw.dsl.line_breaks import (
     NEWLINE,
     STATEMENT_WORDS,
@@ -84,8 +86,7 @@ def parse(source: SourceFile) -> Parsed:
     current_source.set(source)
     statements: list[syntax.Statement] = []
     errors: list[Diagnostic] = []
-    lexed = lalr().parse_interactive(source.text).lexer_thread.lex(None)
-    for tokens in top_level_statements(source, lexed):
+    for tokens in top_level_statements(source, tokens_of(source.text)):
         while not isinstance(outcome := _attempt(source, tokens), syntax.Statement):
             error, place = outcome
             errors.append(error)
@@ -102,12 +103,14 @@ parse_library = lru_cache(maxsize=64)(parse)
 def _attempt(source: SourceFile, tokens: list[Token]) -> syntax.Statement | tuple[Diagnostic, int]:
     """The statement, or an error with the place of the token at fault."""
     parser = lalr().parse_interactive()
-    place = 0
+    place, feed = 0, parser.parser_state.feed_token
     try:
-        for place, token in enumerate(tokens):  # noqa: B007
+        for place, token in enumerate(tokens):
+            if place % 1024 == 1023:
+                checkpoint()
             if (kind := _UNRESERVED.get(token)) and "NAME" not in (choices := parser.choices()):
                 token.type = kind if kind in choices else token.type
-            parser.feed_token(token)
+            feed(token)
         place += 1
         statement: syntax.Statement = parser.feed_eof(tokens[-1])
         return statement

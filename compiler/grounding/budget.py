@@ -1,10 +1,12 @@
 """Counts grounding steps, and the errors that a value raises before its line is known."""
 
 from gw.compiler import ir, limits
+from gw.dsl.checkpoints import checkpoint
 from gw.dsl.syntax import NESTING_LIMIT
 
 # A level of nesting in the source is about two in the IR.
 _DEEPEST_NODE = 2 * NESTING_LIMIT
+_STEPS_BETWEEN_CHECKPOINTS = 5_000
 
 
 class Misuse(Exception):
@@ -17,13 +19,16 @@ class Misuse(Exception):
 class Budget:
     def __init__(self) -> None:
         self.left = limits.GROUNDING_STEPS
+        self._next_look = max(0, self.left - _STEPS_BETWEEN_CHECKPOINTS)
 
     def spend(self, steps: int) -> None:
         self.left -= steps
-        if self.left < 0:
-            raise Misuse(
-                f"this takes more than the limit of {limits.GROUNDING_STEPS:,} grounding steps"
-            )
+        if self.left < self._next_look:
+            if self.left < 0:
+                limit = f"the limit of {limits.GROUNDING_STEPS:,} grounding steps"
+                raise Misuse(f"this takes more than {limit}")
+            checkpoint()
+            self._next_look = max(0, self.left - _STEPS_BETWEEN_CHECKPOINTS)
 
     def admit(self, node: ir.Node) -> None:
         """Pay for a new node. What lies below it has been paid for."""
