@@ -12,7 +12,7 @@ from gw.compiler.engines.interface import Engine, EngineName, Verdict
 from gw.compiler.engines.sat.engine import SatEngine
 from gw.compiler.engines.sliced import Entrant, for_a_while, race, run_for
 from gw.compiler.grid import Cells
-from gw.compiler.ir import Linear, Mask
+from gw.compiler.ir import Distinct, Linear, Mask
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
@@ -26,6 +26,7 @@ _LONG_COUNT = 10.0
 _QUESTIONS_TO_JUDGE_BY = 8
 _SHARED_SLICES = 5
 _TURNS_BESIDE_DRAFTING = 3
+_EARLY_SHARE, _EARLY_SECONDS = 4, 2.0
 
 
 def _cpsat(world: World, seed: int | None) -> Engine:
@@ -163,8 +164,14 @@ class AutoEngine(Engine):
             yield from learning
             return
         searching = ask(engine)
-        if not (yield from for_a_while(searching, self._head_start)):
-            yield from race(Entrant(learning), Entrant(searching, share_ahead=4))
+        if (yield from for_a_while(searching, self._head_start)):
+            return
+        # Search wins most races on a Sudoku, but the longer one runs, the more learning pays.
+        if any(isinstance(constraint, Distinct) for constraint in self._world.constraints):
+            early = race(Entrant(learning), Entrant(searching, _EARLY_SHARE, _EARLY_SHARE))
+            if (yield from for_a_while(early, _EARLY_SECONDS)):
+                return
+        yield from race(Entrant(learning), Entrant(searching, share_ahead=4))
 
     def _work_ahead(self) -> float:
         """How many seconds the questions still to come would keep SAT busy, or 0 if unknown."""

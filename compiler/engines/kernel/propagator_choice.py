@@ -49,7 +49,9 @@ def choose_propagators(
         for bundle in chain(_clues(rules, relations, forms), _bundles(forms)):
             own = [forms[formula] for formula in bundle if formula in forms]
             is_needed = None in own
-            if (is_needed or own.count("table") > 1) and (yield from chooser.unroll(bundle, is_needed)):
+            if (is_needed or own.count("table") > 1) and (
+                yield from chooser.unroll(bundle, is_needed)
+            ):
                 for formula in bundle:
                     forms.pop(formula, None)
     for formula, form in forms.items():
@@ -74,7 +76,10 @@ class _Chooser:
         if self.work_left <= (0 if is_needed else _WORK_FOR_A_WORLD // 2):
             return False
         cells = tuple(sorted(set().union(*map(ir.cells_of, formulas))))
-        distinct, budget = self.relations.all_differ(cells), MOST_WORK if is_needed else _WORK_TO_JOIN
+        distinct, budget = (
+            self.relations.all_differ(cells),
+            MOST_WORK if is_needed else _WORK_TO_JOIN,
+        )
         most_states = MOST_STATES if is_needed else _STATES_TO_JOIN_A_CELL * len(cells)
         for order, automaton in automata(formulas, self.relations.symbols, distinct, budget):
             yield
@@ -87,7 +92,9 @@ class _Chooser:
         return False
 
 
-def _clues(rules: Sequence[Rule], relations: Relations, forms: _Forms) -> Iterator[list[ir.Formula]]:
+def _clues(
+    rules: Sequence[Rule], relations: Relations, forms: _Forms
+) -> Iterator[list[ir.Formula]]:
     """All that one rule says within one `distinct` group, where some of it needs an automaton."""
     needy = {formula for formula, form in forms.items() if form is None}
     for rule in rules if needy else ():
