@@ -191,6 +191,14 @@ def is_one_to_one(allowed: tuple[ir.Mask, ...]) -> bool:
     )
 
 
+def only_differ(constraint: ir.Constraint) -> bool:
+    """Whether it says that its cells differ and no more, and so holds under any relabelling."""
+    if isinstance(constraint, ir.Pair):
+        anything = (1 << len(constraint.allowed)) - 1
+        return all(mask == anything ^ 1 << s for s, mask in enumerate(constraint.allowed))
+    return isinstance(constraint, ir.Distinct)
+
+
 def survives_rotation(constraints: Iterable[ir.Constraint]) -> bool:
     """Whether moving every symbol one place on, cyclically, plainly turns grids into grids."""
     others = [constraint for constraint in constraints if not isinstance(constraint, ir.Distinct)]

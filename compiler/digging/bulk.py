@@ -31,6 +31,7 @@ from gw.dsl.diagnostics import InputError
 # A row that a whole call cannot finish goes to `Stepwise`, where `auto` can hand it over to SAT.
 CALL_FUEL = 100_000_000
 COUNTING_SLICES = 30
+_MOST_SLICES = 300  # Listing goes on while it looks like ending within this many.
 
 # Rough costs in seconds, which only decide whether the kernel is worth waiting for.
 _SAT_PER_CELL_AND_LITERAL = 4e-7
@@ -79,7 +80,7 @@ class Bulk(Stepwise):
                 return super().count(limit, deadline)
         return total
 
-    def listing(self, limit: int, deadline: Deadline) -> Grids | None:
+    def _listed(self, limit: int, deadline: Deadline) -> Grids | None:
         parts, total, domains = [], 0, domains_of(self.world.board)
         symbols, turns = len(self.world.board.symbols), 1
         if survives_rotation(self.world.constraints):
@@ -89,8 +90,8 @@ class Bulk(Stepwise):
             total += found * turns
             if total >= limit:
                 return None
-            if len(parts) == COUNTING_SLICES:
-                return super().listing(limit, deadline)
+            if len(parts) >= COUNTING_SLICES and total < len(parts) * limit / _MOST_SLICES:
+                return super()._listed(limit, deadline)
         grids = np.concatenate(parts)
         return np.concatenate([(grids + turn) % symbols for turn in range(turns)])
 

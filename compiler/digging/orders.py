@@ -1,6 +1,7 @@
 """The random orders in which cells are filled and blanked. The kernel makes the same ones."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TypeVar
 
 import numpy as np
@@ -52,8 +53,9 @@ def mates_of(world: World) -> NDArray[np.bool_]:
     widest = max(map(len, others), default=0)
     is_local = widest <= _MOST_LOCAL_CELLS and widest < min(board.height, board.width)
     mates = np.zeros((board.size, board.size), np.bool_)
-    for cells in regions + others if is_local else regions:
-        mates[np.ix_(cells, cells)] = True
+    for _, alike in groupby(sorted(regions + others if is_local else regions, key=len), len):
+        groups = np.array(list(alike), np.intp)
+        mates[groups[:, :, None], groups[:, None, :]] = True
     return mates
 
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, islice
+from math import perm
 from operator import and_
 from threading import Lock
 from typing import TypeAlias
@@ -17,7 +18,9 @@ from numpy.typing import NDArray
 
 from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of, full_mask
+from gw.compiler.analysis.implied import only_differ
 from gw.compiler.counting import Count, count
+from gw.compiler.digging.ejection import ejector
 from gw.compiler.digging.listing import Grids, list_if_few
 from gw.compiler.digging.marks import Marks
 from gw.compiler.digging.orders import filling_orders, mates_of, permutations
@@ -42,6 +45,7 @@ class Stepwise:
         self.world, self.engine = world, engine
         self._anything = full_mask(world.board)
         self._turn = Lock()
+        self._ejector = ejector(world)
 
     def count(self, limit: int, deadline: Deadline) -> int:
         """The number of the world's grids, or `limit` if that is less."""
@@ -52,6 +56,21 @@ class Stepwise:
 
     def listing(self, limit: int, deadline: Deadline) -> Grids | None:
         """All the world's grids in any order, or None if there are `limit` or more."""
+        if self._has_many_relabellings(limit, deadline):
+            return None
+        return self._listed(limit, deadline)
+
+    def _has_many_relabellings(self, limit: int, deadline: Deadline) -> bool:
+        """Where the rules tell no symbol from another, one grid stands for very many."""
+        symbols = len(self.world.board.symbols)
+        if perm(symbols) < limit or not all(map(only_differ, self.world.constraints)):
+            return False
+        with self._turn:
+            grid = self._ejector and self._ejector(0, deadline)
+            grid = grid or self._engine.find(domains_of(self.world.board), deadline)
+        return grid is not None and perm(symbols, len(set(grid))) >= limit
+
+    def _listed(self, limit: int, deadline: Deadline) -> Grids | None:
         if self._counted(limit, min(_QUICK_COUNT, deadline.remaining), deadline).count == limit:
             return None
         with self._asking() as engine:
@@ -59,7 +78,10 @@ class Stepwise:
             return list_if_few(self.world, solutions, limit, deadline)
 
     def sample(self, keys: Keys, deadline: Deadline) -> Grids:
-        """Fill the cells in a random order, each with a random symbol that leaves a solution."""
+        """Fill the cells in a random order, each with a random symbol that leaves a solution.
+
+        A world that has an `ejector` is too large for that, and does so only if the ejector fails.
+        """
         jobs = zip(keys.tolist(), filling_orders(self._mates, keys).tolist(), strict=True)
         with self._turn:
             return self._stack([self._first_grid(*job, deadline) for job in jobs])
@@ -109,6 +131,8 @@ class Stepwise:
             return int(draw(key, turn_of(cell, symbol)))
 
         deadline.check()
+        if self._ejector and (grid := self._ejector(key, deadline)):
+            return grid
         marks, symbols = self._marks, len(self.world.board.symbols)
         if grid := marks.first_grid(order, turn):
             return grid
