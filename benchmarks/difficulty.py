@@ -14,7 +14,8 @@ from statistics import median
 
 from scipy.stats import spearmanr
 
-from gw.compiler.deduction.rating import WORDS, posed, rate_all
+from gw.compiler.deduction.rating import WORDS
+from gw.compiler.queries.rating import posed, rate_all
 from gw.compiler.support.jobs import NEVER
 from gw.worlds import load
 

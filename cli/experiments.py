@@ -1,4 +1,4 @@
-"""`gw sweep` and `gw report`."""
+"""`gw ladder`, `gw sweep` and `gw report`."""
 
 import shlex
 import sys
@@ -16,28 +16,28 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Sets = Annotated[
+_Sets = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting of every run."),
 ]
-Seeds = Annotated[
+_Seeds = Annotated[
     int | None,
     typer.Option(
         min=1, max=10_000, help="Run this many seeds, from --seed. --seed alone runs one."
     ),
 ]
-RunsAtOnce = Annotated[
+_RunsAtOnce = Annotated[
     int | None, typer.Option("--jobs", min=1, help="Do this many runs at once, on a core each.")
 ]
 
 
-def seed_range(seed: int | None, seeds: int | None) -> range | None:
+def _seed_range(seed: int | None, seeds: int | None) -> range | None:
     if seed is None and seeds is None:
         return None
     return range(seed or 0, (seed or 0) + (seeds or 1))
 
 
-def conclude(result: "Sweep") -> None:
+def _conclude(result: "Sweep") -> None:
     """Say why runs failed, or how to see the results."""
     for run in result.failed:
         note(f"error: {run.name} failed: {run.error}")
@@ -45,6 +45,53 @@ def conclude(result: "Sweep") -> None:
         note("The same command tries the failed runs again.")
         raise typer.Exit(1)
     note(f"For tables and plots: gw report {shlex.quote(str(result.path))} -o report.html")
+
+
+@commands.command()
+def ladder(
+    world: Annotated[
+        str, typer.Option(metavar="FAMILY", help="A family over two registers.")
+    ] = "registers",
+    lets: options.Lets = None,
+    initializers: Annotated[
+        list[str] | None, typer.Option("--initializer", help="Only this row. May repeat.")
+    ] = None,
+    seed: options.Seed = None,
+    seeds: _Seeds = None,
+    sets: _Sets = None,
+    output: options.Output = None,
+    jobs: _RunsAtOnce = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train every slot initializer on three seeds, and set the scores beside the published ones."""
+    from gw.learn.runs.folder import open_run
+    from gw.learn.sweeps import ladder
+
+    family = options.open_world(world, None, None, lets)
+    with show_progress("ladder") as progress:
+        result = ladder.ladder(
+            family,
+            output,
+            seeds=_seed_range(seed, seeds) or ladder.SEEDS,
+            initializers=initializers or (),
+            settings=options.assignments("--set", sets),
+            jobs=jobs,
+            force=force,
+            progress=progress,
+            notify=note,
+        )
+    finished = [open_run(run.path) for run in result.runs if run.status != "failed"]
+    if as_json:
+        for run in finished:
+            facts = {"run": str(run.path), "seed": run.config.seed}
+            facts |= {"steps": run.steps, "seconds": run.seconds}
+            print_json(facts | (run.scores.model_dump(mode="json") if run.scores else {}))
+    elif finished:
+        from gw.learn.reports.reporting import report
+
+        print(report(result.path).tables[0])
+    _conclude(result)
 
 
 @commands.command()
@@ -64,11 +111,11 @@ def sweep(
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="An option for Slurm, such as partition=gpu."),
     ] = None,
-    sets: Sets = None,
+    sets: _Sets = None,
     seed: options.Seed = None,
-    seeds: Seeds = None,
+    seeds: _Seeds = None,
     output: options.Output = None,
-    jobs: RunsAtOnce = None,
+    jobs: _RunsAtOnce = None,
     device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
     force: options.Force = False,
     as_json: options.Json = False,
@@ -89,7 +136,7 @@ def sweep(
             output,
             scale=scale,
             settings=options.assignments("--set", sets),
-            seeds=seed_range(seed, seeds),
+            seeds=_seed_range(seed, seeds),
             dry_run=dry_run,
             slurm=slurm,
             sbatch=options.assignments("--sbatch", sbatch),
@@ -107,7 +154,7 @@ def sweep(
         print_table(("run", "status", "cost"), rows)
         print(result)
     if not dry_run:
-        conclude(result)
+        _conclude(result)
 
 
 def _list_bundled(as_json: bool) -> None:

@@ -45,7 +45,7 @@ def hint_command(
 ) -> None:
     """Show the easiest next step and why it holds, or the mistake in what is filled in."""
     from gw.compiler.deduction.mistakes import starting_point
-    from gw.compiler.deduction.rating import posed
+    from gw.compiler.queries.rating import posed
     from gw.compiler.support.jobs import Deadline
     from gw.worlds import drawing, hint
 
@@ -95,7 +95,7 @@ def rate_command(
     json: options.Json = False,
 ) -> None:
     """Say how hard puzzles are: a number, and easy, medium, hard or fiendish."""
-    from gw.compiler.deduction.rating import rate_all
+    from gw.compiler.queries.rating import rate_all
     from gw.compiler.support.jobs import Deadline
 
     deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)

@@ -15,7 +15,6 @@ from gw.cli import (
     experiments,
     grading,
     hints,
-    initializers,
     library,
     solving,
     training,
@@ -87,7 +86,6 @@ for _group in (
     datasets,
     grading,
     training,
-    initializers,
     experiments,
 ):
     app.add_typer(_group.commands)

@@ -142,7 +142,7 @@ def world_or_last(
 
 def many_puzzles(world: "World", argument: str | None, chars: str | None) -> list["Grid"]:
     """With their pencil marks. By default, the world's own."""
-    from gw.compiler.deduction.rating import posed
+    from gw.compiler.queries.rating import posed
     from gw.compiler.reading import open_grids
 
     if argument is None:

@@ -72,7 +72,7 @@ class Diagnostic:
             lines += _excerpt(self.span, self.label)
         if self.hint:
             lines.append(f"hint: {self.hint}")
-        return "\n".join(map(_printable, "\n".join(lines).split("\n")))
+        return "\n".join(map(printable, "\n".join(lines).split("\n")))
 
 
 class InputError(ValueError):
@@ -102,7 +102,7 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f"did you mean `{found}`?" if (found := closest(word, choices)) else ""
 
 
-def _printable(line: str) -> str:
+def printable(line: str) -> str:
     """A terminal would obey the control codes in a user's text."""
     return "".join(character if character.isprintable() else " " for character in line)
 
@@ -112,7 +112,7 @@ def _excerpt(span: Span, label: str) -> list[str]:
     skipped = offset - _EXCERPT_WIDTH // 2 if offset > _EXCERPT_WIDTH - 20 else 0
     first = span.start - offset + skipped
     line = span.source.text[first : first + _EXCERPT_WIDTH].partition("\n")[0]
-    shown = _printable(line)
+    shown = printable(line)
     indent = offset - skipped
     carets = "^" * max(1, min(span.end - span.start, len(shown) - indent))
     gutter = " " * len(str(span.line))

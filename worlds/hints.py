@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias
 from gw.compiler import ir
 from gw.compiler.deduction import mistakes
 from gw.compiler.deduction.paths import Deduction, path
-from gw.compiler.deduction.rating import NOT_UNIQUE, posed
 from gw.compiler.deduction.rulebook import Rulebook, check_size
 from gw.compiler.deduction.waves import Kind
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK, Grid, Symbol
+from gw.compiler.queries.rating import NOT_UNIQUE, posed
 from gw.compiler.queries.solving import Answer, Status, solve
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, OutOfTime, Progress, no_progress

@@ -34,7 +34,7 @@ class _Gate(NamedTuple):
     operands: tuple[int, ...]
 
 
-class Scene:
+class Moment:
     """The trials at one moment, and what they make of each graph, which many rules may read."""
 
     def __init__(self, alive: Sequence[Trials], everyone: Trials, symbols: int) -> None:
@@ -69,7 +69,7 @@ class Circuit:
         self._known: dict[ir.Node, Quantity] = {}
         self._truth: Quantity = {}
 
-    def upward(self, scene: Scene) -> list[Trials]:
+    def upward(self, scene: Moment) -> list[Trials]:
         alive = scene.alive
         slots = [alive[candidate] for candidate in self.candidates]
         slots += [scene.everyone] + [0] * (self._size - self._always - 1)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from gw.compiler import ir
 from gw.compiler.analysis.implied import members
 from gw.compiler.deduction.reach import Trials
-from gw.compiler.deduction.rulebook import Candidate, Candidates, Check, Group, Rulebook
+from gw.compiler.deduction.rulebook import Candidate, Candidates, Checker, Group, Rulebook
 from gw.compiler.deduction.trials import Rounds
 from gw.compiler.deduction.waves import Move, Position
 from gw.compiler.engines.choice import AutoEngine
@@ -25,7 +25,7 @@ class Refutation(NamedTuple):
     """What follows from a supposition, in order, and where that fails."""
 
     chain: tuple[Candidate, ...]
-    dead_end: Group | Check
+    dead_end: Group | Checker
     is_repeat: bool
 
 
@@ -39,7 +39,7 @@ def reason_for(book: Rulebook, position: Position, move: Move, deadline: Deadlin
     match move.source:
         case Group(bits=bits, sources=sources):
             return Reason(sources, bits ^ move.candidates)
-        case Check() as check:
+        case Checker() as check:
             return _by_one_rule(book, position, move, check, deadline)
     premises = _premises(book, position, move.cell, (1 << book.size) - 1, book.owners)
     if move.kind == "search":
@@ -61,7 +61,7 @@ def reason_for(book: Rulebook, position: Position, move: Move, deadline: Deadlin
 
 
 def _by_one_rule(
-    book: Rulebook, position: Position, move: Move, check: Check, deadline: Deadline
+    book: Rulebook, position: Position, move: Move, check: Checker, deadline: Deadline
 ) -> Reason:
     """One reason for all the move's candidates if there is one, or else one for each."""
     for used in (*book.alone(check), check):
@@ -109,7 +109,7 @@ def _premises(
 def _following(
     book: Rulebook,
     groups: Sequence[Group],
-    checks: Sequence[Check],
+    checks: Sequence[Checker],
     move: Move,
     held: dict[_Premise, Trials],
     everyone: Trials,
@@ -122,7 +122,7 @@ def _following(
     for candidate in members(book.of_cell(move.cell) ^ move.candidates):
         alive[candidate] = 0
 
-    def in_force(part: Group | Check) -> Trials:
+    def in_force(part: Group | Checker) -> Trials:
         return reduce(and_, (held.get(source, 0) for source in part.sources), everyone)
 
     return Rounds(

@@ -32,7 +32,7 @@ class Group(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Check:
+class Checker:
     """A constraint that is no group, and after it those that its circuit takes in."""
 
     sources: tuple[ir.Constraint, ...]
@@ -78,7 +78,7 @@ class Rulebook:
         self.checks = list(self._checks(formulas, deadline))
         self.rivals = cache(self._rivals)
 
-    def _checks(self, formulas: Sequence[ir.Formula], deadline: Deadline) -> Iterator[Check]:
+    def _checks(self, formulas: Sequence[ir.Formula], deadline: Deadline) -> Iterator[Checker]:
         areas = {(a[0].graph, a[0].vertex): f for f in formulas if (a := area_limit(f))}
         graphs = {graph for graph, _ in areas}
         for formula in formulas:
@@ -94,13 +94,13 @@ class Rulebook:
                     ends = (node.graph, node.first), (node.graph, node.second)
                     inner += [areas[end] for end in ends if end in areas]
             if made := circuit_of(formula, tuple(inner), self.symbols):
-                yield Check((formula, *made[1]), made[0], sum(map(self.of_cell, cells)))
+                yield Checker((formula, *made[1]), made[0], sum(map(self.of_cell, cells)))
 
-    def alone(self, check: Check) -> Iterator[Check]:
+    def alone(self, check: Checker) -> Iterator[Checker]:
         """The check without the constraints that it takes in, if there are any."""
         formula, *inner = check.sources
         if inner and (made := circuit_of(formula, (), self.symbols)):
-            yield Check((formula,), made[0], check.bits)
+            yield Checker((formula,), made[0], check.bits)
 
     def of_cell(self, cell: ir.Cell) -> Candidates:
         return self.groups[cell].bits

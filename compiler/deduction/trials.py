@@ -6,9 +6,9 @@ from operator import or_
 from typing import TypeAlias
 
 from gw.compiler.analysis.implied import members as bits_of
-from gw.compiler.deduction.circuits import Scene
+from gw.compiler.deduction.circuits import Moment
 from gw.compiler.deduction.reach import Trials
-from gw.compiler.deduction.rulebook import Candidate, Candidates, Check, Group
+from gw.compiler.deduction.rulebook import Candidate, Candidates, Checker, Group
 
 # A group, those of its members that any trial allows, and the trials in which it is in force.
 InForce: TypeAlias = tuple[Group, Sequence[Candidate], Trials]
@@ -32,7 +32,7 @@ class Rounds:
         everyone: Trials,
         symbols: int,
         groups: Iterable[InForce],
-        checks: Iterable[tuple[Check, Trials]],
+        checks: Iterable[tuple[Checker, Trials]],
         probes: Candidates = 0,
     ) -> None:
         self.alive, self._everyone, self._symbols = alive, everyone, symbols
@@ -43,7 +43,7 @@ class Rounds:
         self.probed_out: Candidates = 0
         self.true: list[Trials] = []
         self.failed: Trials = 0
-        self.dead_end: Group | Check | None = None
+        self.dead_end: Group | Checker | None = None
         self.is_repeat = False
 
     def __iter__(self) -> Iterator[Trials]:
@@ -58,7 +58,7 @@ class Rounds:
             if failed != self.failed:
                 before = None
 
-    def _fail(self, trials: Trials, where: Group | Check, is_repeat: bool = False) -> None:
+    def _fail(self, trials: Trials, where: Group | Checker, is_repeat: bool = False) -> None:
         if not self.failed:
             self.dead_end, self.is_repeat = where, is_repeat
         self.failed |= trials
@@ -92,7 +92,7 @@ class Rounds:
 
     def _check(self) -> None:
         alive, everyone = self.alive, self._everyone
-        scene = Scene(alive[:], everyone, self._symbols)
+        scene = Moment(alive[:], everyone, self._symbols)
         for check, in_force in self._checks:
             circuit, idle = check.circuit, everyone ^ in_force
             slots = circuit.upward(scene)
@@ -125,7 +125,7 @@ class Rounds:
             for place, candidate in enumerate(supposed):
                 for other in others(candidate):
                     wide[other] ^= alive[other] << 8 * width * place
-            scene, broken = Scene(wide, copy(everyone), symbols), 0
+            scene, broken = Moment(wide, copy(everyone), symbols), 0
             for check, in_force in self._probed:
                 broken |= copy(in_force) & ~check.circuit.holds(check.circuit.upward(scene))
             for place, candidate in enumerate(supposed):

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.analysis.implied import members
-from gw.compiler.deduction.circuits import Scene
+from gw.compiler.deduction.circuits import Moment
 from gw.compiler.deduction.reach import Trials
-from gw.compiler.deduction.rulebook import Candidate, Candidates, Check, Group, Rulebook
+from gw.compiler.deduction.rulebook import Candidate, Candidates, Checker, Group, Rulebook
 from gw.compiler.deduction.trials import Rounds
 from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.support.jobs import Deadline
@@ -31,7 +31,7 @@ class Move(NamedTuple):
     kind: Kind
     cell: ir.Cell
     candidates: Candidates
-    source: Group | Check | None = None
+    source: Group | Checker | None = None
     rounds: int = 0
     probes: Candidates = 0
 
@@ -131,9 +131,9 @@ def _supposing(book: Rulebook, alive: Candidates, wrong: Sequence[Candidate]) ->
 
 
 def _by_one_rule(
-    book: Rulebook, checks: Sequence[Check], wrong: Sequence[Candidate], trials: Sequence[Trials]
+    book: Rulebook, checks: Sequence[Checker], wrong: Sequence[Candidate], trials: Sequence[Trials]
 ) -> list[Move]:
-    scene, moves = Scene(trials, (1 << len(wrong)) - 1, book.symbols), []
+    scene, moves = Moment(trials, (1 << len(wrong)) - 1, book.symbols), []
     for check in checks:
         struck: dict[ir.Cell, Candidates] = {}
         for trial in members(scene.everyone & ~check.circuit.holds(check.circuit.upward(scene))):

@@ -1,18 +1,18 @@
 """What formulas and expressions come to on one solved grid, quickly and without arrays."""
 
-from typing import Any, assert_never
+from typing import Any, assert_never, get_args
 
 from gw.compiler import ir
 from gw.compiler.grid import Cells
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.chance import Chance, let_mark
 from gw.compiler.grounding.expressions import Evaluator
-from gw.compiler.grounding.kinds import FORMULAS, Condition, Number, Scope
+from gw.compiler.grounding.kinds import Condition, Number, Scope
 from gw.compiler.grounding.lists import Runs
 from gw.compiler.values import Place, Value
 from gw.dsl import syntax
 
-_OPEN = frozenset([ir.Sum, *FORMULAS])
+_OPEN = frozenset([ir.Sum, *get_args(ir.Formula)])
 
 
 class Reading(dict[ir.Node, Any]):

@@ -8,7 +8,7 @@ from typing import cast
 from gw.compiler import ir, limits
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.formulas import Logic
-from gw.compiler.grounding.kinds import FORMULAS, LISTS, Condition, Number, as_list, kind_of, wrong
+from gw.compiler.grounding.kinds import LISTS, Condition, Number, as_list, kind_of, wrong
 from gw.compiler.values import Place, Value
 
 # What each ordering asks of left - right.
@@ -65,7 +65,7 @@ class Arithmetic:
             return ir.Sum(0, ((value.cell, weights),))
         if isinstance(value, ir.AllOf | ir.AnyOf) and not value.parts:
             return ir.Sum(int(value == ir.TRUE))
-        if isinstance(value, FORMULAS):
+        if isinstance(value, ir.Formula):
             return ir.Sum(0, (), ((1, value),))
         raise wrong("a number", value, "`sum(…)` adds up a list" * isinstance(value, LISTS))
 

@@ -14,8 +14,6 @@ Condition: TypeAlias = bool | ir.Formula
 Scope: TypeAlias = dict[str, Value]
 
 LISTS = (tuple, range)
-FORMULAS = (ir.Domain, ir.Pair, ir.Linear, ir.AllOf, ir.AnyOf, ir.Connected, ir.Joined)
-_UNKNOWN = (ir.Sum, *FORMULAS)
 _SMALL_GRAPH = 12
 _HOW_A_CELL_LOOKS = "a cell is written like `r1c2`"
 INSTEAD_OF_CONTENTS = (
@@ -25,7 +23,7 @@ INSTEAD_OF_CONTENTS = (
 
 
 def kind_of(value: Value) -> str:
-    if isinstance(value, (bool, *FORMULAS)):
+    if isinstance(value, Condition):
         return "a condition"
     if isinstance(value, LISTS):
         return "a list"
@@ -43,14 +41,14 @@ def wrong(wanted: str, value: Value, hint: str = "") -> Misuse:
 def as_integer(value: Value) -> int:
     if isinstance(value, int):
         return int(value)
-    if isinstance(value, (Place, *_UNKNOWN)):
+    if isinstance(value, Place | ir.Sum | ir.Formula):
         hint = "for a cell's place, write `.row` or `.col`; otherwise " * isinstance(value, Place)
         raise Misuse("this number may not depend on what cells hold", hint + INSTEAD_OF_CONTENTS)
     raise wrong("a number", value)
 
 
 def as_condition(value: Value) -> Condition:
-    if isinstance(value, (bool, *FORMULAS)):
+    if isinstance(value, Condition):
         return value
     if isinstance(value, (*LISTS, Filtered)):
         raise wrong("a condition", value, "put `all(…)` or `any(…)` round a list of conditions")

@@ -10,7 +10,7 @@ from itertools import accumulate
 from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import Arithmetic
 from gw.compiler.grounding.budget import Misuse
-from gw.compiler.grounding.kinds import FORMULAS, LISTS, Condition, Number, as_list, entries_of
+from gw.compiler.grounding.kinds import LISTS, Condition, Number, as_list, entries_of
 from gw.compiler.values import Entry, Filtered, Place, Value
 
 
@@ -29,7 +29,7 @@ def pick(maths: Arithmetic, options: Sequence[Entry]) -> Value:
     if lists or any(isinstance(value, str | Filtered) for value in values):
         hint = "it can choose between numbers, between conditions, or between lists of one length"
         raise Misuse("what cells hold cannot choose between these values", hint)
-    truths = [value for value in values if isinstance(value, (bool, *FORMULAS))]
+    truths = [value for value in values if isinstance(value, Condition)]
     if len(truths) == len(values):
         return maths.any_of([maths.all_of(both) for both in zip(conditions, truths, strict=True)])
     numbers = [maths.number(value) for value in values]

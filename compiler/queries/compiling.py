@@ -7,34 +7,28 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from gw.compiler.analysis.domains import confined, domains_of
 from gw.compiler.engines.boolean.clauses import Formula
 from gw.compiler.engines.sat.encoder import encode
 from gw.compiler.support.files import (
-    read_text,
     refuse_existing,
-    refuse_newer,
     replacing,
     sole_writer,
     write_atomically,
 )
-from gw.compiler.support.validation import damaged
+from gw.compiler.support.validation import read_versioned
 from gw.compiler.world import Description, World, spelt
 
 _VERSION = 1
+_IF_DAMAGED = "delete it, and run `gw compile` again"
 _BUILD = Path("build")
 _MANIFEST = ".compiled.json"
 _LAST_COMPILED = _BUILD / ".last-compiled.json"
 _CLAUSES_A_BLOCK = 50_000
-_Record = TypeVar("_Record", bound=BaseModel)
-
-
-class _Versioned(BaseModel):
-    version: int
 
 
 class _Manifest(BaseModel):
@@ -138,7 +132,8 @@ def _variable_map(world: World) -> dict[str, Any]:
 def _write(folder: Path, contents: Mapping[str, str], force: bool) -> None:
     with sole_writer(folder):
         manifest = folder / _MANIFEST
-        ours = _read_record(manifest, _Manifest).files if manifest.exists() else []
+        earlier = manifest.exists() and read_versioned(manifest, _Manifest, _VERSION, _IF_DAMAGED)
+        ours = earlier.files if earlier else []
         for name in contents:
             refuse_existing(folder / name, force or name in ours)
         # The names are claimed first, so that a killed run leaves nothing that blocks the next.
@@ -165,17 +160,10 @@ def remember(compiled: Compiled) -> None:
 
 def last_compiled() -> Compiled | None:
     """The world that `gw compile` last compiled in this folder, with its flags."""
-    return _read_record(_LAST_COMPILED, Compiled) if _LAST_COMPILED.exists() else None
+    if not _LAST_COMPILED.exists():
+        return None
+    return read_versioned(_LAST_COMPILED, Compiled, _VERSION, _IF_DAMAGED)
 
 
 def _versioned(fields: Mapping[str, object]) -> str:
     return json.dumps({"version": _VERSION, **fields}) + "\n"
-
-
-def _read_record(path: Path, model: type[_Record]) -> _Record:
-    text = read_text(path)
-    try:
-        refuse_newer(path, _Versioned.model_validate_json(text).version, _VERSION)
-        return model.model_validate_json(text)
-    except ValidationError as error:
-        raise damaged(error, path, hint="delete it, and run `gw compile` again") from None

@@ -2,16 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from gw.compiler.support.files import read_text, refuse_newer
 from gw.dsl.diagnostics import Diagnostic, InputError, did_you_mean
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 _LONGEST_VALUE = 40
 _MOST_PROBLEMS = 5
+_M = TypeVar("_M", bound=BaseModel)
+
+
+class _Versioned(BaseModel):
+    version: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +71,16 @@ def invalid(
 def damaged(error: ValidationError, path: object, hint: str = "") -> InputError:
     """For a file that gw wrote, where one problem says enough."""
     return InputError(invalid(error, f"{path} is damaged", hint=hint).diagnostics[0])
+
+
+def read_versioned(path: Path, model: type[_M], version: int, hint: str = "") -> _M:
+    """A JSON file that gw wrote. A newer one is refused as that, whatever its other fields."""
+    text = read_text(path)
+    try:
+        refuse_newer(path, _Versioned.model_validate_json(text).version, version)
+        return model.model_validate_json(text)
+    except ValidationError as error:
+        raise damaged(error, path, hint) from None
 
 
 def _shown(value: object, key: KeyPath) -> str:

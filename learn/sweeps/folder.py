@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, PositiveFloat, ValidationError
 
-from gw.compiler.support.files import read_text, refuse_newer, write_atomically
-from gw.compiler.support.validation import damaged
+from gw.compiler.support.files import read_text, write_atomically
+from gw.compiler.support.validation import read_versioned
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.sources import Sources
 from gw.learn.models.interface import Scores
@@ -44,23 +44,13 @@ class Manifest(BaseModel):
         write_atomically(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")
 
 
-class _Versioned(BaseModel):
-    version: int
-
-
 class _Rescored(BaseModel):
     evaluation: dict[str, JsonValue]
     scores: dict[str, JsonValue]
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = inside(folder, MANIFEST)
-    text = read_text(path)
-    try:
-        refuse_newer(path, _Versioned.model_validate_json(text).version, VERSION)
-        return Manifest.model_validate_json(text)
-    except ValidationError as error:
-        raise damaged(error, path) from None
+    return read_versioned(inside(folder, MANIFEST), Manifest, VERSION)
 
 
 def run_path(folder: Path, run: str) -> Path:

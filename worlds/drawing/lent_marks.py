@@ -11,7 +11,7 @@ from gw.dsl.program import is_bundled
 from gw.worlds.drawing.marks import Mark
 from gw.worlds.drawing.stated_marks import Statements
 from gw.worlds.loading import loads
-from gw.worlds.recognising.descriptions import Clue, clues_of
+from gw.worlds.recognising.descriptions import Described, described_by
 from gw.worlds.recognising.facts import Facts
 from gw.worlds.recognising.shapes import Area
 
@@ -33,7 +33,7 @@ class Customs:
 
     def marks(self, rule: Rule) -> list[Mark]:
         """The marks of each description, or else nothing."""
-        clues = clues_of(rule)
+        clues = described_by(rule)
         if not all(clue.type in _styles() and clue.cells for clue in clues):
             return []
         # A rule that passes descriptions on may hold statements of its own, which must show too.
@@ -45,7 +45,7 @@ class Customs:
         trusted = rule.definition is not None and is_bundled(rule.definition.span)
         return [mark for clue in clues for mark in self._marks(clue, trusted)]
 
-    def _marks(self, clue: Clue, trusted: bool) -> list[Mark]:
+    def _marks(self, clue: Described, trusted: bool) -> list[Mark]:
         meant = self._meant(clue)
         if meant and (trusted or self._facts.imply(meant.rules[0].constraints)):
             return list(Statements(meant, None).marks(meant.rules[0]))
@@ -56,7 +56,7 @@ class Customs:
     def _facts(self) -> Facts:
         return Facts(self._board, self._world.constraints)
 
-    def _meant(self, clue: Clue) -> World | None:
+    def _meant(self, clue: Described) -> World | None:
         """A world with just the library's rule that the description stands for."""
         board = self._board
 

@@ -7,7 +7,7 @@ from gw.compiler.world import Rule
 from gw.worlds.recognising.shapes import Area
 
 
-class Clue(NamedTuple):
+class Described(NamedTuple):
     """The first `lead` of `cells` are the first item of a position such as `(bulb, line)`."""
 
     type: str
@@ -22,10 +22,10 @@ class Clue(NamedTuple):
         return [int(item) for item in items if isinstance(item, int)]
 
 
-def clues_of(rule: Rule) -> list[Clue]:
+def described_by(rule: Rule) -> list[Described]:
     clues = []
     for (kind, axis, *_), (*_, position, value) in zip(rule.descriptions, rule.slots, strict=True):
         cells = tuple(place.cell for place in places_in(position))
         lead = len(list(places_in(position[:1]))) if isinstance(position, tuple) else 1
-        clues.append(Clue(kind, axis, cells, lead, value))
+        clues.append(Described(kind, axis, cells, lead, value))
     return clues

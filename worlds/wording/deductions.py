@@ -7,7 +7,7 @@ from gw.compiler import ir
 from gw.compiler.analysis.domains import full_mask
 from gw.compiler.deduction.paths import Deduction
 from gw.compiler.deduction.reasons import Refutation
-from gw.compiler.deduction.rulebook import Check, Rulebook
+from gw.compiler.deduction.rulebook import Checker, Rulebook
 from gw.compiler.grid import Board
 from gw.compiler.values import Value, spell
 from gw.compiler.world import Rule
@@ -55,7 +55,7 @@ def claim(book: Rulebook, step: Deduction) -> str:
 
 def _consequences(book: Rulebook, refutation: Refutation) -> str:
     board, (chain, dead_end, is_repeat) = book.board, refutation
-    if isinstance(dead_end, Check):
+    if isinstance(dead_end, Checker):
         end = f"{applied(book, dead_end.sources[:1])[0]} would be broken"
     elif dead_end.sources:
         symbol = board.symbols[dead_end.members[0] % book.symbols]

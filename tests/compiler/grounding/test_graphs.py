@@ -1,11 +1,9 @@
 from itertools import product
-from typing import get_args
 
 import pytest
 from random_ir import all_solutions
 
 from gw.compiler import ir
-from gw.compiler.grounding.kinds import FORMULAS
 from gw.dsl import InputError
 from gw.worlds.loading import loads
 
@@ -78,7 +76,3 @@ def test_graphs_that_differ_only_in_their_links_are_two_arguments():
 def test_what_is_no_graph_is_refused(condition, message):
     with pytest.raises(InputError, match=message):
         loads(f"{HEAD}require {condition}")
-
-
-def test_the_language_knows_every_kind_of_formula():
-    assert get_args(ir.Formula) == FORMULAS

@@ -32,7 +32,7 @@ _CELLS = 36
 _BLANKS = (14, 24)
 _GRIDS = 100
 
-_FEWEST_GRIDS = 3  # A solution, and two others as examples.
+FEWEST_GRIDS = 3  # A solution, and two others as examples.
 _CALIBRATION_DIGS = 15
 _WITNESS_GRIDS = 64
 _MOST_RULES_TO_SUBSET = 8  # Past it, looking up every part of a world costs more than counting.
@@ -51,7 +51,7 @@ def default_blanks(board: Board) -> tuple[int, int]:
 
 def default_min_grids(board: Board) -> int:
     scaled = round(_GRIDS * (board.size / _CELLS) ** 3)
-    return max(_FEWEST_GRIDS, min(_GRIDS, scaled))
+    return max(FEWEST_GRIDS, min(_GRIDS, scaled))
 
 
 class _Measure(NamedTuple):

@@ -15,7 +15,7 @@ from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.combinations import shuffled_combinations
 from gw.worlds.datasets.builds.row_digging import Work
-from gw.worlds.datasets.builds.screening import Screen, default_blanks
+from gw.worlds.datasets.builds.screening import FEWEST_GRIDS, Screen, default_blanks
 from gw.worlds.datasets.builds.selection import Choice
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
@@ -27,7 +27,7 @@ _QUICK = 24, 12_000, 200
 _SLOW = 6, 1_200, 40
 _QUICK_CELLS = 100
 _TRIED_PER_WORLD = 3
-_FEWEST_GRIDS = 3  # A solution, and two others as examples.
+
 _PUZZLES_A_GRID = 4
 
 
@@ -45,7 +45,7 @@ def build_single_world(
     grids = Digger(world).count(2 * tested)
     if grids < 2 * tested and worlds == 1:  # With fewer rules, training would have more grids.
         puzzles = min(puzzles, _PUZZLES_A_GRID * grids)
-    if grids >= _FEWEST_GRIDS:
+    if grids >= FEWEST_GRIDS:
         tested = min(tested, grids // 2)
     recipe = Recipe(
         kind="benchmark",
@@ -55,7 +55,7 @@ def build_single_world(
         test_worlds=1,
         test_puzzles=tested,
         blanks=(1, default_blanks(world.board)[1]),
-        min_grids=_FEWEST_GRIDS,
+        min_grids=FEWEST_GRIDS,
         strict=True,
     )
 

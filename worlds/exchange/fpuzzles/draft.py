@@ -12,7 +12,7 @@ from gw.worlds.exchange.fpuzzles.document import Document, Fragment, usual_boxes
 from gw.worlds.exchange.fpuzzles.statements import FLAGS, Translation
 from gw.worlds.loading import loads
 from gw.worlds.recognising import shapes
-from gw.worlds.recognising.descriptions import clues_of
+from gw.worlds.recognising.descriptions import described_by
 from gw.worlds.recognising.facts import Facts
 
 
@@ -45,7 +45,7 @@ class Draft:
         board, world = self._board, self._world
         self._choose_regions()
         self._said.add(ground(self.plain_sudoku()).constraints)
-        clues = (clue for rule in world.rules for clue in clues_of(rule))
+        clues = (clue for rule in world.rules for clue in described_by(rule))
         self._consider((f for clue in clues for f in proposals.from_clue(board, clue)), always=True)
         self._consider({key: True} for key in (*FLAGS, "disjointgroups"))
         self._consider_bans()  # Early too, which spares a guess for each side of each cell.

@@ -7,7 +7,7 @@ from gw.compiler.grid import Board
 from gw.worlds.exchange.fpuzzles.document import Fragment
 from gw.worlds.exchange.fpuzzles.statements import DIRECTIONS, XV_TOTALS
 from gw.worlds.recognising import shapes
-from gw.worlds.recognising.descriptions import Clue
+from gw.worlds.recognising.descriptions import Described
 
 # The type in each library rule's description, with its f-puzzles key.
 _LINES = {
@@ -29,7 +29,7 @@ _INDEXERS = {"row": "rowindexer", "col": "columnindexer", "box": "boxindexer"}
 _XV_LETTERS = {total: letter for letter, total in XV_TOTALS.items()}
 
 
-def from_clue(board: Board, clue: Clue) -> Iterator[Fragment]:
+def from_clue(board: Board, clue: Described) -> Iterator[Fragment]:
     """What a description suggests."""
     if not (cells := clue.cells):
         return

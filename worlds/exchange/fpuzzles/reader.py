@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gw.compiler.grid import BLANK, Board, Grid
 from gw.compiler.queries.checking import clashes
 from gw.compiler.world import World
-from gw.dsl.diagnostics import Diagnostic, InputError, bad_input, did_you_mean
+from gw.dsl.diagnostics import Diagnostic, InputError, bad_input, did_you_mean, printable
 from gw.worlds.exchange.fpuzzles import drawings, prose
 from gw.worlds.exchange.fpuzzles.document import Document, cell_names
 from gw.worlds.exchange.fpuzzles.statements import KEYS, Translation, quoted
@@ -35,7 +35,7 @@ def read(
     drawn = list(drawings.unexplained(document))
     if drawn and not ignore_drawings:
         hint = "if they are decoration, or you will add their rules yourself, use --ignore-drawings"
-        titles = [f"{_printable(each)} has no constraint behind it" for each in drawn]
+        titles = [f"{printable(each)} has no constraint behind it" for each in drawn]
         errors = [Diagnostic(title) for title in titles[:_MOST_PROBLEMS]]
         raise InputError(*errors[:-1], Diagnostic(errors[-1].title, hint=hint))
     if (givens := _givens(document)).clues:
@@ -54,7 +54,7 @@ def read(
         notes.append(
             "the rules in prose (`ruleset`) are only a comment: add any that the marks do not say"
         )
-    return text, world, [_printable(note) for note in notes]
+    return text, world, [printable(note) for note in notes]
 
 
 def _refuse_unknown(document: Document) -> None:
@@ -82,7 +82,7 @@ def _refuse_unknown(document: Document) -> None:
 
 def _own_rules(document: Document) -> list[str]:
     source = document.extras.get(drawings.OWN)
-    lines = [_printable(line) for line in source.splitlines()] if isinstance(source, str) else []
+    lines = [printable(line) for line in source.splitlines()] if isinstance(source, str) else []
     check_source("\n".join(lines))
     return lines
 
@@ -97,7 +97,7 @@ def _has_other_prose(document: Document) -> bool:
 def _header(document: Document, notes: list[str]) -> list[str]:
     credits = {"Title": document.title, "Author": document.author}
     sections = [
-        [f"# {key}: {' '.join(_printable(text).split())}" for key, text in credits.items() if text]
+        [f"# {key}: {' '.join(printable(text).split())}" for key, text in credits.items() if text]
     ]
     if document.ruleset.strip():
         sections.append(
@@ -161,13 +161,9 @@ def _left_out(document: Document) -> Iterator[str]:
 
 
 def _comment(prose: str) -> list[str]:
-    lines = (line for part in prose.splitlines() for line in textwrap.wrap(_printable(part), 96))
+    lines = (line for part in prose.splitlines() for line in textwrap.wrap(printable(part), 96))
     return [f"# {line}" for line in lines]
 
 
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
 def _shown(key: str) -> str:
-    return f"`{_printable(key[:40])}`"
+    return f"`{printable(key[:40])}`"
