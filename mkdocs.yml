@@ -33,6 +33,7 @@ nav:
       - language-models.md
   - Results:
       - speed.md
+      - results-counting.md
       - results-pencil.md
       - results-difficulty.md
       - results-datasets.md
