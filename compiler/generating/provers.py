@@ -11,11 +11,11 @@ from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.engines.sat.engine import SatEngine, solve_under
 from gw.compiler.generating.sites import Clue
 from gw.compiler.grid import Cells
-from gw.compiler.ir import Cell, Domain, Mask
+from gw.compiler.ir import AnyOf, Cell, Domain, Mask
 from gw.compiler.support.jobs import Deadline
-from gw.compiler.world import World
+from gw.compiler.world import Rule, World
 
-_LISTED = 8  # Solutions that are listed, before each cell is asked about by itself.
+_LISTED = 8  # Solutions that are listed, before those that differ elsewhere are asked for.
 _GROWTH, _SLACK = 2, 1_000  # A solver is replaced once it has so many more variables than at first.
 
 
@@ -54,14 +54,21 @@ class Prover:
     ) -> Iterator[Cells]:
         """Solutions, until no other differs outside `known`, which grows meanwhile."""
         engine, domains = self._posed(clues)
-        listed = 0
+        listed, full = 0, full_mask(self._world.board)
         for rival in islice(engine.solutions(domains, deadline), _LISTED):
             listed += 1
             yield rival
+        while listed == _LISTED and self._name != "kernel":
+            others = (Domain(c, full ^ 1 << s) for c, s in enumerate(solution) if c not in known)
+            differs = Rule("another solution", (AnyOf(tuple(others)),))
+            if (found := engine.decide([differs], deadline, domains).solution) is None:
+                return
+            yield found
+        # The kernel takes no condition on so many cells.
         for cell, held in enumerate(solution if listed == _LISTED else ()):
             if cell not in known and domains[cell] != 1 << held:
                 trial = domains.copy()
-                trial[cell] = full_mask(self._world.board) ^ 1 << held
+                trial[cell] = full ^ 1 << held
                 if (found := engine.find(trial, deadline)) is not None:
                     yield found
 

@@ -15,6 +15,7 @@ _Piece: TypeAlias = frozenset[Place]
 _Neighbours: TypeAlias = dict[Place, list[Place]]
 
 _SHAKES_A_CELL = 2
+_LEAST_ROOM = 3
 
 
 def as_sizes(items: Sequence[Value]) -> list[int]:
@@ -108,17 +109,19 @@ def grow(
         seeds = [[place] for place in seeds[0]]
     near = _neighbours(grid, [*area, *(place for seed in seeds for place in seed)])
     rooms: list[list[Place]] = [[] for _ in seeds]
-    queue = [(0, place.cell, number) for number, seed in enumerate(seeds) for place in seed]
-    queue.sort()
-    taken: set[Place] = set()
+    queue = sorted((0, p.cell, number) for number, seed in enumerate(seeds) for p in seed)
+    taken, rank = set[Place](), {place: dice.of(place) for place in near}
     while queue:
         _, cell, number = heappop(queue)
         if (place := grid.places[cell]) not in taken:
             taken.add(place)
             rooms[number].append(place)
-            for other in near[place]:
-                side = dice.of(place) ^ dice.of(other)
-                heappush(queue, (side | 1, other.cell, number))
+            free = [other for other in near[place] if other not in taken]
+            sides = sorted((rank[place] ^ rank[other] | 1, other.cell) for other in free)
+            for at, (delay, onward) in enumerate(sides):
+                # Each room first takes a step or two, so that few are a lone cell.
+                is_early = at == 0 and len(rooms[number]) < _LEAST_ROOM
+                heappush(queue, (len(rooms[number]) if is_early else delay, onward, number))
     return _in_order(filter(None, rooms))
 
 
@@ -160,11 +163,12 @@ def paths(dice: Dice, steps: Sequence[Value], lengths: Sequence[int]) -> Value:
         if start in used:
             continue
         wanted = lengths[mixed(dice.of(start), 0) % len(lengths)]
-        pending, best, left = [(start,)], tuple[Place, ...](), 8 * wanted
+        pending: list[Region] = [(start,)]
+        best, left = tuple[Place, ...](), 8 * wanted
         while pending and len(best) < wanted and (left := left - 1):
             line = pending.pop()
             best = line if len(line) > len(best) and len(line) in lengths else best
-            pending += [(*line, to) for to in onward[line[-1]] if to not in used and to not in line]  # type: ignore[misc]
+            pending += [(*line, to) for to in onward[line[-1]] if to not in used and to not in line]
         if best:
             used.update(best)
             lines.append(best)
