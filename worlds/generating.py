@@ -1,10 +1,11 @@
 """Puzzles of any genre, each as a world of its own."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 
 from gw.compiler.deduction.rating import Word, check_word, difficulty, word_for
 from gw.compiler.deduction.rulebook import Rulebook
@@ -14,7 +15,7 @@ from gw.compiler.engines.choice import check_engine
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.evaluator import obeyed
 from gw.compiler.generating.setter import Made, Request, Setter
-from gw.compiler.grid import BLANK, Grid
+from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, derive_seed
 from gw.compiler.support.workers import ordered_map
@@ -98,42 +99,37 @@ def generate(
         raise bad_input("--all-clues and --minimal exclude each other")
     if world._sources is None:
         raise bad_input(f"{world.name} has no source text to make puzzles from")
-    kept = None
+    board, kept = world.board, None
     if draft is not False:
-        blank = Grid(world.board, (BLANK,) * world.board.size)
-        kept = (world.givens or blank) if draft is True else as_grid(world.board, draft)
-    chosen = None if solution is None else _checked(world, as_grid(world.board, solution), kept)
+        givens = world.givens if draft is True else as_grid(board, draft)
+        cells = givens.cells if givens else (BLANK,) * board.size
+        kept = tuple(BLANK if cell in board.holes else held for cell, held in enumerate(cells))
+    chosen = None if solution is None else as_grid(board, solution).cells
     request = Request(symmetry, difficulty, minimal, all_clues, kept, chosen)
-    indexes, seed = range(n) if isinstance(n, int) else n, _fresh(seed)
+    indexes = range(n) if isinstance(n, int) else n
+    seed = secrets.randbits(32) if seed is None else seed
     errand = _Errand(world._sources, request, engine, len(indexes), seed, Deadline.after(timeout))
-    errand.setter()  # Refuses bad input before the first puzzle is asked for.
+    setter = errand.setter()
+    if chosen:
+        _check_solution(world, chosen, kept or ())
+    made: Iterable[Made] = (errand.make(setter, index) for index in indexes)
     if jobs and cores(jobs) > 1 and len(indexes) > _PUZZLES_A_TASK:
-        parts = (
-            indexes[at : at + _PUZZLES_A_TASK] for at in range(0, len(indexes), _PUZZLES_A_TASK)
-        )
-        batches = ordered_map(errand, parts, cores(jobs))
-    else:
-        batches = (errand(range(index, index + 1)) for index in indexes)
-    return (_puzzle(world.name, made, seed) for batch in batches for made in batch)
+        starts = range(0, len(indexes), _PUZZLES_A_TASK)
+        parts = (indexes[start : start + _PUZZLES_A_TASK] for start in starts)
+        made = chain.from_iterable(ordered_map(errand, parts, cores(jobs)))
+    return (_puzzle(world.name, one, seed) for one in made)
 
 
-def _fresh(seed: int | None) -> int:
-    return secrets.randbits(32) if seed is None else seed
-
-
-def _checked(world: World, solution: Grid, draft: Grid | None) -> Grid:
+def _check_solution(world: World, solution: Cells, draft: Cells) -> None:
     board = world.board
-    if BLANK in solution.cells:
-        raise bad_input(
-            f"the solution has a blank at {board.cell_name(solution.cells.index(BLANK))}"
-        )
+    if BLANK in solution:
+        raise bad_input(f"the solution has a blank at {board.cell_name(solution.index(BLANK))}")
     for rule in world.rules:
-        if not obeyed(rule.constraints, [solution.cells], len(board.symbols))[0]:
+        if not obeyed(rule.constraints, [solution], len(board.symbols))[0]:
             raise bad_input(f"the solution breaks `{rule.name}`", hint="`gw check` shows where")
-    for cell, held in enumerate(draft.cells if draft else ()):
-        if held not in (BLANK, solution.cells[cell]):
+    for cell, held in enumerate(draft):
+        if held not in (BLANK, solution[cell]):
             raise bad_input(f"the solution and the draft differ at {board.cell_name(cell)}")
-    return solution
 
 
 def _puzzle(name: str, made: Made, seed: int) -> GeneratedPuzzle:
@@ -143,26 +139,25 @@ def _puzzle(name: str, made: Made, seed: int) -> GeneratedPuzzle:
     return puzzle
 
 
-_LAST_SETTER: dict[str, Setter] = {}  # A worker process keeps it from one task to the next.
-
-
-@dataclass
+@dataclass(frozen=True)
 class _Errand:
-    sources: Sources
+    """Making puzzles in a worker process, which keeps its setter from one task to the next."""
+
+    sources: Sources = field(compare=False)  # A worker serves one call, and so one source.
     request: Request
     engine: EngineName
     expected: int
     seed: int
     deadline: Deadline
-    token: str = field(default_factory=secrets.token_hex)
 
     def setter(self) -> Setter:
-        if (setter := _LAST_SETTER.get(self.token)) is None:
-            setter = Setter(program_of(self.sources), self.request, self.engine, self.expected)
-            _LAST_SETTER.clear()
-            _LAST_SETTER[self.token] = setter
-        return setter
+        return Setter(program_of(self.sources), self.request, self.engine, self.expected)
+
+    def make(self, setter: Setter, index: int) -> Made:
+        return setter.make(derive_seed("generate", self.seed, index), self.deadline)
 
     def __call__(self, indexes: range) -> list[Made]:
-        setter, keys = self.setter(), (derive_seed("generate", self.seed, i) for i in indexes)
-        return [setter.make(key, self.deadline) for key in keys]
+        return [self.make(_setter_of(self), index) for index in indexes]
+
+
+_setter_of = cache(_Errand.setter)

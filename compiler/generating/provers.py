@@ -11,12 +11,16 @@ from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.engines.sat.engine import SatEngine, solve_under
 from gw.compiler.generating.sites import Clue
 from gw.compiler.grid import Cells
-from gw.compiler.ir import AnyOf, Cell, Domain, Mask
+from gw.compiler.ir import Cell, Domain, Mask
 from gw.compiler.support.jobs import Deadline
-from gw.compiler.world import Rule, World
+from gw.compiler.world import World
 
-_LISTED = 8  # Solutions that are listed, before those that differ elsewhere are asked for.
+_LISTED = 8  # Solutions that are listed, before each cell is asked about by itself.
 _GROWTH, _SLACK = 2, 1_000  # A solver is replaced once it has so many more variables than at first.
+
+
+def open_prover(world: World, engine: EngineName) -> "Prover":
+    return SatProver(world) if engine in ("auto", "sat") else Prover(world, engine)
 
 
 class Prover:
@@ -58,13 +62,6 @@ class Prover:
         for rival in islice(engine.solutions(domains, deadline), _LISTED):
             listed += 1
             yield rival
-        while listed == _LISTED and self._name != "kernel":
-            others = (Domain(c, full ^ 1 << s) for c, s in enumerate(solution) if c not in known)
-            differs = Rule("another solution", (AnyOf(tuple(others)),))
-            if (found := engine.decide([differs], deadline, domains).solution) is None:
-                return
-            yield found
-        # The kernel takes no condition on so many cells.
         for cell, held in enumerate(solution if listed == _LISTED else ()):
             if cell not in known and domains[cell] != 1 << held:
                 trial = domains.copy()
@@ -108,8 +105,6 @@ class SatProver(Prover):
     def _rivals(
         self, clues: Sequence[Clue], solution: Cells, known: Collection[Cell], deadline: Deadline
     ) -> Iterator[Cells]:
-        if self._room and self._engine.prepared(deadline)[0].formula.variables > self._room:
-            self._renew()
         assumed = self._assumed(clues, deadline)
         encoder, solver = self._engine.prepared(deadline)
         [switch] = encoder.formula.fresh()
@@ -124,6 +119,8 @@ class SatProver(Prover):
             solver.load([[-switch]])
 
     def _assumed(self, clues: Sequence[Clue], deadline: Deadline) -> list[Lit]:
+        if self._room and self._engine.prepared(deadline)[0].formula.variables > self._room:
+            self._renew()
         selectors = self._selectors
         if new := [clue for clue in clues if clue not in selectors]:
             encoder, _ = self._engine.prepared(deadline)

@@ -11,14 +11,14 @@ from gw.compiler.deduction.rulebook import Rulebook
 from gw.compiler.digging.orders import shuffled
 from gw.compiler.digging.symmetry import SymmetryName, images_of
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.generating.provers import Prover, SatProver
+from gw.compiler.generating.provers import Prover, open_prover
 from gw.compiler.generating.sites import Block, Clue, Sites
 from gw.compiler.generating.solutions import Solutions
 from gw.compiler.generating.source import Writer, instance_text
 from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.chance import Chance, mixed
-from gw.compiler.ir import Cell, Distinct
+from gw.compiler.ir import Cell
 from gw.compiler.support.jobs import Deadline, JobError, derive_seed
 from gw.dsl import syntax
 from gw.dsl.diagnostics import bad_input
@@ -37,14 +37,14 @@ _MINIMAL_TRIES = 2
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`draft` holds givens to keep, or just says that the world is a draft if it has none."""
+    """With a `draft`, which has givens to keep or only blanks, the fewer clues the better."""
 
     symmetry: SymmetryName = "none"
     difficulty: Word | None = None
     minimal: bool = False
     all_clues: bool = False
-    draft: Grid | None = None
-    solution: Grid | None = None
+    draft: Cells | None = None
+    solution: Cells | None = None
 
 
 class Made(NamedTuple):
@@ -60,7 +60,7 @@ class _Stage(NamedTuple):
 
     sites: Sites
     solutions: Solutions
-    provers: tuple[Prover, Prover]  # One that starts afresh, and one that may keep a solver.
+    prover: Prover
 
 
 class _Dug(NamedTuple):
@@ -70,6 +70,7 @@ class _Dug(NamedTuple):
     solution: Cells
     clues: list[Clue]
     spare: list[Orbit]
+    offered: list[Clue]
 
 
 class _Offer(NamedTuple):
@@ -94,10 +95,12 @@ class Setter:
         self._program, self._request = program, request
         self._engine, self._expected = engine, expected
         self._library, self._writer = LibraryCache(), Writer(program)
-        self._has_layout = any(
-            isinstance(s, syntax.Layout) and s.key not in program.sources.lets
-            for s in program.statements
-        )
+        layouts = [s for s in program.statements if isinstance(s, syntax.Layout)]
+        drawn = [layout for layout in layouts if layout.key not in program.sources.lets]
+        if drawn and request.solution:
+            hint = f"give it with `--let {drawn[0].key}=…`"
+            raise bad_input("a solution of your own needs its layout", drawn[0].span, hint=hint)
+        self._has_layout = bool(drawn)
         # Under one seed, two genres on the same base do not share their solutions.
         nodes = (
             n for s in program.statements if isinstance(s, syntax.Clues) for n in syntax.walk(s)
@@ -122,13 +125,11 @@ class Setter:
         self._library.trim()
         sites = Sites(self._program, layouts, self._library)
         draft, engine = self._request.draft, self._engine
-        givens = replace(draft, board=sites.world.board) if draft and draft.clues else None
-        afresh = Prover(sites.world, engine)
-        lasting = SatProver(sites.world) if engine in ("auto", "sat") else afresh
+        givens = Grid(sites.world.board, draft) if draft and max(draft) != BLANK else None
         # A draft may well be against the generator's taste.
         worlds = (sites.drawn, sites.world) if draft else (sites.drawn,)
-        solutions = Solutions(worlds, sites.odds, givens, engine, self._expected)
-        return _Stage(sites, solutions, (afresh, lasting))
+        solutions = Solutions(worlds, givens, engine, self._expected)
+        return _Stage(sites, solutions, open_prover(sites.world, engine))
 
     def _aimed(self, key: int, deadline: Deadline) -> tuple[_Dug, float | None]:
         request = self._request
@@ -163,7 +164,8 @@ class Setter:
         best, too_few, enough = (dug, found), 0, len(dug.spare) + 1
         while enough - too_few > 1:
             count = (too_few + enough) // 2
-            eased = dug._replace(clues=[*dug.clues, *chain.from_iterable(dug.spare[:count])])
+            shown = set(dug.clues).union(*dug.spare[:count])
+            eased = dug._replace(clues=[clue for clue in dug.offered if clue in shown])
             rating = self._rated(eased, deadline)
             if rating < high or best[1] >= high:
                 best = eased, rating
@@ -183,23 +185,16 @@ class Setter:
 
     def _dug(self, key: int, deadline: Deadline) -> _Dug:
         stage, offer = self._unique(key, deadline)
-        prover, clues, spare = self._prover(stage, offer), offer.clues, list[Orbit]()
+        clues, spare = offer.clues, list[Orbit]()
         for number, orbits in enumerate(offer.loose):
             for orbit in shuffled(orbits, derive_seed("dig", key, number)):
                 if self._request.all_clues and not orbit[0].is_given:
                     continue
                 others = [clue for clue in clues if clue not in orbit]
-                if not prover.needs(others, orbit, deadline):
+                if not stage.prover.needs(others, orbit, deadline):
                     clues = others
                     spare.insert(0, orbit)
-        return _Dug(stage, offer.solution, clues, spare)
-
-    def _prover(self, stage: _Stage, offer: _Offer) -> Prover:
-        """An engine makes much more of a `distinct` that is a rule than of one that is assumed."""
-        stated = (clue for clue in offer.kept if not clue.is_given)
-        has_regions = any(isinstance(c, Distinct) for clue in stated for c in clue.rule.constraints)
-        only_givens = all(orbit[0].is_given for orbits in offer.loose for orbit in orbits)
-        return stage.provers[not (only_givens and (has_regions or offer.loose))]
+        return _Dug(stage, offer.solution, clues, spare, offer.clues)
 
     def _unique(self, key: int, deadline: Deadline) -> tuple[_Stage, _Offer]:
         """A solution that all its clues together leave alone."""
@@ -207,7 +202,8 @@ class Setter:
         for start in range(_STARTS):
             chance = Chance(derive_seed("start", key, start), self._images)
             stage = self._staged(chance) if self._has_layout else self._first
-            solution = chosen.cells if chosen else stage.solutions.draw(chance.key, deadline)
+            odds = stage.sites.odds(chance)
+            solution = chosen or stage.solutions.draw(odds, chance.key, deadline)
             if solution is not None:
                 has_grids = True
                 if offer := self._mended(stage, self._offer(stage, solution, chance), deadline):
@@ -229,7 +225,7 @@ class Setter:
 
     def _mended(self, stage: _Stage, offer: _Offer, deadline: Deadline) -> _Offer | None:
         """Draw the patch round a doubtful cell again, and go on from there unless it is worse."""
-        size, key = len(offer.solution), offer.chance.key
+        size, key, odds = len(offer.solution), offer.chance.key, stage.sites.odds(offer.chance)
         doubts = self._doubts(stage, offer, size, deadline) or set()
         idle = 0
         while doubts and idle < _IDLE_MENDS:
@@ -237,7 +233,7 @@ class Setter:
             patch = self._patch(stage, sorted(doubts)[key % len(doubts)])
             solution = offer.solution
             if self._request.solution is None:
-                solution = stage.solutions.redraw(solution, patch, key, deadline)
+                solution = stage.solutions.redraw(solution, patch, odds, key, deadline)
             other = self._offer(stage, solution, offer.chance.with_new_keys(patch, key))
             if (left := self._doubts(stage, other, len(doubts), deadline)) is not None:
                 idle *= len(left) == len(doubts)
@@ -250,7 +246,7 @@ class Setter:
         clues, board = offer.clues, stage.sites.world.board
         if sum(clue.is_given for clue in clues) == board.size - len(board.holes):
             return set()
-        return self._prover(stage, offer).doubts(clues, offer.solution, most, deadline)
+        return stage.prover.doubts(clues, offer.solution, most, deadline)
 
     def _patch(self, stage: _Stage, centre: Cell) -> set[Cell]:
         grid = stage.sites.evaluator.context.grid
@@ -259,7 +255,7 @@ class Setter:
 
     def _offer(self, stage: _Stage, solution: Cells, chance: Chance) -> _Offer:
         sites, draft = stage.sites, self._request.draft
-        shown = [cell for cell, held in enumerate(draft.cells if draft else ()) if held != BLANK]
+        shown = [cell for cell, held in enumerate(draft or ()) if held != BLANK]
         own = [sites.given(cell, solution) for cell in shown if cell not in sites.world.board.holes]
         blocks = sites.clues(solution, chance)
         kept = list(dict.fromkeys(chain(own, *(block.clues for block in blocks if block.kept))))

@@ -1,6 +1,6 @@
 """Runs a generator's statements: its base and `solution` blocks once, its `clues` for each grid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -57,7 +57,7 @@ class Sites:
         )
         evaluator.layouts = layouts
         self._errors, self._kept = Errors(evaluator), kept
-        self.odds: Sequence[int] | None = None
+        self._odds: tuple[syntax.Odds, Scope] | None = None
         with self._reporting(), self._errors.at(program.entry.line_span(1)):
             assembly = Assembly(evaluator, self._errors, declare_board(evaluator), kept)
             self.world, self._grounder = assembly.world(), assembly.grounder
@@ -85,7 +85,7 @@ class Sites:
 
         def visit(statement: syntax.Statement, scope: Scope) -> None:
             if isinstance(statement, syntax.Odds):
-                self.odds = self.evaluator.read(self._as_odds, statement.weights, scope)
+                self._odds = statement, dict(scope)
             elif isinstance(statement, syntax.Instance):
                 rules.append(self._grounder.instance(statement, scope))
             else:
@@ -96,6 +96,17 @@ class Sites:
             if isinstance(block, syntax.Solution):
                 self._grounder.run(block.body, {}, visit)
         return rules
+
+    def odds(self, chance: Chance) -> list[int] | None:
+        """They may be a random choice too, which is made for each puzzle."""
+        if self._odds is None:
+            return None
+        statement, scope = self._odds
+        self.evaluator.budget.left, self.evaluator.context.chance = limits.GROUNDING_STEPS, chance
+        try:
+            return self.evaluator.read(self._as_odds, statement.weights, scope)
+        finally:
+            self.evaluator.context.chance = None
 
     def _as_odds(self, value: Value) -> list[int]:
         odds = list(map(as_integer, self.evaluator.context.items(value)))
@@ -110,8 +121,8 @@ class Sites:
             cells = self.evaluator.context.grid.cells
             return [Block(False, [self.given(place.cell, solution) for place in cells])]
         if len(self._instances) > _MOST_INSTANCES:
-            self._grounder = RuleGrounder(self.evaluator, self._errors, self._kept)
-            self._instances, self._places = {}, {}
+            self._forget_instances()
+            self._places = {}
         self._solved.turn_to(solution, chance)
         found: list[Block] = []
         seen: set[object] = {rule._key for rule in self.world.rules}
@@ -127,6 +138,10 @@ class Sites:
                 found.append(Block(block.kept, []))
                 self._runner.run(block.body, {}, visit)
         return found
+
+    def _forget_instances(self) -> None:
+        self._grounder = RuleGrounder(self.evaluator, self._errors, self._kept)
+        self._instances = {}
 
     def given(self, cell: ir.Cell, solution: Cells) -> Clue:
         if (key := (cell, solution[cell])) not in self._givens:
@@ -201,7 +216,7 @@ class Sites:
                 if self._errors.found:  # An `expect` may refuse some values.
                     known[number], faults = None, faults or self._errors.found.copy()
                     self._errors.found.clear()
-                    self._errors.failures = 0
+                    self._forget_instances()
             if (clue := known[number]) and self._holds(clue):
                 return clue
         if faults and not any(known.values()):

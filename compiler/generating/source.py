@@ -63,7 +63,7 @@ class Writer:
     def text(self, sites: Sites, clues: Sequence[Clue], givens: Grid) -> str:
         stated = [clue for clue in clues if not clue.is_given]
         body = [
-            f"let {s.name.word} = {_spelt(sites.evaluator.top_level(s))}"
+            _folded(f"let {s.name.word} = {_spelt(sites.evaluator.top_level(s))}")
             if isinstance(s, syntax.Layout)
             else self._texts[s]
             for s in self._needed({clue.rule.kind for clue in stated})
@@ -113,10 +113,15 @@ def _applications(instances: Iterable[str]) -> Iterator[str]:
             line += f", {text}"
             continue
         yield from filter(None, [line])
-        line = f"apply {text}"
-        if len(line) > _WIDTH and '"' not in line:
-            line = line.replace("[[", "[\n  [").replace("], [", "],\n  [")
+        line = _folded(f"apply {text}")
     yield line
+
+
+def _folded(line: str) -> str:
+    """A long list of lists gets a line for each."""
+    if len(line) <= _WIDTH or '"' in line:
+        return line
+    return line.replace("[[", "[\n  [").replace("], [", "],\n  [")
 
 
 def _board(board: Board) -> list[str]:

@@ -90,7 +90,7 @@ class Context:
             return [area for area in as_regions(value, self.budget) if area]
         if parameter in ("sizes", "lengths"):
             return layouts.as_sizes((value,) if isinstance(value, int) else self.items(value))
-        if parameter in ("list", "region", "other", "steps"):
+        if parameter in ("list", "region", "other", "steps", "seeds"):
             return self.items(value)
         if parameter in ("entries", "vertices", "links"):
             return self.entries(value)
@@ -267,7 +267,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "shuffle": lambda x, list: tuple(x.dice.shuffled(list)),
     "some": lambda x, list, n: layouts.some(x.dice, x.grid, list, n),
     "cut": lambda x, area, sizes, apart: layouts.cut(x.dice, x.grid, area, sizes, apart),
-    "grow": lambda x, area, areas: layouts.grow(x.dice, x.grid, area, areas),
+    "grow": lambda x, area, seeds, sizes: layouts.grow(x.dice, x.grid, area, seeds, sizes),
     "shake": lambda x, areas: layouts.shake(x.dice, x.grid, areas),
     "paths": lambda x, steps, lengths: layouts.paths(x.dice, steps, lengths),
 }

@@ -15,7 +15,7 @@ _Piece: TypeAlias = frozenset[Place]
 _Neighbours: TypeAlias = dict[Place, list[Place]]
 
 _SHAKES_A_CELL = 2
-_LEAST_ROOM = 3
+_LAST = 2**64  # A delay beyond any other.
 
 
 def as_sizes(items: Sequence[Value]) -> list[int]:
@@ -102,26 +102,31 @@ def cut(
 
 
 def grow(
-    dice: Dice, grid: Geometry, area: Sequence[Place], seeds: Sequence[Sequence[Place]]
+    dice: Dice, grid: Geometry, area: Sequence[Place], seeds: Sequence[Value], sizes: Sequence[int]
 ) -> Value:
-    """A room round each seed. Each cell of the area goes to the room that reaches it first."""
-    if len(seeds) == 1:  # A list of cells is a seed for each.
-        seeds = [[place] for place in seeds[0]]
-    near = _neighbours(grid, [*area, *(place for seed in seeds for place in seed)])
-    rooms: list[list[Place]] = [[] for _ in seeds]
-    queue = sorted((0, p.cell, number) for number, seed in enumerate(seeds) for p in seed)
+    """A room round each seed, which is a cell or a region. They spread until the area is covered.
+
+    A room that has reached its size takes only the cells that no other room can.
+    """
+    starts = [as_region(seed) for seed in seeds if seed != ()]
+    near = _neighbours(grid, [*area, *(place for start in starts for place in start)])
     taken, rank = set[Place](), {place: dice.of(place) for place in near}
+    rooms: list[list[Place]] = [[] for _ in starts]
+    wanted = [sizes[mixed(rank[start[0]], 0) % len(sizes)] for start in starts]
+    queue = sorted((0, place.cell, room) for room, start in enumerate(starts) for place in start)
     while queue:
-        _, cell, number = heappop(queue)
-        if (place := grid.places[cell]) not in taken:
-            taken.add(place)
-            rooms[number].append(place)
-            free = [other for other in near[place] if other not in taken]
-            sides = sorted((rank[place] ^ rank[other] | 1, other.cell) for other in free)
-            for at, (delay, onward) in enumerate(sides):
-                # Each room first takes a step or two, so that few are a lone cell.
-                is_early = at == 0 and len(rooms[number]) < _LEAST_ROOM
-                heappush(queue, (len(rooms[number]) if is_early else delay, onward, number))
+        delay, cell, room = heappop(queue)
+        if (place := grid.places[cell]) in taken:
+            continue
+        if len(rooms[room]) >= wanted[room] and 0 < delay < _LAST:
+            heappush(queue, (delay + _LAST, cell, room))
+            continue
+        taken.add(place)
+        rooms[room].append(place)
+        sides = sorted((rank[place] ^ rank[o] | 1, o.cell) for o in near[place] if o not in taken)
+        for at, (delay, onward) in enumerate(sides):
+            # Each room first takes a step, so that few are a lone cell.
+            heappush(queue, (1 if at == 0 and len(rooms[room]) == 1 else delay, onward, room))
     return _in_order(filter(None, rooms))
 
 
