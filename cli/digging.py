@@ -99,10 +99,10 @@ def dig(
         raise bad_input(f"-o writes a dataset, which takes no {other}")
     if all_clues and not chosen.is_generator:
         raise bad_input(f"{chosen.name} has no `clues`, so --all-clues has none to keep")
-    if chosen.is_generator or own_work:
+    if (chosen.is_generator or own_work) and output is None:
         from gw.worlds.generating import generate
 
-        flags = {"--blanks": blanks is not None, "--uniform": uniform, "-o": output is not None}
+        flags = {"--blanks": blanks is not None, "--uniform": uniform}
         for flag in (flag for flag, is_given in flags.items() if is_given):
             raise bad_input(f"{flag} does not go with {own_work or 'a world that has `clues`'}")
         seed = secrets.randbits(32) if seed is None else seed
@@ -138,6 +138,7 @@ def dig(
                 symmetry=symmetry,
                 difficulty=difficulty,
                 minimal=minimal,
+                all_clues=all_clues,
                 uniform=uniform,
                 seed=seed,
                 engine=engine,
@@ -260,4 +261,5 @@ def show_dataset(dataset: "Dataset", as_json: bool) -> None:
     sys.stdout.flush()
     # Examples tell a model which world it is in, which is no news where there is only one.
     setup = "examples" if len(dataset.worlds) > 1 else "compiled"
-    note(f"to train on it: gw train --setup {setup} --data {shlex.quote(str(dataset.path))}")
+    flag = "" if dataset.is_generated else f" --setup {setup}"
+    note(f"to train on it: gw train{flag} --data {shlex.quote(str(dataset.path))}")

@@ -16,7 +16,8 @@ def training_rows(data, size):
     """Puzzles of the training part alone, spread over its worlds, so the levels stay unseen."""
     train = data["train"]
     for row in train.sample(size):
-        world, puzzle = int(train.worlds[row]), Grid(data.board, tuple(train.puzzles[row].tolist()))
+        world = int(train.worlds[row])
+        puzzle = Grid(data.board_of(world), tuple(train.puzzles[row].tolist()))
         message = {"role": "user", "content": prompt(data.world(world), puzzle)}
         yield {"prompt": [message], "world": world, "puzzle": puzzle.line()}
 

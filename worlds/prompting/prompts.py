@@ -7,6 +7,7 @@ from gw.compiler.grid import Grid
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import World
 from gw.worlds.wording import in_words
+from gw.worlds.wording.headings import heading
 
 _CELL = re.compile(r"\br\d+c\d+\b")
 _CONDITION_IN_A_SUM = re.compile(r"[-+*] \([^()]{1,80} (?:[=!<>]=?|in) ")
@@ -17,7 +18,8 @@ def prompt(
 ) -> str:
     """The rules in words, any solved `examples`, the puzzle, and how to answer.
 
-    Without `describe`, only the rules of the world's file are stated, and none that were added.
+    They follow the file's own `# Rules:`, if it has any. Without `describe`, only the rules of
+    the world's file are stated, and none that were added.
     """
     shown = (as_grid(world.board, grid) for grid in examples)
     return introduction(world, describe) + task(as_grid(world.board, puzzle), shown)
@@ -39,6 +41,9 @@ def introduction(world: World, describe: bool) -> str:
     symbols = " ".join(map(str, board.symbols))
     opening = f"Complete this {board.height}x{board.width} grid with the symbols {symbols}."
     opening = " ".join([opening, *(note for note, needed in notes.items() if needed)])
+    if describe and (stated := heading(world, "rules")):
+        title = heading(world, "title")
+        opening = f"{title}{': ' * bool(title)}{stated}\n\n{opening}"
     return f"{opening}\n\nRules:\n{text}" if text else f"{opening}\n"
 
 

@@ -11,7 +11,6 @@ from typing import Any
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel import supports
-from gw.compiler.grid import Grid
 from gw.compiler.support.jobs import Deadline, Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -29,6 +28,7 @@ from gw.worlds.datasets.audits.claims import (
     stock_problems,
     uniqueness_problem,
 )
+from gw.worlds.datasets.audits.generated import spare_clue
 from gw.worlds.datasets.audits.hardness import measured_hardness
 from gw.worlds.datasets.audits.identification import Identification, identification
 from gw.worlds.datasets.audits.overlaps import Overlaps, find_overlaps
@@ -178,9 +178,13 @@ class _Auditor:
             )
             for part, row in ((part, row) for part, rows in shares for row in rows):
                 self._tick("proving")
-                puzzle = Grid(dataset.board, tuple(part.puzzles[row].tolist()))
+                puzzle = dataset._grid(world, part.puzzles[row])
                 deeply = minimal and self._done % _MINIMAL_ONE_IN == 0
-                fault = uniqueness_problem(engine, puzzle, deeply, self._deadline)
+                own = dataset._generated
+                of_givens = deeply and not (own and own.genre.keeps_givens)
+                fault = uniqueness_problem(engine, puzzle, of_givens, self._deadline)
+                if own and deeply and not fault:
+                    fault = spare_clue(own, world, puzzle, name, self._deadline)
                 if fault := fault or spare_rule(puzzle):
                     report.problems.append(f"{part.name} row {row}: {fault}")
                 proved[part.name] += not fault
@@ -190,7 +194,7 @@ class _Auditor:
     def _other_engine(self, world: World) -> EngineName:
         dug_by = self._dug_by
         if dug_by == "auto":
-            dug_by = "kernel" if supports(world) else "sat"
+            dug_by = "kernel" if not self._dataset.is_generated and supports(world) else "sat"
         if self._engine == dug_by:
             hint = "leave --engine out, and the audit takes another"
             raise bad_input(f"the {dug_by} engine dug these puzzles", hint=hint)
@@ -202,6 +206,8 @@ class _Auditor:
 def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
     yield summary_text({**summary, "larger": None})
     yield f"\nEvery row was checked; uniqueness was proved by {' and '.join(report.engines)}."
+    if summary["generated"]:
+        yield "Each was held to its own clues. The baseline `guess` ignores them."
     if summary["twins"]:
         yield "Every row has one twin. Those proved in L2 and L3 also need their new rules."
     columns = {

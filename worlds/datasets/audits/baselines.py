@@ -7,7 +7,8 @@ from typing import TypeVar
 import numpy as np
 
 from gw.compiler.support.jobs import Progress
-from gw.worlds.datasets.audits.chances import COMPLETIONS, EXAMPLES, Chances, Methods
+from gw.worlds.datasets.audits.chances import EXAMPLES, Chances, Methods
+from gw.worlds.datasets.audits.generated import ClueMethods
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.manifest import BASELINES, Record
 from gw.worlds.datasets.store.parts import Part
@@ -40,7 +41,8 @@ class Baselines(Record):
     `guess` picks uniformly among the completions under the base rules, and `blind` among those
     that obey most pool rules. `inferred` counts only the pool rules that two examples obey, and
     `inferred_8` eight. `trained_rules` guesses under a world's rules but the held-out one.
-    `singles` plays naked and hidden singles with the true rules.
+    `singles` plays naked and hidden singles with the true rules. A generated puzzle's clues are
+    among those, and not among the base rules.
 
     The share `capped` has `limit` completions or more. A puzzle that is not settled counts as
     failed, and `bounds` names the figures that are then lower bounds. `both_twins` has the same
@@ -94,7 +96,8 @@ def baselines_of(
 ) -> Baselines:
     """The scores on any rows of the dataset."""
     units = _sample(dataset, level)
-    methods, turns = Methods(dataset, level, units.ravel()), ceil(units.size / _BLOCK)
+    own, turns = dataset._generated, ceil(units.size / _BLOCK)
+    methods = ClueMethods(own, level) if own else Methods(dataset, level, units.ravel())
     blocks, scored = [], []
     for turn in sorted(range(turns), key=lambda turn: f"{turn:08b}"[::-1]):
         block = np.sort(units[turn::turns].ravel())
@@ -135,7 +138,7 @@ def baselines_of(
             "puzzles": len(rows),
             "of": len(level),
             "capped": float(np.isnan(chances["guess"]).mean()),
-            "limit": COMPLETIONS,
+            "limit": methods.limit,
         }
     )
 

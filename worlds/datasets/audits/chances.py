@@ -31,6 +31,8 @@ _A_SEARCH = 500
 class Methods:
     """The methods on some rows of a part. `work` counts completions, and so much for a search."""
 
+    limit = COMPLETIONS
+
     def __init__(self, dataset: StoredDataset, part: Part, rows: Integers) -> None:
         self._dataset, self._part, self._rows = dataset, part, rows
         self._base = Digger(dataset.base)

@@ -12,6 +12,7 @@ from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import Pool
+from gw.worlds.datasets.audits.generated import record_problems
 from gw.worlds.datasets.store.arrays import Integers, blocks, runs
 from gw.worlds.datasets.store.manifest import WorldRecord
 from gw.worlds.datasets.store.novelty import Experience, name_of
@@ -25,6 +26,10 @@ def row_problems(dataset: StoredDataset, part: Part, tick: Callable[[], None]) -
     symbols = len(dataset.board.symbols)
     for world, rows in runs(part.worlds):
         low, high = dataset.worlds[world].blanks or (0, dataset.board.size)
+        if own := dataset._generated:
+            for row in rows:
+                faults = record_problems(own, world, part.puzzles[row])
+                yield from (f"{part.name} row {row}: {fault}" for fault in faults)
         for block in blocks(rows, dataset.board.size):
             tick()
             puzzles, solutions = part.puzzles[block], part.solutions[block]
@@ -44,7 +49,7 @@ def row_problems(dataset: StoredDataset, part: Part, tick: Callable[[], None]) -
 
 
 def stock_problems(dataset: StoredDataset) -> Iterator[str]:
-    for index, world in enumerate(dataset.worlds):
+    for index, world in enumerate(() if dataset.is_generated else dataset.worlds):
         constraints, symbols = dataset.world(index).constraints, len(dataset.board.symbols)
         if not obeyed(constraints, dataset.stock(index), symbols).all():
             yield f"an example grid of {name_of(world.rules)} breaks a rule"

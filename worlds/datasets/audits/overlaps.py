@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gw.compiler.queries.inferring import consistent_rules, implies, pool_of
 from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
 from gw.worlds.datasets.store.arrays import Integers, blocks
-from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints
+from gw.worlds.datasets.store.fingerprints import Fingerprints, FingerprintSet, fingerprints
 from gw.worlds.datasets.store.manifest import OVERLAPS
 from gw.worlds.datasets.store.novelty import Combination, name_of, pairs
 from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
@@ -95,10 +95,11 @@ def find_overlaps(dataset: StoredDataset, deadline: Deadline, tick: Callable[[],
     found, trained = Overlaps(), Met(dataset)
     validated = Met(dataset, "validation") if "validation" in dataset.parts else None
     for name, part in dataset.parts.items():
-        copies = np.unique(fingerprints(part.puzzles), return_counts=True)[1]
+        posed = dataset._fingerprints(part)
+        copies = np.unique(posed, return_counts=True)[1]
         found.repeated_puzzles[name] = int(np.maximum(copies - 1 - dataset.twins, 0).sum())
         if name != "train":
-            found.puzzles_in_training[name] = int(trained.puzzles(part.puzzles).sum())
+            found.puzzles_in_training[name] = int(trained.puzzles(posed).sum())
             found.solutions_in_training[name] = int(trained.solutions(part.solutions).sum())
         if validated and name in dataset.levels:
             found.solutions_in_validation[name] = int(validated.solutions(part.solutions).sum())
@@ -119,14 +120,14 @@ class Met:
             return
         rows = dataset[part]
         for block in blocks(range(len(rows)), dataset.board.size):
-            self._puzzles.add(fingerprints(rows.puzzles[block]))
+            self._puzzles.add(dataset._fingerprints(rows, block))
             self._solutions.add(fingerprints(rows.solutions[block]))
-        if part == "train":
+        if part == "train" and not dataset.is_generated:
             stocks = [dataset.stock(world) for world in np.unique(rows.worlds)]
             self._solutions.add(fingerprints(np.concatenate(stocks)))
 
-    def puzzles(self, puzzles: Integers) -> NDArray[np.bool_]:
-        return self._puzzles.holds(fingerprints(puzzles))
+    def puzzles(self, hashes: Fingerprints) -> NDArray[np.bool_]:
+        return self._puzzles.holds(hashes)
 
     def solutions(self, grids: Integers) -> NDArray[np.bool_]:
         return self._solutions.holds(fingerprints(grids))

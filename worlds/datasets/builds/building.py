@@ -17,6 +17,7 @@ from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.dug import write_dug
+from gw.worlds.datasets.builds.generated import write_generated
 from gw.worlds.datasets.builds.larger import enlarged, write_larger
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen, default_min_grids
@@ -133,6 +134,7 @@ def dig_dataset(
     symmetry: SymmetryName = "none",
     difficulty: Word | None = None,
     minimal: bool = False,
+    all_clues: bool = False,
     uniform: bool = False,
     seed: int | None = None,
     engine: EngineName = "auto",
@@ -145,25 +147,34 @@ def dig_dataset(
 
     To have a `difficulty`, a puzzle may keep givens that it does not need, unless it is `minimal`.
     A tenth are L0 and, of 1,000 or more, others are `validation`. No grid stands in two parts.
+    A generator gives each puzzle clues of its own: the fewest that will do, or `all_clues`.
     Without a `seed`, an unfinished dataset in `output` keeps its own, and a new one draws one.
     """
     lone = world if isinstance(world, World) else load(world)
+    if lone.is_generator and (blanks is not None or uniform):
+        flag = "--uniform" if uniform else "--blanks"
+        raise bad_input(f"{flag} does not go with a world that has `clues`")
+    if all_clues and minimal:
+        raise bad_input("--all-clues and --minimal exclude each other")
+    if all_clues and not lone.is_generator:
+        raise bad_input(f"{lone.name} has no `clues`, so --all-clues has none to keep")
     if seed is None:
         unfinished = read_journal(Path(output))
         seed = unfinished.plan.recipe.seed if unfinished else secrets.randbits(32)
     recipe = _recipe(
-        kind="dug",
+        kind="generated" if lone.is_generator else "dug",
         seed=seed,
         puzzles=count,
         blanks=_limits(blanks, lone.board),
-        minimal=blanks is None and (minimal or not difficulty),
+        minimal=blanks is None and not all_clues and (minimal or not difficulty),
+        all_clues=all_clues,
         difficulty=difficulty,
         symmetry=symmetry,
         uniform=uniform,
         strict=True,
     )
     work = Work(engine, jobs, Deadline.after(timeout), progress, force)
-    return write_dug(lone, Path(output), recipe, work)
+    return (write_generated if lone.is_generator else write_dug)(lone, Path(output), recipe, work)
 
 
 def _ends(span: Blanks) -> tuple[int, int]:

@@ -16,7 +16,19 @@ from gw.worlds.datasets.store.staging import Staging
 
 _LEAST_STOCK, _MOST_STOCK = 16, 1_024
 # A held-out part gets an eighth of the grids, and a score on one or two grids says nothing.
-_LEAST_GRIDS: dict[PartName, int] = {"L0": 32, "validation": LEAST_VALIDATION}
+LEAST_GRIDS: dict[PartName, int] = {"L0": 32, "validation": LEAST_VALIDATION}
+
+
+def parts_left_out(grids: int, puzzles: int) -> dict[PartName, str]:
+    left_out = {}
+    for part, least in LEAST_GRIDS.items():
+        if grids < least:
+            left_out[part] = (
+                f"the world has too few grids to set some apart: {grids}, and it takes {least}"
+            )
+        elif part not in held_out_sizes(puzzles):
+            left_out[part] = f"-n {puzzles} is too few puzzles to set enough apart"
+    return left_out
 
 
 def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset:
@@ -34,19 +46,11 @@ def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset
             difficulty=recipe.difficulty,
             minimal=recipe.minimal,
         )
-        grids, left_out = digger.count(max(_LEAST_GRIDS.values())), {}
-        for part, least in _LEAST_GRIDS.items():
-            if grids < least:
-                left_out[part] = (
-                    f"the world has too few grids to set some apart: {grids}, and it takes {least}"
-                )
-            elif part not in sizes:
-                left_out[part] = f"-n {recipe.puzzles} is too few puzzles to set enough apart"
         names = tuple(rule.name for rule in world.added)
         return Plan(
             recipe=recipe,
             engine=work.engine,
-            left_out=left_out,
+            left_out=parts_left_out(digger.count(max(LEAST_GRIDS.values())), recipe.puzzles),
             sources=sources_of(world),
             worlds=(WorldRecord(rules=names, blanks=recipe.blanks, sampling=digger.sampling),),
         )

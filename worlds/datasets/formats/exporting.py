@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TextIO, TypeAlias, get_args
 
+import numpy as np
+
 from gw.compiler.grid import BLANK
 from gw.compiler.support.files import refuse_existing, replacing, replacing_files
 from gw.compiler.support.jobs import Progress, no_progress
@@ -53,6 +55,11 @@ def export_dataset(
     if setup and format not in ("hrm", "prompts"):
         raise bad_input("--setup belongs to the formats hrm and prompts")
     data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    if setup == "examples":
+        data._require_examples()
+    if data.is_generated and format == "csv":
+        title = f"the puzzles of {data.path} have clues, for which the format csv has no column"
+        raise bad_input(title, hint="export them as jsonl, hrm or prompts")
     output = None if output is None else Path(output)
     folder = output if output and _is_folder(output, format) else None
     # Where nothing keeps it apart from the levels, validation would pass for a test.
@@ -77,6 +84,8 @@ def export_dataset(
         elif format == "prompts":
             records = prompt_records(data, blocks(of), setup or "description", examples)
             stream.writelines(f"{json.dumps(record)}\n" for record in records)
+        elif data.is_generated:
+            stream.writelines(f"{json.dumps(row)}\n" for row in _clued_rows(data, blocks(of)))
         else:
             (_write_csv if format == "csv" else _write_jsonl)(data, blocks(of), stream)
 
@@ -119,6 +128,7 @@ def _card(dataset: Dataset, parts: Sequence[Part]) -> dict[str, object]:
         {"name": "part", "dtype": "string"},
         {"name": "rules", "sequence": "string"},
         *({"name": name, "sequence": {"sequence": symbol}} for name in ("puzzle", "solution")),
+        *[{"name": "world", "dtype": "string"}] * dataset.is_generated,
     ]
     files = [{"split": part.name, "path": f"{part.name}.jsonl"} for part in parts]
     return {
@@ -151,6 +161,18 @@ def _write_jsonl(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> No
             f'"puzzle": {puzzle}, "solution": {solution}}}\n'
             for world, puzzle, solution in zip(rows.worlds.tolist(), *grids, strict=True)
         )
+
+
+def _clued_rows(dataset: Dataset, blocks: Iterator[Rows]) -> Iterator[dict[str, Any]]:
+    own = dataset._generated
+    assert own is not None
+    for rows in blocks:
+        for place, world in enumerate(rows.worlds.tolist()):
+            cells = np.stack([rows.puzzles[place], rows.solutions[place]])
+            puzzle, solution = map(json.loads, json_grids(own.board_of(world), cells, None))
+            rules = [rule.name for rule in own.genre.own_rules(own.world(world))]
+            fields = {"part": rows.name, "rules": rules, "puzzle": puzzle, "solution": solution}
+            yield fields | {"world": own.text(world)}
 
 
 def _write_csv(dataset: Dataset, blocks: Iterator[Rows], stream: TextIO) -> None:

@@ -120,7 +120,8 @@ def read_responses(dataset: Dataset, name: str | Path) -> Responses:
             title = f"these responses are to two setups, {told} and {prompt.told}"
             raise bad_input(title, span, hint="grade each setup from a file of its own")
         told = told or prompt.told
-        found = _answers(dataset.board, record["response"], span)
+        board = dataset.board_of(dataset[prompt.part].worlds[prompt.row])
+        found = _answers(board, record["response"], span)
         answers[prompt.part].setdefault(prompt.row, []).extend(found)
     if not answers:
         raise bad_input(f"{name} holds no response")
@@ -186,7 +187,7 @@ def _prompt_of(dataset: Dataset, record: Mapping[str, Any], span: Span | None) -
             ("prompt", part.puzzles, Grid.__str__),
             ("answer", part.solutions, Grid.line),
         ):
-            expected = spell(Grid(dataset.board, tuple(grids[prompt.row].tolist())))
+            expected = spell(dataset._grid(part.worlds[prompt.row], grids[prompt.row]))
             if isinstance(kept := record.get(field), str) and expected not in kept:
                 raise bad_input(other, span, f"its `{field}` is of another puzzle", hint)
     return prompt

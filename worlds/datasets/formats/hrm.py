@@ -24,23 +24,29 @@ FILES = (
 
 
 class Tokenizer:
-    """A row is a prefix, which is not scored, and then the cells."""
+    """A row is a prefix, which is not scored, and then the cells.
+
+    The clues of a generated puzzle are in the prefix under every setup, as layers of its grid.
+    """
 
     def __init__(self, dataset: Dataset, setup: Setup, examples: int) -> None:
         self._dataset = dataset
         self._examples = examples if setup == "examples" else 0
         self.tokens = ["<pad>", "<blank>", *map(str, dataset.board.symbols)]
         self._descriptions = np.zeros((len(dataset.worlds), 0), np.int64)
-        if setup == "description":
-            self._descriptions = len(self.tokens) + dataset.description_ids()
+        self._first_word = len(self.tokens)
+        if setup == "description" or dataset.is_generated:
+            self._descriptions = self._first_word + dataset.description_ids()
             self.tokens += dataset.vocabulary
-        self.length = self._descriptions.shape[1] + (self._examples + 1) * dataset.board.size
+        grids = dataset.clue_ids(np.arange(1)).shape[2] + self._examples + 1
+        self.length = self._descriptions.shape[1] + grids * dataset.board.size
         self.dtype = np.min_scalar_type(len(self.tokens) - 1)
 
     def encode(self, rows: Rows) -> tuple[Integers, Integers]:
         grids = np.hstack((rows.examples(self._dataset, self._examples), rows.puzzles[:, None]))
         cells = grids.reshape(len(grids), -1).astype(np.int64) + _FIRST_SYMBOL
-        inputs = np.hstack((self._descriptions[rows.worlds], cells))
+        clues = self._dataset.clue_ids(rows.worlds).transpose(0, 2, 1).reshape(len(grids), -1)
+        inputs = np.hstack((self._descriptions[rows.worlds], self._first_word + clues, cells))
         labels = np.zeros_like(inputs)
         labels[:, -self._dataset.board.size :] = rows.solutions.astype(np.int64) + _FIRST_SYMBOL
         return inputs, labels

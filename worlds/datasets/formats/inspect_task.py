@@ -28,7 +28,7 @@ from inspect_ai.scorer import (
 from inspect_ai.solver import TaskState, generate
 from inspect_ai.util import registry_info
 
-from gw.compiler.grid import Board, Grid
+from gw.compiler.grid import HOLE, Board, Grid
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.dataset import open_dataset
 from gw.worlds.datasets.formats.prompts import check_setup, prompt_records
@@ -99,9 +99,11 @@ def both_twins() -> Metric:
 @scorer(metrics=[grouped(accuracy(), "part", all=False)])
 def exact_match(height: int, width: int, symbols: list[Any]) -> Scorer:
     """The arguments are plain values, so that a log holds them and can be scored again."""
-    board = Board(height, width, tuple(symbols))
 
     async def score(state: TaskState, target: Target) -> Score:
+        spelt = target.text.split() if " " in target.text else target.text
+        holes = tuple(cell for cell, held in enumerate(spelt) if held == HOLE)
+        board = Board(height, width, tuple(symbols), holes=holes)
         cells = read_answer(board, state.output.completion)
         answer = cells and Grid(board, cells).line()
         return Score(value=CORRECT if answer == target.text else INCORRECT, answer=answer or None)

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple, get_args
 
-from gw.compiler.grid import Grid
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.formats.grid_text import lines
-from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.rows import Rows, Setup
 from gw.worlds.prompting.prompts import introduction, task
 
@@ -45,25 +42,24 @@ def check_setup(setup: Setup | None, examples: int) -> None:
 def prompt_records(
     dataset: Dataset, blocks: Iterable[Rows], setup: Setup, examples: int
 ) -> Iterator[dict[str, Any]]:
-    board, mark = dataset.board, dataset_mark(dataset)
+    mark = dataset_mark(dataset)
     told = f"examples{examples}" if setup == "examples" else setup
 
-    @cache
+    @lru_cache(1)
     def rules_of(world: int) -> str:
-        return introduction(dataset.world(world), describe=setup == "description")
-
-    def grid(cells: Integers) -> Grid:
-        return Grid(board, tuple(cells.tolist()))
+        return introduction(
+            dataset.world(world), describe=setup == "description" or dataset.is_generated
+        )
 
     for rows in blocks:
         stock = rows.examples(dataset, examples if setup == "examples" else 0)
-        for place, answer in enumerate(lines(board, rows.solutions)):
-            world = int(rows.worlds[place])
+        for place, world in enumerate(rows.worlds.tolist()):
+            grids = (rows.puzzles[place], rows.solutions[place], *stock[place])
+            puzzle, solution, *shown = (dataset._grid(world, cells) for cells in grids)
             yield {
                 "id": str(PromptId(rows.name, rows.start + place, mark, told)),
                 "part": rows.name,
                 "rules": dataset.worlds[world].rules,
-                "prompt": rules_of(world)
-                + task(grid(rows.puzzles[place]), map(grid, stock[place])),
-                "answer": answer,
+                "prompt": rules_of(world) + task(puzzle, shown),
+                "answer": solution.line(),
             }

@@ -65,7 +65,7 @@ class WorldRecord(Record):
 class Recipe(Record):
     """Everything but the rule source that decides a dataset's puzzles."""
 
-    kind: Literal["benchmark", "dug", "imported"]
+    kind: Literal["benchmark", "dug", "generated", "imported"]
     split: Split | None = None
     varied: tuple[str, ...] = ()  # The rules of a single world that serve as its pool.
     seed: NonNegativeInt = 0
@@ -76,6 +76,7 @@ class Recipe(Record):
     test_puzzles: NonNegativeInt = 0
     blanks: tuple[NonNegativeInt, NonNegativeInt] | None = None
     minimal: bool = False
+    all_clues: bool = False
     difficulty: Word | None = None
     twins: bool = False
     guesses: tuple[NonNegativeInt, NonNegativeInt] | None = None
@@ -101,6 +102,11 @@ class Plan(Record):
     matched: dict[str, float] = {}  # The mean `guesses` or `completions` that every part aims at.
     sources: Sources
     worlds: tuple[WorldRecord, ...]
+
+    @property
+    def most_worlds(self) -> int:
+        """Each generated puzzle is a world of its own, and they share one record."""
+        return self.recipe.puzzles if self.recipe.kind == "generated" else len(self.worlds)
 
 
 class FileRecord(Record):

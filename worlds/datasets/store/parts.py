@@ -52,7 +52,11 @@ def part_files(part: str) -> tuple[str, ...]:
 
 
 STOCK, STOCK_WORLDS = file_of("examples", "grids"), file_of("examples", "worlds")
-ARRAY_FILES = (*(name for part in PARTS for name in part_files(part)), STOCK, STOCK_WORLDS)
+TEXTS, TOKENS, WORDS = CLUE_FILES = tuple(
+    file_of("clues", column) for column in ("texts", "tokens", "words")
+)
+_PART_FILES = tuple(name for part in PARTS for name in part_files(part))
+ARRAY_FILES = (*_PART_FILES, STOCK, STOCK_WORLDS, *CLUE_FILES)
 
 
 def layout_of(file: str, board: Board, worlds: int) -> ArrayLayout:
@@ -63,5 +67,8 @@ def layout_of(file: str, board: Board, worlds: int) -> ArrayLayout:
         "solutions": ArrayLayout(cell, (board.size,), range(symbols)),
         "grids": ArrayLayout(cell, (board.size,), range(symbols)),
         "worlds": ArrayLayout(np.dtype("<i4"), (), range(worlds)),
+        "texts": ArrayLayout(np.dtype("i1"), (), range(128)),
+        "words": ArrayLayout(np.dtype("i1"), (), range(128)),
+        "tokens": ArrayLayout(np.dtype("<i4"), (), range(2**31)),
     }
     return layouts[file.split(".")[1]]

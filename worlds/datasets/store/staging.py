@@ -69,7 +69,7 @@ class Staging:
     def __init__(self, folder: Path, board: Board, journal: Journal) -> None:
         self.plan = journal.plan
         self._folder, self._journal, self._cells = folder / STAGING, journal, board.size
-        self._layouts = {n: layout_of(n, board, len(self.plan.worlds)) for n in ARRAY_FILES}
+        self._layouts = {n: layout_of(n, board, self.plan.most_worlds) for n in ARRAY_FILES}
         self._unwritten: dict[str, tuple[int, bytearray]] = {}  # With its place in the file.
         self._checkpoint_time = time.monotonic()
         if not all(map(self._is_intact, journal.files)):
@@ -90,10 +90,10 @@ class Staging:
 
     def blocks(self, part: PartName, column: str) -> Iterator[Integers]:
         """One column of the rows so far, in pieces that are cheap to hold."""
-        return self._read(file_of(part, column))
+        return self.read(file_of(part, column))
 
     def stocked_worlds(self) -> int:
-        return max((int(owners[-1]) + 1 for owners in self._read(STOCK_WORLDS)), default=0)
+        return max((int(owners[-1]) + 1 for owners in self.read(STOCK_WORLDS)), default=0)
 
     def add(
         self,
@@ -106,10 +106,13 @@ class Staging:
         self.add_rows(rows, self.bookmark if bookmark is None else bookmark)
 
     def add_rows(
-        self, parts: Mapping[PartName, Sequence[Integers]], bookmark: Mapping[str, int]
+        self,
+        parts: Mapping[PartName, Sequence[Integers]],
+        bookmark: Mapping[str, int],
+        others: Mapping[str, Integers] | None = None,
     ) -> None:
-        """The same for rows of several worlds, which come with every column."""
-        arrays: dict[str, Integers] = {}
+        """The same for rows of several worlds, with every column and what goes into other files."""
+        arrays = dict(others or {})
         for part, columns in parts.items():
             arrays.update(zip(part_files(part), columns, strict=True))
         self._append(arrays, dict(bookmark))
@@ -156,11 +159,11 @@ class Staging:
         if path.stat().st_size < self._layouts[name].size(rows):
             return False
         checksum = 0
-        for block in self._read(name):
+        for block in self.read(name):
             checksum = crc32(block.data, checksum)
         return checksum == expected
 
-    def _read(self, name: str) -> Iterator[Integers]:
+    def read(self, name: str) -> Iterator[Integers]:
         self._flush()
         layout = self._layouts[name]
         row = np.dtype((layout.dtype, layout.row_shape))

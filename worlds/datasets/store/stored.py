@@ -10,10 +10,13 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from gw.compiler.grid import Board, Grid
 from gw.compiler.world import NULL_TOKEN, World
 from gw.dsl.diagnostics import Diagnostic, bad_input
 from gw.worlds.datasets.store.arrays import HEADER_BYTES, ArrayLayout, Integers
 from gw.worlds.datasets.store.examples import Stock
+from gw.worlds.datasets.store.fingerprints import Fingerprints, fingerprints
+from gw.worlds.datasets.store.generated import GeneratedWorlds
 from gw.worlds.datasets.store.manifest import (
     LARGER,
     MANIFEST,
@@ -24,7 +27,15 @@ from gw.worlds.datasets.store.manifest import (
     read_manifest,
 )
 from gw.worlds.datasets.store.notes import read_note, write_note
-from gw.worlds.datasets.store.parts import PARTS, STOCK, STOCK_WORLDS, Part, layout_of, part_files
+from gw.worlds.datasets.store.parts import (
+    CLUE_FILES,
+    PARTS,
+    STOCK,
+    STOCK_WORLDS,
+    Part,
+    layout_of,
+    part_files,
+)
 from gw.worlds.datasets.store.token_ids import description_ids, slots, vocabulary
 from gw.worlds.datasets.store.twins import twin_rows
 from gw.worlds.datasets.store.varying import varying
@@ -61,14 +72,27 @@ class StoredDataset:
             if (name == "train" and not self.is_larger)
             or not manifest.files.keys().isdisjoint(part_files(name))
         }
-        grids, owners = self._arrays(STOCK, STOCK_WORLDS)
+        self.is_generated = manifest.recipe.kind == "generated"
+        self._generated = self._generated_worlds() if self.is_generated else None
+        if self._generated:
+            self.board, self.worlds = self._generated.board, self.worlds * len(self._generated)
+            grids, owners = self["train"].solutions[:0], self["train"].worlds[:0]
+        else:
+            grids, owners = self._arrays(STOCK, STOCK_WORLDS)
         self._stock = Stock(grids, owners, self.worlds)
+
+    def _generated_worlds(self) -> GeneratedWorlds:
+        worlds = GeneratedWorlds(self.family, *(self._arrays(name)[0] for name in CLUE_FILES))
+        last = max(int(part.worlds.max()) for part in self.parts.values())
+        if not worlds.is_consistent or last >= len(worlds):
+            raise damaged(self.path / MANIFEST, "names clues that do not fit the dataset's rows")
+        return worlds
 
     def _arrays(self, *names: str) -> list[Integers]:
         files = self._manifest.files
         if not files.keys() >= set(names) or len({files[name].rows for name in names}) > 1:
             raise damaged(self.path / MANIFEST, f"must give one length for {', '.join(names)}")
-        layouts = {name: layout_of(name, self.board, len(self.worlds)) for name in names}
+        layouts = {name: layout_of(name, self.board, self._manifest.most_worlds) for name in names}
         return [_checked_array(own_file(self.path, n), layouts[n], files[n]) for n in names]
 
     def __getitem__(self, part: str) -> Part:
@@ -109,25 +133,53 @@ class StoredDataset:
         return replace(self.family, added=(), _sources=sources)
 
     def world(self, index: int) -> World:
-        """The grounded world at this place of `worlds`."""
+        """The grounded world at this place of `worlds`. A generated one has its row's clues."""
+        if self._generated:
+            return self._generated.world(int(index))
         if not self.is_benchmark:
             return self.family
         if index not in self._worlds:
             self._worlds[int(index)] = self.family.with_rules(self.worlds[index].rules)
         return self._worlds[index]
 
+    def board_of(self, world: int) -> Board:
+        """`board`, with the holes of this world."""
+        return self._generated.board_of(world) if self._generated else self.board
+
+    def _grid(self, world: int, cells: Integers) -> Grid:
+        return Grid(self.board_of(world), tuple(cells.tolist()))
+
+    def clue_ids(self, worlds: Integers) -> Integers:
+        """The clues at each cell as places in `vocabulary`, padded with 0: (worlds, cells, layers).
+
+        Only a generated dataset has any layers.
+        """
+        if self._generated:
+            return self._generated.ids(np.asarray(worlds))
+        return np.zeros((len(worlds), self.board.size, 0), np.int64)
+
+    def _fingerprints(self, part: Part, rows: slice = slice(None)) -> Fingerprints:
+        """A hash of all that poses each puzzle: its givens, and any clues of its own."""
+        if self._generated:
+            return self._generated.fingerprints(part.puzzles[rows], part.worlds[rows])
+        return fingerprints(part.puzzles[rows])
+
     @property
     def slots(self) -> int:
         """How many descriptions a world can have."""
-        return slots(self.family)
+        return 0 if self._generated else slots(self.family)
 
     @cached_property
     def vocabulary(self) -> tuple[str, ...]:
-        """The description tokens of the whole pool, the null token first."""
+        """The description tokens of the whole pool, or those of the clues, the null token first."""
+        if self._generated:
+            return self._generated.vocabulary
         return (NULL_TOKEN, *vocabulary(self.family))
 
     def description_ids(self) -> Integers:
         """Each world's tokens as places in `vocabulary`, padded with 0 to four for each slot."""
+        if self._generated:
+            return np.zeros((len(self.worlds), 0), np.int64)
         worlds = [self.world(index) for index in range(len(self.worlds))]
         return description_ids(self.family, worlds, self.vocabulary)
 
@@ -142,7 +194,17 @@ class StoredDataset:
 
         They are distinct as far as the world's stock allows. The shape is (rows, count, cells).
         """
+        if self._generated and not count:
+            return np.zeros((len(worlds), 0, self.board.size), np.int64)
+        self._require_examples()
         return self._stock.draw(np.asarray(worlds), np.asarray(solutions), count, rng)
+
+    def _require_examples(self) -> None:
+        if self._generated:
+            raise bad_input(
+                f"{self.path} has no examples: each generated puzzle's clues leave it one grid",
+                hint="leave --setup out, and the clues come with the puzzle",
+            )
 
     def _kept(
         self, name: str, kind: type[_Figures], compute: Callable[[], _Figures], method: str = ""

@@ -21,13 +21,14 @@ _UNDRAWN_SHOWN = 20
 
 
 def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
-    recipe, worlds = dataset._manifest.recipe, dataset.worlds
+    recipe, worlds = dataset._manifest.recipe, dataset._manifest.worlds
     trained = Experience(world.rules for world in worlds if world.role == "train")
     pool = dataset.family.pool
     groups = Groups(recipe.split, pool) if recipe.split and pool else None
     parts: dict[str, dict[str, Any]] = {}
     for name, part in dataset.parts.items():
-        members = [worlds[index] for index in dict.fromkeys(w for w, _ in runs(part.worlds))]
+        indexes = [0] if dataset.is_generated else dict.fromkeys(w for w, _ in runs(part.worlds))
+        members = [worlds[index] for index in indexes]
         parts[name] = {"worlds": len(members), "puzzles": len(part)}
         if members[0].role != "train" and not dataset.is_larger:
             parts[name] |= _novelty(members, trained, groups)
@@ -40,6 +41,8 @@ def summary_fields(dataset: StoredDataset) -> dict[str, Any]:
         "seed": None if recipe.kind == "imported" else recipe.seed,
         "strict": recipe.strict,
         "minimal": recipe.minimal,
+        "generated": dataset.is_generated,
+        "all_clues": recipe.all_clues,
         "difficulty": recipe.difficulty,
         "twins": recipe.twins,
         "guesses": recipe.guesses and list(recipe.guesses),
@@ -84,6 +87,7 @@ def summary_text(fields: dict[str, Any]) -> str:
         title += f", split {fields['split']}, draw {fields['draw']}"
         title += ", strict" if fields["strict"] else ", not strict"
     title += ", twins" * fields["twins"]
+    title += ", each with its own clues" * fields["generated"] + ", all kept" * fields["all_clues"]
     if fields["difficulty"]:
         title += f", {fields['difficulty']}"
     if fields["blanks"] or fields["minimal"]:
@@ -112,7 +116,8 @@ def summary_text(fields: dict[str, Any]) -> str:
     sampling = [f"{label} in {count:,}" for label, count in sorted(fields["sampling"].items())]
     shown = ", ".join(sampling) + " worlds" if fields["worlds"] > 1 else [*fields["sampling"]][0]
     if fields["seed"] is not None:
-        lines.append(f"seed {fields['seed']}; sampling of grids: {shown}")
+        sampled = "" if fields["generated"] else f"; sampling of grids: {shown}"
+        lines.append(f"seed {fields['seed']}{sampled}")
     lines.append(f"content hash: {fields['content_hash']}")
     if larger := fields["larger"]:
         lines += ["", f"The tests on the {larger['grid']} grid:", summary_text(larger)]
