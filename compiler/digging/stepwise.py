@@ -22,8 +22,8 @@ from gw.compiler.analysis.implied import only_differ
 from gw.compiler.counting import Count, count
 from gw.compiler.digging.ejection import ejector
 from gw.compiler.digging.listing import Grids, list_if_few
-from gw.compiler.digging.marks import Marks
 from gw.compiler.digging.orders import filling_orders, mates_of, permutations
+from gw.compiler.digging.packed_candidates import Marks
 from gw.compiler.digging.singles import Singles
 from gw.compiler.digging.symmetry import Orbits
 from gw.compiler.engines.choice import open_engine

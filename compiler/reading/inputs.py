@@ -13,7 +13,7 @@ from gw.compiler.reading import columns
 from gw.compiler.reading.assumptions import assumptions
 from gw.compiler.reading.findings import Found, Misread, Remarks
 from gw.compiler.reading.formats import as_typed
-from gw.compiler.reading.layout import GridFinder
+from gw.compiler.reading.grid_finder import GridFinder
 from gw.compiler.reading.lines import read_line
 from gw.compiler.reading.notation import notation_of
 from gw.compiler.reading.pencil_marks import in_braces

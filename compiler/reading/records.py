@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from gw.compiler.grid import BLANK, Cells
 from gw.compiler.reading.columns import PUZZLE_FIELDS, SOLUTION_FIELDS
 from gw.compiler.reading.findings import Found, Misread
-from gw.compiler.reading.layout import GridFinder
+from gw.compiler.reading.grid_finder import GridFinder
 from gw.compiler.reading.lines import read_line
 from gw.compiler.reading.notation import Notation, notation_of
 

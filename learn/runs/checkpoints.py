@@ -19,7 +19,7 @@ from gw.dsl.diagnostics import bad_input
 _OPTIMIZER = "optimizer/"
 
 
-class Position(BaseModel):
+class Bookmark(BaseModel):
     """Where a run stands between two batches. Every random draw follows from `batches`."""
 
     steps: int = 0
@@ -33,7 +33,7 @@ class Position(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
-    position: Position
+    position: Bookmark
     weights: Mapping[str, Tensor]
     optimizer: Mapping[str, Tensor] = field(default_factory=dict)
 
@@ -50,7 +50,7 @@ class Checkpoint:
             with safe_open(path, "pt") as file:
                 metadata, names = file.metadata() or {}, file.keys()
                 tensors = {name: file.get_tensor(name).clone() for name in names}
-            position = Position.model_validate_json(metadata.get("position", ""))
+            position = Bookmark.model_validate_json(metadata.get("position", ""))
         except (SafetensorError, OSError) as error:
             raise bad_input(f"{path} is damaged, or is no checkpoint: {error}") from None
         except ValidationError as error:

@@ -14,7 +14,7 @@ from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import reseed
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Task
-from gw.learn.runs.checkpoints import Checkpoint, Position, load_weights
+from gw.learn.runs.checkpoints import Bookmark, Checkpoint, load_weights
 from gw.learn.runs.folder import BEST, LAST, METRICS, guard
 from gw.learn.training.optimizers import Optimizer, rate_factor
 
@@ -31,7 +31,7 @@ class Loop:
     def __init__(self, task: Task, config: Config, folder: Path, device: torch.device) -> None:
         self._task, self._config, self._folder, self._device = task, config, folder, device
         self._optimizer = Optimizer(config, task)
-        self._at = Position()
+        self._at = Bookmark()
         self._best = -math.inf
         self._losses: list[Tensor] = []  # Left on the device, which so never waits for us.
         self._note = ""
@@ -57,7 +57,7 @@ class Loop:
     def steps(self) -> int:
         return self._at.steps
 
-    def run(self, progress: Progress) -> Position:
+    def run(self, progress: Progress) -> Bookmark:
         config, at = self._config, self._at
         while self._done() < 1:
             rows_before = int(self._done() * _LOSS_ROWS)

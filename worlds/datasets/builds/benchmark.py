@@ -19,7 +19,7 @@ from gw.worlds.datasets.builds.twin_filling import TwinFiller
 from gw.worlds.datasets.builds.twin_search import TwinSearch
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.store.manifest import STAGING, Plan, Recipe, Role, WorldRecord
+from gw.worlds.datasets.store.manifest import STAGING, Outline, Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION
@@ -52,7 +52,7 @@ def write_benchmark(
         derive_seed(recipe.seed, recipe.draw),
     )
 
-    def make_plan() -> Plan:
+    def make_plan() -> Outline:
         notes = output / STAGING / "screened.json"
         screen = Screen(
             family, recipe, lambda w: digger(w, False), notes, work.engine, cores(work.jobs)
@@ -61,7 +61,7 @@ def write_benchmark(
             worlds, reasons, replaced = _cast(recipe, screen, search, choose)
         if recipe.strict and not recipe.tests_of and not _validation_rows(recipe, worlds):
             reasons["validation"] = f"it needs {LEAST_VALIDATION} puzzles, and training has fewer"
-        return Plan(
+        return Outline(
             recipe=recipe,
             engine=work.engine,
             left_out=reasons,

@@ -9,7 +9,7 @@ from gw.compiler.world import World
 from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, blank_range, stock_of
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
-from gw.worlds.datasets.store.manifest import Plan, Recipe, WorldRecord
+from gw.worlds.datasets.store.manifest import Outline, Recipe, WorldRecord
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION, held_out_sizes
 from gw.worlds.datasets.store.staging import Staging
@@ -35,7 +35,7 @@ def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset
     digger = Digger(world, engine=work.engine, uniform=recipe.uniform, deadline=work.deadline)
     sizes = held_out_sizes(recipe.puzzles)
 
-    def make_plan() -> Plan:
+    def make_plan() -> Outline:
         # A dig that cannot succeed fails here, before anything is replaced.
         symmetry = cast(SymmetryName, recipe.symmetry)
         digger.dig(
@@ -47,7 +47,7 @@ def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset
             minimal=recipe.minimal,
         )
         names = tuple(rule.name for rule in world.added)
-        return Plan(
+        return Outline(
             recipe=recipe,
             engine=work.engine,
             left_out=parts_left_out(digger.count(max(LEAST_GRIDS.values())), recipe.puzzles),

@@ -20,7 +20,7 @@ from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store import generated
 from gw.worlds.datasets.store.clue_tokens import Genre
 from gw.worlds.datasets.store.fingerprints import fingerprints
-from gw.worlds.datasets.store.manifest import Plan, Recipe, WorldRecord
+from gw.worlds.datasets.store.manifest import Outline, Recipe, WorldRecord
 from gw.worlds.datasets.store.parts import CLUE_FILES, TEXTS, TOKENS, WORDS, PartName
 from gw.worlds.datasets.store.sides import held_out_sizes, side_of_part, sides_of
 from gw.worlds.datasets.store.staging import Staging
@@ -49,11 +49,11 @@ def write_generated(world: World, output: Path, recipe: Recipe, work: Work) -> D
             timeout=work.deadline.remaining,
         )
 
-    def make_plan() -> Plan:
+    def make_plan() -> Outline:
         # A generator that cannot succeed fails here, before anything is replaced.
         wanted = max((LEAST_GRIDS[part] for part in sizes), default=1)
         grids = _grids_at_least(wanted, puzzles(0, None), probed, work)
-        return Plan(
+        return Outline(
             recipe=recipe,
             engine=work.engine,
             left_out=parts_left_out(grids if grids < wanted else _ENDLESS, recipe.puzzles),

@@ -10,7 +10,7 @@ from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.sources import Sources
 from gw.worlds.datasets.dataset import Dataset, open_dataset
-from gw.worlds.datasets.store.manifest import MANIFEST, STAGING, Plan, Recipe, read_manifest
+from gw.worlds.datasets.store.manifest import MANIFEST, STAGING, Outline, Recipe, read_manifest
 from gw.worlds.datasets.store.staging import Journal, Staging, is_sealed, publish, read_journal
 
 _CHOOSE_OR_FORCE = "choose another folder, or add --force"
@@ -20,7 +20,7 @@ def write_dataset(
     folder: Path,
     world: World,
     recipe: Recipe,
-    make_plan: Callable[[], Plan],
+    make_plan: Callable[[], Outline],
     fill: Callable[[Staging], None],
     force: bool,
 ) -> Dataset:
@@ -79,7 +79,7 @@ def _complete(staging: Staging, fill: Callable[[Staging], None]) -> None:
     staging.seal()
 
 
-def _differences(plan: Plan, world: World, recipe: Recipe) -> str:
+def _differences(plan: Outline, world: World, recipe: Recipe) -> str:
     held, wanted = _identity(plan.recipe, plan.sources), _identity(recipe, sources_of(world))
     return ", ".join(key for key in wanted if held[key] != wanted[key])
 

@@ -16,7 +16,7 @@ from gw.worlds.datasets.formats.csv_rows import CsvBlock, checked_blocks, sudoku
 from gw.worlds.datasets.formats.partition import DROPPED, Partition
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
-from gw.worlds.datasets.store.manifest import Plan, Recipe, WorldRecord
+from gw.worlds.datasets.store.manifest import Outline, Recipe, WorldRecord
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION, TEST, TRAIN, VALIDATION, sides_of
 from gw.worlds.datasets.store.staging import Staging
@@ -84,7 +84,7 @@ def import_csv(
         kind="imported", puzzles=len(named), imported_hash=" ".join(hashes), strict=True
     )
     record = WorldRecord(rules=tuple(rule.name for rule in rules.added))
-    plan = Plan(recipe=recipe, engine=None, sources=sources_of(rules), worlds=(record,))
+    plan = Outline(recipe=recipe, engine=None, sources=sources_of(rules), worlds=(record,))
 
     def fill(staging: Staging) -> None:
         for at, (puzzles, solutions, _), _ in blocks():

@@ -89,7 +89,7 @@ class Recipe(Record):
     tests_of: str | None = None  # The hash of the dataset whose levels these are, on a larger grid.
 
 
-class Plan(Record):
+class Outline(Record):
     """All but the files. `left_out` says why a part is absent, and `dropped` counts rows so."""
 
     version: int = VERSION
@@ -114,7 +114,7 @@ class FileRecord(Record):
     sha256: str
 
 
-class Manifest(Plan):
+class Manifest(Outline):
     files: dict[str, FileRecord]
     content_hash: str = ""
 

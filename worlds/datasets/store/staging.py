@@ -25,7 +25,7 @@ from gw.worlds.datasets.store.manifest import (
     STAGING,
     FileRecord,
     Manifest,
-    Plan,
+    Outline,
     Record,
     read_manifest,
 )
@@ -47,7 +47,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 1.0
 class Journal(Record):
     """`files` holds the number of rows of each file, and their CRC-32."""
 
-    plan: Plan
+    plan: Outline
     files: dict[str, tuple[int, int]] = {}
     bookmark: dict[str, int] = {}
 

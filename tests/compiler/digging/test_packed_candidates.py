@@ -6,8 +6,8 @@ import pytest
 from random_ir import all_solutions, random_world
 from variants import solutions_of, variant
 
-from gw.compiler.digging import Digger, dig, marks, puzzles, sampling, uniform
-from gw.compiler.digging.marks import Marks
+from gw.compiler.digging import Digger, dig, packed_candidates, puzzles, sampling, uniform
+from gw.compiler.digging.packed_candidates import Marks
 from gw.compiler.support.jobs import OutOfTime
 from gw.worlds import load
 
@@ -56,7 +56,7 @@ def test_a_solver_alone_digs_the_same(limit, engine, monkeypatch):
     monkeypatch.setattr(uniform, "CHEAP_WORK", 0)
     world = load("sudoku4")
     expected = Digger(world, engine="kernel").dig(0, range(2), symmetry="mirror")
-    monkeypatch.setattr(marks, limit, 0)
+    monkeypatch.setattr(packed_candidates, limit, 0)
     assert np.array_equal(Digger(world, engine=engine).dig(0, range(2), None, "mirror"), expected)
 
 
