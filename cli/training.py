@@ -183,18 +183,14 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
+    from gw.compiler.deduction.rating import posed
     from gw.compiler.queries.checking import clashes
     from gw.compiler.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
 
     opened, loaded = open_run(run), options.open_world(world, rules, uses, lets)
-    if puzzles is not None:
-        grids = open_grids(loaded.board, puzzles, chars, note=note)
-    elif loaded.givens is not None:
-        grids = [loaded.givens]
-    else:
-        raise bad_input(f"{loaded.name} has no `given` puzzle", hint="type one, or name a file")
+    grids = None if puzzles is None else open_grids(loaded.board, puzzles, chars, note=note)
     with show_progress("predicting") as progress:
         answers = prediction.predict(
             opened,
@@ -208,7 +204,9 @@ def predict(
             progress=progress,
         )
     model, hopeful = opened.config.model, False
-    for number, (grid, answer) in enumerate(zip(grids, answers, strict=True), 1):
+    for number, (grid, answer) in enumerate(
+        zip(grids or [posed(loaded, None)], answers, strict=True), 1
+    ):
         broken = () if answer.valid else clashes(loaded, grid)
         hopeful |= not (answer.valid or broken)
         for clash in broken:

@@ -1,5 +1,6 @@
 """Turning a dataset's rows into what a setup lets a model see."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -14,12 +15,14 @@ from gw.dsl.diagnostics import bad_input
 from gw.learn.models.config import PuzzleConfig
 from gw.learn.models.interface import Batch, Source
 from gw.worlds.datasets import Dataset
+from gw.worlds.datasets.store.clue_tokens import Genre, kind_of_token
 
 Array: TypeAlias = NDArray[Any]
 
 
 def source_of(dataset: Dataset) -> Source:
-    return Source(dataset.family, dataset.vocabulary, TOKENS_PER_RULE * dataset.slots, dataset)
+    length = TOKENS_PER_RULE * dataset.slots
+    return Source(dataset.family, dataset.vocabulary, length, dataset, dataset.is_generated)
 
 
 def require_board(config: PuzzleConfig, source: Source, board: Board, name: str) -> None:
@@ -68,6 +71,18 @@ def _descriptions(family: World, world: World) -> list[Description]:
     return [tokens for rule in in_slot_order(told) for tokens in rule.descriptions]
 
 
+def clue_places(source: Source, tokens: Sequence[str], name: str) -> Array:
+    """Clue tokens in the run's own vocabulary. A value that the run never met is the null token."""
+    places = {token: place for place, token in enumerate(source.vocabulary)}
+    known = Genre(source.family).kinds.union(map(kind_of_token, places))
+    if foreign := [kind for kind in map(kind_of_token, tokens) if kind not in known]:
+        raise bad_input(
+            f"{name} does not fit this run, which never read a `{foreign[0]}`",
+            hint="a run of `gw train --setup compiled` takes other rules",
+        )
+    return np.array([places.get(token, 0) for token in tokens], np.int64)
+
+
 def on_device(array: Array, device: torch.device) -> Tensor:
     return torch.from_numpy(array.astype(np.int64)).to(device, non_blocking=True)
 
@@ -78,7 +93,19 @@ class Batches:
     ) -> None:
         require_board(config, source, dataset.board, str(dataset.path))
         self.config, self.dataset, self.device = config, dataset, device
-        if config.setup == "description":
+        self._clue_places: Array | None = None
+        if config.setup == "examples":
+            dataset._require_examples()
+        if config.setup != "compiled" and (source.generated or dataset.is_generated):
+            if source.generated != dataset.is_generated:
+                ours, theirs = ("have", "no ") if dataset.is_generated else ("have no", "")
+                raise bad_input(
+                    f"the puzzles of {dataset.path} {ours} clues of their own, "
+                    f"and this run learned to read {theirs}such clues",
+                    hint="a run of `gw train --setup compiled` takes both kinds",
+                )
+            self._clue_places = clue_places(source, dataset.vocabulary, str(dataset.path))
+        elif config.setup == "description":
             self._tokens = self._token_ids(source)
 
     def _token_ids(self, source: Source) -> Array:
@@ -116,6 +143,9 @@ class Batches:
 
     def batch(self, puzzles: Tensor, worlds: Array, examples: Array | None, group: int) -> Batch:
         """The puzzles, with what the setup tells of these worlds."""
+        if self._clue_places is not None:
+            clues = on_device(self._clue_places[self.dataset.clue_ids(worlds)], self.device)
+            return Batch(puzzles, group=group, clues=clues)
         if examples is not None:
             return Batch(puzzles, examples=on_device(examples, self.device), group=group)
         if self.config.setup == "description":

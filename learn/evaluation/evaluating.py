@@ -122,7 +122,8 @@ def as_dataset(data: DatasetLike) -> Dataset:
 
 
 def source_of_run(run: Run, dataset: Dataset | None) -> Source:
-    return Source(run.family, run._manifest.vocabulary, run._manifest.description_length, dataset)
+    held = run._manifest
+    return Source(run.family, held.vocabulary, held.description_length, dataset, held.generated)
 
 
 def refuse_needless_data(config: Config, data: DatasetLike | None) -> None:

@@ -14,6 +14,7 @@ from gw.learn.runs.folder import Run
 from gw.learn.runs.scores import Novelty
 from gw.learn.runs.seen import Seen, trained_worlds
 from gw.worlds.datasets import Dataset, Part, open_dataset
+from gw.worlds.datasets.store.clue_tokens import Genre
 from gw.worlds.datasets.store.fingerprints import fingerprints
 
 
@@ -69,18 +70,13 @@ def suffix_of(larger: Dataset) -> str:
 def exam_for(run: Run, dataset: Dataset) -> Exam:
     """For a run that learned from another dataset. Puzzles and grids that it met are left out."""
     worlds, seen = _history(run)
-    judge = Judge(run.family, worlds, dataset.board)
-    tested = {int(world) for name in dataset.levels for world in np.unique(dataset[name].worlds)}
-    verdicts = [
-        judge.verdict(dataset.world(index), dataset.stock(index)) if index in tested else ("", ())
-        for index in range(len(dataset.worlds))
-    ]
+    verdicts = _verdicts(run, worlds, dataset)
     level_of = np.array([level for level, _ in verdicts])
     levels, seen_puzzles, seen_grids, moved = defaultdict(list), 0, 0, 0
     for part in map(dataset.__getitem__, dataset.levels):
         fresh = np.ones(len(part), dtype=np.bool_)
         if seen is not None and look_alike(dataset.board, run.family.board):
-            puzzles = np.isin(fingerprints(part.puzzles), seen.puzzles)
+            puzzles = np.isin(dataset._fingerprints(part), seen.puzzles)
             grids = np.isin(fingerprints(part.solutions), seen.grids) & ~puzzles
             seen_puzzles += int(puzzles.sum())
             seen_grids += int(grids.sum())
@@ -98,6 +94,36 @@ def exam_for(run: Run, dataset: Dataset) -> Exam:
     held_out = [names for _, names in verdicts]
     larger = exam_for(run, dataset.larger) if dataset.larger else None
     return Exam(dict(sorted(levels.items())), held_out, novelty, larger=larger)
+
+
+def _verdicts(
+    run: Run, worlds: list[tuple[str, ...]] | None, dataset: Dataset
+) -> list[tuple[str, tuple[str, ...]]]:
+    """Each world's level, and its rules that training never held."""
+    if dataset.is_generated:
+        return [(_genre_level(run, worlds, dataset), ())] * len(dataset.worlds)
+    judge = Judge(run.family, worlds, dataset.board)
+    tested = {int(world) for name in dataset.levels for world in np.unique(dataset[name].worlds)}
+    return [
+        judge.verdict(dataset.world(index), dataset.stock(index)) if index in tested else ("", ())
+        for index in range(len(dataset.worlds))
+    ]
+
+
+def _genre_level(run: Run, worlds: list[tuple[str, ...]] | None, dataset: Dataset) -> str:
+    """Every puzzle's clues are new, so here a rule is known by its name, without its arguments."""
+    family, theirs = run.family, dataset.family
+    trained = {rule.kind for rule in family.rules}
+    if run._manifest.generated:
+        trained |= Genre(family).kinds
+    elif family.pool:
+        held = {name for names in worlds or () for name in names}
+        trained |= {r.kind for r in family.pool.instances if worlds is None or r.name in held}
+    tested = Genre(theirs).kinds | {rule.kind for rule in theirs.rules}
+    if not tested <= trained:
+        return "L3"
+    is_same = run._manifest.generated and tested == trained
+    return "L0" if is_same and look_alike(family.board, dataset.board) else "L1"
 
 
 def _history(run: Run) -> tuple[list[tuple[str, ...]] | None, Seen | None]:

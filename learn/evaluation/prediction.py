@@ -13,7 +13,7 @@ from gw.compiler.support.jobs import Progress, derive_seed, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import pick_device, reseed, working_on
-from gw.learn.evaluation.batches import Array, on_device, require_board, token_ids
+from gw.learn.evaluation.batches import Array, clue_places, on_device, require_board, token_ids
 from gw.learn.evaluation.evaluating import config_in_use, source_of_run
 from gw.learn.evaluation.restarts import accepted, with_restarts
 from gw.learn.evaluation.tasks import build_solver
@@ -21,6 +21,7 @@ from gw.learn.models.config import PuzzleConfig, Settings
 from gw.learn.models.interface import Batch, Source
 from gw.learn.runs.checkpoints import load_weights
 from gw.learn.runs.folder import RunLike, open_run
+from gw.worlds.datasets.store.clue_tokens import Genre
 from gw.worlds.loading import load
 
 _SPARE_EXAMPLES = 32
@@ -44,14 +45,14 @@ class Prediction:
 def predict(
     run: RunLike,
     world: World | str | PathLike[str],
-    puzzles: Sequence[GridLike] | Grid | str,
+    puzzles: Sequence[GridLike] | Grid | str | None = None,
     *,
     examples: Sequence[GridLike] | None = None,
     settings: Settings | None = None,
     device: str = "auto",
     progress: Progress = no_progress,
 ) -> list[Prediction]:
-    """The run's answer to each puzzle of `world`.
+    """The run's answer to each puzzle of `world`, by default the world's own.
 
     A run that learns from examples is shown solved grids of the world: the first of `examples`,
     or ones sampled here, and never one that completes the puzzle.
@@ -59,6 +60,7 @@ def predict(
     run, place = open_run(run), pick_device(device)
     asked, source = config_in_use(run, settings), source_of_run(run, None)
     world = world if isinstance(world, World) else load(str(world))
+    puzzles = _own_puzzle(world, source) if puzzles is None else puzzles
     predictions = []
     with working_on(place, asked.useful_threads), torch.no_grad():
         solver = build_solver(asked, source, place).eval()
@@ -82,6 +84,16 @@ def predict(
             ]
             progress(len(predictions), len(cells), "")
     return predictions
+
+
+def _own_puzzle(world: World, source: Source) -> Grid:
+    """A generated puzzle may be all clues, with no given."""
+    if world.givens is None and world.is_generator:
+        hint = "write one to a file with `gw dig WORLD > puzzle.gw`, and name that"
+        raise bad_input(f"{world.name} generates puzzles, and is not one", hint=hint)
+    if world.givens is None and not source.generated:
+        raise bad_input(f"{world.name} has no `given` puzzle", hint="type one, or name a file")
+    return world.givens or Grid(world.board, (BLANK,) * world.board.size)
 
 
 def _cells(world: World, grids: Sequence[GridLike]) -> Array:
@@ -116,10 +128,23 @@ def _batch(
     if stock is not None:
         shown = np.stack(list(_examples_for(puzzles, stock, config.examples)))
         return Batch(cells, examples=on_device(shown, device))
+    if source.generated and config.setup != "compiled":
+        clues = np.tile(_clue_ids(source, world), (len(puzzles), 1, 1))
+        return Batch(cells, clues=on_device(clues, device))
     if config.setup == "description":
         ids = token_ids(source, world, world.name)
         return Batch(cells, tokens=on_device(np.tile(ids, (len(puzzles), 1)), device))
     return Batch(cells, worlds=(world,) * len(puzzles) if config.setup == "compiled" else None)
+
+
+def _clue_ids(source: Source, world: World) -> Array:
+    """As `Dataset.clue_ids` has them for one world."""
+    placed = Genre(source.family).tokens(world)
+    cells = np.array([cell for cell, _ in placed], np.int64)
+    layers = np.arange(len(cells)) - np.searchsorted(cells, cells)
+    ids = np.zeros((world.board.size, layers.max(initial=0) + 1), np.int64)
+    ids[cells, layers] = clue_places(source, [token for _, token in placed], world.name)
+    return ids
 
 
 def _examples_for(puzzles: Array, stock: Array, count: int) -> Iterator[Array]:

@@ -50,5 +50,6 @@ def _rows_of(batch: Batch, rows: Array) -> Batch:
         puzzles=batch.puzzles[chosen],
         tokens=None if batch.tokens is None else batch.tokens[chosen],
         examples=None if batch.examples is None else batch.examples[chosen],
+        clues=None if batch.clues is None else batch.clues[chosen],
         worlds=batch.worlds and tuple(batch.worlds[row] for row in rows),
     )

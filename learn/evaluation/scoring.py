@@ -99,15 +99,18 @@ class Scorer:
             whole=next(filter(self._is_whole_world, levels), None),
             chosen_on=None if exam.novelty else self._config.chosen_on,
             novelty=exam.novelty,
+            generated=dataset.is_generated,
         )
 
     def _sample_size(self, pieces: list[ChosenRows]) -> int:
         """As many puzzles of each world as of any other. The settings alone decide how many."""
         config, part = self._config, pieces[0].part
-        worlds = len(np.unique(part.worlds))
+        worlds = 1 if self._dataset.is_generated else len(np.unique(part.worlds))
         by_steps = inf if config.steps is None else config.steps * _THOUGHT_A_STEP
         thought = max(_LEAST_THOUGHT, min(by_steps, (config.minutes or inf) * _THOUGHT_A_MINUTE))
         size = thought / (len(self._exam.levels) * config.depth * self._dataset.board.size)
+        if self._dataset.is_generated and config.setup == "compiled":
+            size /= _ROWS_A_VISIT
         each = ceil(max(min(size, len(part)), _SMALLEST_SAMPLE) / worlds)
         return (each + each % 2 * self._dataset.twins) * worlds
 
@@ -211,7 +214,7 @@ class Scorer:
             outcomes = {
                 "worlds": worlds,
                 "paired": np.full(rows.shape, rows.shape[1] == 2),
-                "clues": (part.puzzles[rows] != BLANK).sum(2) - len(self._dataset.board.holes),
+                "clues": self._clue_counts(part, rows),
                 "right": (grids == solutions).all(2),
                 "depth": np.stack([answers.depth.cpu().numpy() for _, answers in asked], 1),
             }
@@ -223,10 +226,19 @@ class Scorer:
                     )
                 outcomes["checked"] = (grids == solutions).all(2)
             if has_others:
-                if config.setup != "none":
+                if config.setup != "none" or self._dataset.is_generated:
                     asked = self._ask(part, rows, others, wrong_examples)
                 outcomes["mismatched"] = (_grids(asked) == solutions).all(2)
             yield {key: values.ravel() for key, values in outcomes.items()}
+
+    def _clue_counts(self, part: Part, rows: Array) -> Array:
+        """Givens, and a generated puzzle's own clues."""
+        counts: Array = (part.puzzles[rows] != BLANK).sum(2) - len(self._dataset.board.holes)
+        if own := self._dataset._generated:
+            worlds = part.worlds[rows].ravel().tolist()
+            more = [own.clue_count(world) - len(own.board_of(world).holes) for world in worlds]
+            counts += np.reshape(more, rows.shape)
+        return counts
 
     def _other_worlds(self, part: Part) -> Array:
         """For each world another of its level or, if it is alone there, the one least like it."""
@@ -271,7 +283,11 @@ class Scorer:
 
         def novel_types(world: int) -> Iterator[str]:
             held_out = self._exam.held_out[world]
-            return (_type_of(rule) for rule in dataset.world(world).rules if rule.name in held_out)
+            rules = dataset.world(world).rules if held_out else ()
+            return (_type_of(rule) for rule in rules if rule.name in held_out)
+
+        def types(world: int) -> Iterator[str]:
+            return map(_type_of, () if dataset.is_generated else dataset.world(world).added)
 
         # Twins stand or fall together, so an interval must draw them by their couple of worlds.
         paired = outcomes["paired"]
@@ -299,7 +315,7 @@ class Scorer:
                 for couple in np.unique(couples, axis=0).tolist()
             },
             support=by_world(self._support),
-            rule_types=by_world(lambda world: map(_type_of, dataset.world(world).added)),
+            rule_types=by_world(types),
             novel_rule_types=by_world(novel_types),
             clues={count: _tally(right[clues == count]) for count in np.unique(clues).tolist()},
         )

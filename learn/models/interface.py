@@ -29,6 +29,7 @@ class Source:
     vocabulary: tuple[str, ...] = ()  # The null token is the first.
     description_length: int = 0
     dataset: "Dataset | None" = None
+    generated: bool = False  # Each puzzle has clues of its own, and `vocabulary` has their tokens.
 
 
 class Scores(BaseModel):
@@ -87,6 +88,8 @@ class Batch:
     examples: Tensor | None = None  # examples: (batch, examples, cells)
     worlds: tuple[World, ...] | None = None  # compiled: one for each puzzle
     group: int = 1
+    # Generated puzzles, unless compiled: (batch, cells, layers), places in the vocabulary or 0.
+    clues: Tensor | None = None
 
 
 class Answers(NamedTuple):

@@ -75,6 +75,7 @@ class Manifest(BaseModel):
     description_length: NonNegativeInt
     family: Sources
     varied: tuple[str, ...] = ()  # The rules of a single world that served as its pool.
+    generated: bool = False  # Its puzzles had clues, whose tokens are the `vocabulary`.
     trained_worlds: list[tuple[str, ...]] | None = None
     outcome: Outcome | None = None
 

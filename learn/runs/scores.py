@@ -79,6 +79,7 @@ class Evaluation(Scores):
     whole: str | None = None  # The level that is all of a single world whose rules were varied.
     chosen_on: str | None = None  # A level that also chose the weights.
     novelty: Novelty | None = None  # None on the run's own dataset.
+    generated: bool = False  # Each puzzle has clues of its own.
 
     @property
     def complete(self) -> bool:
@@ -103,7 +104,8 @@ class Evaluation(Scores):
             for line in lines
         ]
         header = ["level", *(_COLUMNS[c][0] for c in columns)]
-        legend = [f"  {title}: {meaning}" for title, meaning in map(_COLUMNS.__getitem__, columns)]
+        meanings = _WITH_CLUES if self.generated else {}
+        legend = [f"  {_COLUMNS[c][0]}: {meanings.get(c, _COLUMNS[c][1])}" for c in columns]
         if any(level.both_twins is not None for level in self.levels.values()):
             legend.append("  both twins: the share of pairs with both right, 0 if told nothing")
         if any("≥" in cell for row in rows for cell in row):
@@ -153,6 +155,11 @@ _COLUMNS = {
     "singles": ("singles", "naked and hidden singles under the true rules"),
     "inferred": ("inferred", "a solver, under the pool rules that two example grids obey"),
     "inferred_8": ("from 8", "the same, from eight"),
+}
+_WITH_CLUES = {
+    "mismatched": "the same model, given another puzzle's clues",
+    "guess": "a uniform guess among the completions that ignore the clues",
+    "singles": "naked and hidden singles under the rules and the clues",
 }
 
 

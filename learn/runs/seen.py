@@ -20,9 +20,10 @@ class Seen(NamedTuple):
     @classmethod
     def of(cls, dataset: Dataset, chosen_on: str | None) -> "Seen":
         train, met = dataset["train"], ("train", chosen_on or "validation")
-        puzzles = [part.puzzles for name, part in dataset.parts.items() if name in met]
-        grids = [train.solutions, *map(dataset.stock, np.unique(train.worlds))]
-        return cls(*(np.unique(np.concatenate([*map(fingerprints, a)])) for a in (puzzles, grids)))
+        puzzles = [dataset._fingerprints(p) for name, p in dataset.parts.items() if name in met]
+        stocked = () if dataset.is_generated else np.unique(train.worlds)
+        grids = [*map(fingerprints, (train.solutions, *map(dataset.stock, stocked)))]
+        return cls(*(np.unique(np.concatenate(hashes)) for hashes in (puzzles, grids)))
 
     def write(self, path: Path) -> None:
         with replacing(path) as scratch, scratch.open("wb") as file:
@@ -40,4 +41,5 @@ class Seen(NamedTuple):
 
 def trained_worlds(dataset: Dataset) -> list[tuple[str, ...]]:
     """The rules that each world with training puzzles adds to the base."""
-    return [dataset.worlds[index].rules for index in np.unique(dataset["train"].worlds)]
+    trained = [0] if dataset.is_generated else np.unique(dataset["train"].worlds)
+    return [dataset.worlds[index].rules for index in trained]

@@ -5,11 +5,12 @@ from pathlib import Path
 from gw.compiler.support.jobs import Progress
 from gw.compiler.world import World
 from gw.learn.evaluation.evaluating import Notify
-from gw.worlds.datasets import Dataset, build_dataset
+from gw.worlds.datasets import Dataset, build_dataset, dig_dataset
 from gw.worlds.datasets.builds.combinations import number_of_combinations
 from gw.worlds.datasets.builds.single_world import build_single_world
 
 _WORLDS, _PUZZLES, _TEST_PUZZLES = 300, 400, 40
+_GENERATED = 2_000
 # A small pool must keep combinations for the test levels, and some are no worlds at all.
 _COMBINATIONS_A_WORLD = 3
 
@@ -17,7 +18,7 @@ _COMBINATIONS_A_WORLD = 3
 def small_dataset(
     world: World, path: Path, force: bool, progress: Progress, notify: Notify
 ) -> Dataset:
-    """A benchmark of a family, or of the combinations of a single world's rules."""
+    """A benchmark of a family or of the combinations of one world's rules, or a genre's puzzles."""
 
     def report(done: float, total: float, note: str) -> None:
         progress(done, total, f"(dataset) {note}")
@@ -34,6 +35,8 @@ def small_dataset(
             force=force,
             progress=report,
         )
+    if world.is_generator:
+        return dig_dataset(world, path, _GENERATED, seed=0, force=force, progress=report)
     dataset = build_single_world(world, path, force=force, progress=report)
     if lesser := sum(record.rules != dataset.varied for record in dataset.worlds):
         base = " + ".join(rule.name for rule in dataset.base.rules)

@@ -48,6 +48,7 @@ from gw.learn.runs.folder import (
     open_run,
 )
 from gw.learn.runs.seen import Seen, trained_worlds
+from gw.learn.training.clue_reading import fitted
 from gw.learn.training.loop import Loop
 from gw.learn.training.small_dataset import small_dataset
 from gw.worlds.datasets import Dataset
@@ -95,7 +96,7 @@ def train(
     dataset = None if data is None else as_dataset(data)
     default_family = model_kind(chosen_model(given)).default_family
     family = dataset.family if dataset is not None else family or load(default_family)
-    config = configure(given, family)
+    config = configure(fitted(given, family, dataset), family)
     refuse_needless_data(config, data)
     with _claimed(folder, config, force) as folder, working_on(place, config.useful_threads):
         if dataset is None and config.reads_dataset:
@@ -236,6 +237,7 @@ def _manifest(config: Config, source: Source, task: Task, device: torch.device) 
         dataset=None,
         vocabulary=source.vocabulary,
         description_length=source.description_length,
+        generated=source.generated,
         family=source.family._sources,
     )
 

@@ -21,6 +21,8 @@ _SHARED: Settings = {
     "checkpoint": "last",
 }
 _COMPILED: Settings = {"batch": 256, "group": 32, "lr": 1e-2, "unroll": 16}
+# Each generated puzzle is a graph of its own, whose lanes can only be attempts at that one puzzle.
+_GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4, "validation_puzzles": 200}
 # A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
 _READING: Settings = {
     "batch": 1024,
@@ -43,6 +45,8 @@ def _default(settings: Settings, family: World | None) -> Settings:
         nodes, depth = (4096, 0.9 * cells**1.5) if compiled else (1536, cells**2 / 40)
         recipe["lanes"] = min(16, max(4, round(nodes / (cells * symbols))))
         recipe["depth"] = min(1024, max(32, 1 << round(log2(depth + 1))))
+        if compiled and family.is_generator:
+            recipe |= _GENERATED
         if not compiled and cells**2 * symbols > _MANY_LINKS:
             recipe["batch"] = _BATCH_OF_MANY_LINKS
     if (batch := str(settings.get("batch"))).isdecimal():

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
 from gw.learn.models.graph.config import GraphConfig
 from gw.learn.models.graph.factors import FactorGraph
 from gw.learn.models.graph.network import Network, Problems
@@ -26,7 +27,7 @@ from gw.learn.models.graph.unrolling import practise, think
 from gw.learn.models.interface import Answers, Batch, Solver, Source
 
 _EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
-_EDGES_KEPT = 8_000_000
+_EDGES_KEPT, _GRAPHS_KEPT = 8_000_000, 1_024
 _READER_TURNS = 3  # For each of the network's: the reader has more to learn, and costs less.
 
 
@@ -35,6 +36,12 @@ class GraphSolver(Solver):
 
     def __init__(self, config: GraphConfig, source: Source) -> None:
         super().__init__(config)
+        if source.generated and config.setup != "compiled":
+            raise bad_input(
+                f"the graph model cannot read the clues of {source.family.name} under the setup "
+                f"`{config.setup}`",
+                hint="use --setup compiled, or --model recurrent",
+            )
         # A dug dataset's family has the rules that `--rule` added, which the readers must learn.
         self._base = replace(source.family, added=())
         self._graphs: dict[int, tuple[World, FactorGraph]] = {}
@@ -85,7 +92,8 @@ class GraphSolver(Solver):
 
     def _graph(self, world: World, device: torch.device) -> FactorGraph:
         if id(world) not in self._graphs:
-            if sum(graph.edges for _, graph in self._graphs.values()) > _EDGES_KEPT:
+            edges = sum(graph.edges for _, graph in self._graphs.values())
+            if edges > _EDGES_KEPT or len(self._graphs) == _GRAPHS_KEPT:
                 self._graphs.clear()
             # Holding the world keeps its id from passing to another.
             self._graphs[id(world)] = world, FactorGraph(world.board, world.constraints, device)

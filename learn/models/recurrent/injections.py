@@ -1,6 +1,6 @@
-"""Four ways to give the model a description other than as its prefix.
+"""Four ways to give the model a description other than as its prefix, and one for clues.
 
-Each ends in a matrix of zeros, so that at first it changes nothing.
+Each of the four ends in a matrix of zeros, so that at first it changes nothing.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,7 @@ class Sizes:
     tokens: int
     positions: int
     cells: int  # They are the last positions.
+    has_clues: bool = False
 
 
 class Injection(nn.Module):
@@ -41,6 +42,13 @@ class Injection(nn.Module):
 
     def _at_cells(self, change: Tensor) -> Tensor:
         return F.pad(change, (0, 0, 0, 0, self.sizes.positions - self.sizes.cells, 0))
+
+
+class Clues(Injection):
+    """`told` is layers of the grid, and a cell's input is the sum of all that stands there."""
+
+    def into_inputs(self, inputs: Tensor, told: Tensor) -> Tensor:
+        return inputs + self._at_cells(told.view(-1, self.sizes.cells, *told.shape[1:]).sum(0))
 
 
 class _RuleEncoder(nn.Module):

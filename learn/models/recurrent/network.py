@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from gw.learn.models.recurrent.config import RecurrentConfig
-from gw.learn.models.recurrent.injections import INJECTIONS, Sizes
+from gw.learn.models.recurrent.injections import INJECTIONS, Clues, Sizes
 from gw.learn.models.recurrent.layers import Block, Kernels, matrix, truncated_normal
 
 _HALT_BIAS = -5.0
@@ -36,7 +36,7 @@ class Network(nn.Module):
         self.head = matrix(vocabulary, width)
         self.halt_weight = nn.Parameter(torch.zeros(width))
         self.halt_bias = nn.Parameter(torch.tensor(_HALT_BIAS))
-        self.injection = INJECTIONS[config.injection](sizes)
+        self.injection = (Clues if sizes.has_clues else INJECTIONS[config.injection])(sizes)
 
     def start(self, batch: int, dtype: torch.dtype) -> Tensor:
         """A slow or a fast state, before the first segment."""
@@ -48,10 +48,11 @@ class Network(nn.Module):
     def segment(
         self, ids: Tensor, tokens: Tensor, slow: Tensor, fast: Tensor, kernels: Kernels
     ) -> Segment:
-        """`ids` is (positions, batch). `tokens` is the description that an injection reads."""
+        """`ids` is (positions, batch). `tokens` is the description or clues, for an injection."""
         config = self.config
         table = (self.embedding * config.width**0.5).to(slow.dtype)
-        told = _look_up(table, tokens)
+        # The padding among clues is nothing, so that the number of layers makes no difference.
+        told = _look_up(table, tokens.where(tokens > 0, -1) if self.sizes.has_clues else tokens)
         inputs = self.injection.into_inputs(_look_up(table, ids), told)
         update = self._updater(told, kernels)
         for passes_left in reversed(range(config.passes)):

@@ -18,12 +18,14 @@ _MOST_PARAMETERS = 500_000_000
 
 
 class RecurrentSolver(Solver):
-    """Token ids are the description vocabulary, null first, then the blank, then the symbols."""
+    """Token ids are the source's vocabulary, null first, then the blank, then the symbols."""
 
     config: RecurrentConfig
 
     def __init__(self, config: RecurrentConfig, source: Source) -> None:
         super().__init__(config)
+        if source.generated and config.injection != "tokens":
+            raise bad_input(f"injection={config.injection} is for descriptions, and not for clues")
         board = source.family.board
         self._first_symbol = max(1, len(source.vocabulary)) + 1
         prefixes = {
@@ -39,7 +41,14 @@ class RecurrentSolver(Solver):
                 f"{positions:,} positions at width {config.width} make {size:,.0f} parameters, "
                 f"and the limit is {_MOST_PARAMETERS:,}"
             )
-        sizes = Sizes(config.width, config.blocks, source.description_length, positions, board.size)
+        sizes = Sizes(
+            config.width,
+            config.blocks,
+            source.description_length,
+            positions,
+            board.size,
+            source.generated,
+        )
         self.network = Network(config, sizes, self._first_symbol + len(board.symbols))
 
     def ready(self) -> Self:
@@ -90,11 +99,12 @@ class RecurrentSolver(Solver):
             prefix = batch.tokens
         elif batch.examples is not None:
             prefix = batch.examples.flatten(1) + self._first_symbol
+        elif batch.clues is not None:
+            prefix = batch.clues.transpose(1, 2).flatten(1)
         if dropout:
             prefix = prefix * (torch.rand(len(cells), 1, device=cells.device) >= dropout)
-        prefix, tokens = (
-            (prefix, nothing) if self.config.injection == "tokens" else (nothing, prefix)
-        )
+        is_prefix = self.config.injection == "tokens" and batch.clues is None
+        prefix, tokens = (prefix, nothing) if is_prefix else (nothing, prefix)
         nulls = self.network.sizes.positions - prefix.shape[1] - cells.shape[1]
         ids = torch.cat([F.pad(prefix, (0, nulls)), cells], dim=1)
         return ids.T.contiguous(), tokens.T.contiguous()
