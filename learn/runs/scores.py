@@ -146,7 +146,10 @@ _COLUMNS = {
     "exact_match": ("exact match", ""),
     "checked_match": ("checked", "with restarts until the evaluator accepts the answer"),
     "mismatched": ("mismatched", "the same model, told another world's rules"),
-    "guess": ("guess", "a uniform guess among the completions under the base rules"),
+    "guess": (
+        "guess",
+        "a uniform guess under the base rules, or under none if they are all the rules",
+    ),
     "blind": (
         "blind",
         "a solver told nothing, which picks a completion that obeys most pool rules",

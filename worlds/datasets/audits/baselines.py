@@ -42,7 +42,8 @@ class Baselines(Record):
     that obey most pool rules. `inferred` counts only the pool rules that two examples obey, and
     `inferred_8` eight. `trained_rules` guesses under a world's rules but the held-out one.
     `singles` plays naked and hidden singles with the true rules. A generated puzzle's clues are
-    among those, and not among the base rules.
+    among those, and not among the base rules. Where the base is the whole world, `guess` fills the
+    blanks at random.
 
     The share `capped` has `limit` completions or more. A puzzle that is not settled counts as
     failed, and `bounds` names the figures that are then lower bounds. `both_twins` has the same

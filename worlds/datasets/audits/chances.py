@@ -11,7 +11,8 @@ from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger
 from gw.compiler.engines.boolean.clauses import TooManyClauses
 from gw.compiler.engines.choice import open_engine
-from gw.compiler.grid import Grid
+from gw.compiler.engines.interface import Engine
+from gw.compiler.grid import BLANK, Grid
 from gw.compiler.queries.inferring import obedience
 from gw.compiler.queries.ranking import Ranking
 from gw.compiler.support.jobs import NEVER, derive_seed
@@ -35,16 +36,12 @@ class Methods:
 
     def __init__(self, dataset: StoredDataset, part: Part, rows: Integers) -> None:
         self._dataset, self._part, self._rows = dataset, part, rows
-        self._base = Digger(dataset.base)
-        self._lister = open_engine(dataset.base, expected=len(rows) * COMPLETIONS)
         self.work = 0
 
     def chances(self, rows: Integers) -> dict[str, Chances]:
         """By method, for ascending rows. `inferred` has its number of examples after a space."""
         dataset, part = self._dataset, self._part
-        completions = self._completions(rows)
-        found = {"guess": _one_in(np.array([len(c) or COMPLETIONS for c in completions]))}
-        singles, trained = [], []
+        found, singles, trained = {}, [], []
         for index, stretch in runs(part.worlds[rows]):
             world, puzzles = dataset.worlds[index], part.puzzles[rows[stretch]]
             filled = Digger(dataset.world(index)).singles(puzzles)
@@ -55,12 +52,16 @@ class Methods:
         found["singles"] = np.concatenate(singles).astype(np.float64)
         if len(trained) == len(singles):
             found["trained_rules"] = np.concatenate(trained)
+        if not any(world.rules for world in dataset.worlds):
+            # The base is the whole world, so a guess that obeyed it would be a solver.
+            blanks = (part.puzzles[rows] == BLANK).sum(axis=1)
+            return found | {"guess": (1 / len(dataset.board.symbols)) ** blanks}
+        completions = self._completions(rows)
+        found["guess"] = _one_in(np.array([len(c) or COMPLETIONS for c in completions]))
         return found | (self._ranked(rows, completions) if dataset.is_benchmark else {})
 
     def _completions(self, rows: Integers) -> list[Integers]:
         """Every completion of each puzzle under the base, or none if they are too many."""
-        if not any(world.rules for world in self._dataset.worlds):
-            return list(self._part.solutions[rows, None])
         board, puzzles = self._dataset.board, self._part.puzzles[rows]
         counts, firsts = self._base.solve(puzzles, COMPLETIONS)
         self.work += int(counts.sum())
@@ -112,6 +113,14 @@ class Methods:
         self.work += _A_SEARCH
         puzzle, solution = self._part.puzzles[row].tolist(), self._part.solutions[row].tolist()
         return self._ranking.chance(puzzle, solution, believed.tolist(), int(merit))
+
+    @cached_property
+    def _base(self) -> Digger:
+        return Digger(self._dataset.base)
+
+    @cached_property
+    def _lister(self) -> Engine:
+        return open_engine(self._dataset.base, expected=len(self._rows) * COMPLETIONS)
 
     @cached_property
     def _ranking(self) -> Ranking | None:

@@ -73,6 +73,11 @@ def test_too_many_completions_are_not_listed(tmp_path):
     assert (scores.capped, scores.guess, scores.inferred) == (1, 0, None)
 
 
+def test_a_guess_at_a_whole_world_is_no_solver(tmp_path):
+    scores = dig_dataset("sudoku4", tmp_path, 20, blanks=3, seed=0).baselines()["L0"]
+    assert (scores.guess, scores.singles, scores.bounds) == (1 / 4**3, 1, ())
+
+
 def test_baselines_are_kept_where_they_can_be(copied, small):
     kept = copied / "baselines.json"
     kept.write_text("{ half a file")
