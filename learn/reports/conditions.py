@@ -43,6 +43,11 @@ class Condition(Generic[_Scores]):
         return ", ".join(words)
 
     @property
+    def source(self) -> str:
+        """The family and the split of its dataset, if it has one."""
+        return self.split and f"{Path(self.runs[0].family.name).stem}: {self.split}"
+
+    @property
     def steps(self) -> str:
         least, most = min(run.steps for run in self.runs), max(run.steps for run in self.runs)
         return str(least) if least == most else f"{least} to {most}"
@@ -131,7 +136,7 @@ def _labelled(conditions: list[Condition[Scores]]) -> list[Condition[Scores]]:
     several_models = len({c.config.model for c in conditions if c.runs[0].dataset_hash}) > 1
     namesakes = defaultdict(list)
     for condition in conditions:
-        place = (condition.split, condition.draw, len(condition.runs[0].family.board.symbols))
+        place = (condition.source, condition.draw, len(condition.runs[0].family.board.symbols))
         namesakes[place, _name(condition, several_models)].append(condition)
     return [
         replace(condition, label=", ".join([name, *_distinctions(condition, group)]))

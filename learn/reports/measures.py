@@ -53,7 +53,10 @@ FURTHER_METRICS = (
     ),
 )
 BASELINES = {
-    "guess": Baseline("floor: a guess", "A guess picks any completion under the base rules."),
+    "guess": Baseline(
+        "floor: a guess",
+        "A guess obeys the base rules, or none if they are all the rules.",
+    ),
     "blind": Baseline(
         "floor: blind solver", "The blind solver picks a completion that obeys most pool rules."
     ),
@@ -65,10 +68,11 @@ BASELINES = {
         "baseline: singles", "Singles fills in only what the true rules force at once."
     ),
     "inferred": Baseline(
-        "baseline: inferred rules",
-        "Inferred rules are the pool's rules that two examples obey, given to a solver.",
+        "ceiling: inferred from 2",
+        "Inferred from n is a solver under the pool's rules that n examples obey. It knows the "
+        "pool, so it shows about the most that examples allow.",
     ),
-    "inferred_8": Baseline("baseline: inferred from 8"),
+    "inferred_8": Baseline("ceiling: inferred from 8"),
 }
 LEVELS = {"L0": "new puzzle", "L1": "new combination", "L2": "new pair", "L3": "new rule"}
 SETUPS = {

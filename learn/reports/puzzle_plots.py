@@ -25,7 +25,7 @@ def plots(benchmarks: Sequence[Benchmark], palette: Palette) -> list[Plot]:
     by_split: dict[str, list[Solved]] = defaultdict(list)
     dials: dict[str, list[Solved]] = defaultdict(list)
     for condition in (condition for b in benchmarks for condition in b.conditions):
-        by_split[condition.split].append(condition)
+        by_split[condition.source].append(condition)
         if dial := _DIAL.fullmatch(condition.split):
             dials[dial[1].upper()].append(condition)
     tested = [benchmark for benchmark in benchmarks if benchmark.levels]
@@ -96,7 +96,7 @@ def _level_curves(by_split: Mapping[str, Sequence[Solved]], palette: Palette) ->
                 if points := [
                     (r["step"], 100 * r["validation"][key]) for r in rows if key in r["validation"]
                 ]:
-                    curves[condition.split, level].append((condition.title, field, points))
+                    curves[condition.source, level].append((condition.title, field, points))
     if not curves:
         return []
     figure, all_axes = panels(len(curves), most_in_a_row=4)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from gw.learn.reports import published
 from gw.learn.reports.benchmarks import Benchmark, Solved, levels_of, marked, measured
 from gw.learn.reports.differences import difference, pairs, setup_of, trained_alike
+from gw.learn.reports.families import across_families
 from gw.learn.reports.intervals import RESAMPLES
 from gw.learn.reports.measures import (
     BOTH_TWINS,
@@ -44,8 +45,8 @@ def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
         ),
         Table(
             "Paired differences, points",
-            f"95% intervals from {RESAMPLES:,} resamples of the test worlds, with each world's "
-            "score averaged over seeds. They leave out the variation between seeds.",
+            f"In exact match, with 95% intervals from {RESAMPLES:,} resamples of the test worlds, "
+            "each averaged over seeds. They leave out the variation between seeds.",
             [
                 difference(benchmark, *pair)
                 for benchmark in benchmarks
@@ -56,11 +57,8 @@ def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
         *(_further(metric, benchmarks) for metric in FURTHER_METRICS),
     ]
     support = _beside_floors(BY_SUPPORT, [row for b in benchmarks for row in b.by_support])
-    return [
-        *(replace(table, headings=headings) for table in by_level),
-        support,
-        _by_novel_type(benchmarks),
-    ]
+    by_level = [replace(table, headings=headings) for table in by_level]
+    return [*map(across_families, by_level[:2]), *by_level, support, _by_novel_type(benchmarks)]
 
 
 def remarks(benchmarks: Sequence[Benchmark]) -> Iterator[str]:

@@ -109,7 +109,7 @@ def as_csv(tables: Sequence[Table]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(("table", *_CSV_KEYS, "measure", *_CSV_FIGURES, *_CSV_MARKS, *_CSV_CONTEXT))
     for table in tables:
-        for row in table.rows:
+        for row in () if table.repeats_another else table.rows:
             keys = [table.title, *(row.keys.get(key, "") for key in _CSV_KEYS)]
             context = [_spreadsheet(row.keys.get(key, "")) for key in _CSV_CONTEXT]
             source = "baseline" if row.is_baseline else "ours"

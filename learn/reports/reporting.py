@@ -151,7 +151,7 @@ def _recipes(conditions: Sequence[Condition[Scores]]) -> Table:
     for condition in conditions:
         runs, config = condition.runs, condition.config
         changes = (f"{key}={value}" for key, value in changed_settings(condition).items())
-        source = f"{condition.split}, draw {condition.draw}"
+        source = f"{condition.source}, draw {condition.draw}"
         if not condition.split:
             source = f"{runs[0].family.name}, modulus {len(runs[0].family.board.symbols)}"
         keys = {

@@ -78,6 +78,7 @@ class Table:
     note: str
     rows: Sequence[Row]
     headings: Mapping[str, str] = field(default_factory=dict)  # Measures in a reader's words.
+    repeats_another: bool = False  # CSV has each number once, so it leaves such a table out.
 
     @property
     def caption(self) -> str:

@@ -130,10 +130,10 @@ class SlurmOptions(_Table):
 
 
 class Experiment(_Table):
-    """Its runs are every choice of `let` values, split, draw, setup, variant and seed."""
+    """Its runs are every choice of family, `let` values, split, draw, setup, variant and seed."""
 
     title: str = ""
-    family: str | None = None
+    family: _Several[str] = ()
     let: dict[_Name, Annotated[_Several[str], Field(min_length=1)]] = {}
     splits: _Several[str] = ()
     data: _Several[str] = ()

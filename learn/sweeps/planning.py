@@ -78,7 +78,8 @@ def plan(
     """Paths in the experiment count from `home`. A `family` stands in for the experiment's own."""
     variants = experiment.variants or {_PLAIN: Variant()}
     setups = experiment.setups or (None,)
-    sources = (experiment.splits + experiment.data, experiment.draws, *experiment.let.values())
+    sources = (experiment.splits + experiment.data, experiment.draws, experiment.family)
+    sources += tuple(experiment.let.values())
     if (
         prod(len(axis) or 1 for axis in (*sources, setups, variants, experiment.seeds))
         > _MOST_TRIALS
@@ -174,12 +175,13 @@ def _origins(
     first = next(iter(experiment.variants.values()), Variant())
     with _traced_to({("settings",): experiment.settings, (): overrides}):
         kind = model_kind(chosen_model(layered(experiment.settings, first.settings, overrides)))
-    argument = _beside(home, experiment.family or kind.default_family)
-    for values in product(*experiment.let.values()):
+    names = experiment.family if experiment.family and family is None else (kind.default_family,)
+    for name, *values in product(names, *experiment.let.values()):
         lets = dict(zip(experiment.let, values, strict=True))
         with _named_in("let" if lets else "family"):
-            world = family or load(argument, let=lets)
-        label = "-".join(key + value for key, value in lets.items())
+            world = family or load(_beside(home, name), let=lets)
+        which = Path(name).stem if names[1:] else ""
+        label = _slug(which, *(key + value for key, value in lets.items()))
         if not experiment.splits:
             yield Origin(label, world)
         for split, draw in product(experiment.splits, experiment.draws):

@@ -8,7 +8,7 @@ from gw.learn.reports.published import of_puzzles, study
 from gw.learn.sweeps.experiments import BUNDLED, bundled_experiments, read_experiment
 from gw.learn.sweeps.planning import plan
 
-OURS = ("graph", "hard", "ladder")
+OURS = ("graph", "hard", "ladder", "transfer")
 
 
 def planned(name, scale):
@@ -50,7 +50,8 @@ def test_a_dry_run_counts_the_cost_and_writes_nothing(gw, tmp_path):
 def test_every_bundled_experiment_runs_and_every_published_row_has_its_run(tmp_path):
     """The paper's experiments use one folder, so that they share their datasets and runs."""
     trials = {}
-    for name in bundled_experiments():
+    # `transfer` has five large families to build, so small ones stand in for it in another test.
+    for name in (name for name in bundled_experiments() if name != "transfer"):
         own = tmp_path / (name if name in OURS else "paper")
         result = sweep(name, own, scale="tiny", device="cpu")
         assert not result.failed, result.failed[0].error

@@ -118,7 +118,7 @@ def build_dataset(
     dataset = write_benchmark(base, Path(output), recipe, choose, work)
     trained = sum(world.role == "train" for world in dataset.worlds)
     # The folder may hold an earlier build, which was free to shrink.
-    if worlds is not None and trained < worlds and not twins:
+    if worlds is not None and trained < worlds:
         raise JobError(f"{base.name} has {trained:,} training worlds in {output}, not {worlds:,}")
     if larger:
         write_larger(dataset, larger, work)
