@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 
 from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.engines.boolean.clauses import Lit
@@ -16,7 +16,7 @@ from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 
 _LISTED = 8  # Solutions that are listed, before each cell is asked about by itself.
-_GROWTH, _SLACK = 2, 1_000  # A solver is replaced once it has so many more variables than at first.
+_GROWTH, _SLACK = 2, 4_000  # A solver is replaced once it has so many more variables than at first.
 
 
 def open_prover(world: World, engine: EngineName) -> "Prover":
@@ -52,6 +52,13 @@ class Prover:
             if trial[given.cell] and engine.find(trial, deadline) is not None:
                 return True
         return False
+
+    def completion(self, filled: Sequence[tuple[Cell, int]], deadline: Deadline) -> Cells | None:
+        """Any solution with these symbols in these cells."""
+        engine, domains = self._posed(())
+        for cell, symbol in filled:
+            domains[cell] = 1 << symbol
+        return engine.find(domains, deadline)
 
     def _rivals(
         self, clues: Sequence[Clue], solution: Cells, known: Collection[Cell], deadline: Deadline
@@ -117,6 +124,10 @@ class SatProver(Prover):
                 yield rival
         finally:
             solver.load([[-switch]])
+
+    def completion(self, filled: Sequence[tuple[Cell, int]], deadline: Deadline) -> Cells | None:
+        variable = self._engine.prepared(deadline)[0].variable
+        return self._find(list(starmap(variable, filled)), deadline)
 
     def _assumed(self, clues: Sequence[Clue], deadline: Deadline) -> list[Lit]:
         if self._room and self._engine.prepared(deadline)[0].formula.variables > self._room:

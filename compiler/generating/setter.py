@@ -28,6 +28,7 @@ Orbit: TypeAlias = list[Clue]
 
 _STARTS = 60  # Fresh starts for one puzzle, before the generator is given up.
 _IDLE_MENDS = 24  # Mends in a row that leave as much in doubt, before a fresh start.
+# No mend changes a layout, so one that has a layout starts afresh sooner.
 _DIGS_OF_A_DRAFT = 12
 # A difficulty is given up at the first count if no puzzle came near, and at the second in any case.
 _HOPELESS_TRIES, _TRIES = 40, 400
@@ -78,6 +79,7 @@ class _Offer(NamedTuple):
 
     solution: Cells
     chance: Chance
+    used_chance: bool
     kept: list[Clue]
     loose: list[list[Orbit]]
 
@@ -125,10 +127,9 @@ class Setter:
         self._library.trim()
         sites = Sites(self._program, layouts, self._library)
         draft, engine = self._request.draft, self._engine
-        givens = Grid(sites.world.board, draft) if draft and max(draft) != BLANK else None
         # A draft may well be against the generator's taste.
         worlds = (sites.drawn, sites.world) if draft else (sites.drawn,)
-        solutions = Solutions(worlds, givens, engine, self._expected)
+        solutions = Solutions(worlds, draft or (), engine, self._expected)
         return _Stage(sites, solutions, open_prover(sites.world, engine))
 
     def _aimed(self, key: int, deadline: Deadline) -> tuple[_Dug, float | None]:
@@ -228,12 +229,14 @@ class Setter:
         size, key, odds = len(offer.solution), offer.chance.key, stage.sites.odds(offer.chance)
         doubts = self._doubts(stage, offer, size, deadline) or set()
         idle = 0
-        while doubts and idle < _IDLE_MENDS:
+        while doubts and idle < _IDLE_MENDS // (3 if self._has_layout else 1):
             key, idle = mixed(key, 0), idle + 1
             patch = self._patch(stage, sorted(doubts)[key % len(doubts)])
             solution = offer.solution
             if self._request.solution is None:
                 solution = stage.solutions.redraw(solution, patch, odds, key, deadline)
+            if solution == offer.solution and not offer.used_chance:
+                continue
             other = self._offer(stage, solution, offer.chance.with_new_keys(patch, key))
             if (left := self._doubts(stage, other, len(doubts), deadline)) is not None:
                 idle *= len(left) == len(doubts)
@@ -260,7 +263,7 @@ class Setter:
         blocks = sites.clues(solution, chance)
         kept = list(dict.fromkeys(chain(own, *(block.clues for block in blocks if block.kept))))
         loose = [list(self._orbits(block, own)) for block in blocks if not block.kept]
-        return _Offer(solution, chance, kept, loose)
+        return _Offer(solution, chance, sites.used_chance, kept, loose)
 
     def _orbits(self, block: Block, own: Sequence[Clue]) -> Iterator[Orbit]:
         """The clues that the symmetry ties together. One with an image that has none is lost."""

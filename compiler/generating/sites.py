@@ -25,6 +25,7 @@ from gw.dsl.diagnostics import InputError
 from gw.dsl.program import Program
 
 _MOST_INSTANCES = 20_000  # That are remembered, before grounding starts afresh.
+_FEW_VALUES = 12  # Of a `?`: testing so many known instances is quicker than working it out.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -139,6 +140,11 @@ class Sites:
                 self._runner.run(block.body, {}, visit)
         return found
 
+    @property
+    def used_chance(self) -> bool:
+        """Whether the last clues came of a random choice, and not of their solution alone."""
+        return self._solved.context.has_rolled
+
     def _forget_instances(self) -> None:
         self._grounder = RuleGrounder(self.evaluator, self._errors, self._kept)
         self._instances = {}
@@ -197,7 +203,7 @@ class Sites:
             for argument, parameter in zip(instance.arguments, definition.parameters, strict=True)
         ]
         if equated := _equated(definition, words[at]):
-            for clue in known.values():
+            for clue in known.values() if len(known) <= _FEW_VALUES else ():
                 if clue and self._holds(clue):
                     return clue
             lets, side = equated

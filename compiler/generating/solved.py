@@ -96,8 +96,10 @@ class SolvedEvaluator(Evaluator):
         self.reading = Reading(())
 
     def turn_to(self, grid: Cells, chance: Chance) -> None:
-        self.reading, self._maths.grid, self.context.chance = Reading(grid), grid, chance
-        self.forget_values()
+        if grid != self.reading.grid:
+            self.reading, self._maths.grid = Reading(grid), grid
+            self.forget_values()
+        self.context.chance, self.context.has_rolled = chance, False
         self.context._graphs.clear()
 
     def value(self, node: syntax.Expression, scope: Scope) -> Value:

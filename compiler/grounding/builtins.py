@@ -43,6 +43,7 @@ class Context:
     alphabet: tuple[int, ...] | None = None
     geometry: Geometry | None = None
     chance: Chance | None = None  # Only a `layout` and `clues` have one.
+    has_rolled: bool = False
     call: tuple[Call, Scope] | None = None  # That of the built-in which is at work.
     clued: frozenset[ir.Cell] | None = None  # What the instances in force name, once that is known.
     # By the identity of a list, which is kept so that no other can take it.
@@ -59,6 +60,7 @@ class Context:
         if self.chance is None or self.call is None:
             hint = "write `layout name = …`, or move it inside `clues { … }`"
             raise Misuse("a random choice cannot stand here", hint)
+        self.has_rolled = True
         return self.chance.dice(*self.call)
 
     def declare_alphabet(self, board: Board) -> None:

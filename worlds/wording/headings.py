@@ -31,9 +31,22 @@ def for_people(puzzles: Sequence[World]) -> list[str]:
     listed = ", ".join(map(str, symbols))
     if len(symbols) > 2 and symbols == tuple(range(1, len(symbols) + 1)):
         listed = f"1 to {len(symbols)}"
+    general = [rule for rule in first.rules if not is_pictured(rule)]
     rules = dict.fromkeys(rule for puzzle in puzzles for rule in puzzle.rules)
     return [
         f"Each cell holds one of {listed}.",
-        *in_words([rule for rule in first.rules if not is_pictured(rule)], first.board),
+        *dict.fromkeys(filter(None, map(_with_numbers, general))),
+        *in_words([rule for rule in general if not _with_numbers(rule)], first.board),
         *dict.fromkeys(rule.meaning for rule in rules if is_pictured(rule)),
     ]
+
+
+def _with_numbers(rule: Rule) -> str:
+    """Its meaning with each letter's number in its place, if all its arguments are such."""
+    text = rule.meaning
+    for name, value in rule.arguments.items():
+        letter = re.compile(rf"\b{name}\b")
+        if type(value) is not int or len(name) > 1 or name in "aA" or not letter.search(text):
+            return ""
+        text = letter.sub(str(value), text)
+    return text
