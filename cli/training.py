@@ -183,8 +183,8 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
-    from gw.compiler.deduction.rating import posed
     from gw.compiler.queries.checking import clashes
+    from gw.compiler.queries.rating import posed
     from gw.compiler.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
