@@ -23,6 +23,8 @@ nav:
       - solving.md
       - hints.md
       - digging.md
+      - generating.md
+      - new-generator.md
       - sharing.md
       - puzzlink.md
   - Experiments:
@@ -35,6 +37,7 @@ nav:
       - speed.md
       - results-counting.md
       - results-pencil.md
+      - results-generators.md
       - results-difficulty.md
       - results-datasets.md
       - results-recurrent.md

@@ -21,7 +21,7 @@ from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
 from gw.compiler.values import Value, places_in
 from gw.compiler.world import Rule
 from gw.dsl import syntax
-from gw.dsl.diagnostics import InputError
+from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.program import Program
 
 _MOST_INSTANCES = 20_000  # That are remembered, before grounding starts afresh.
@@ -65,6 +65,7 @@ class Sites:
             tastes = self._tastes()
         self.drawn = replace(self.world, added=(*self.world.added, *tastes))
         self.blocks = [s for s in program.statements if isinstance(s, syntax.Clues)]
+        self._refuse_restated()
         clued = frozenset(cell for rule in self.world.rules for cell in rule.cells)
         self._solved = SolvedEvaluator(evaluator, clued)
         self._runner = RuleGrounder(self._solved, self._errors, kept)
@@ -80,6 +81,15 @@ class Sites:
             yield
         if self._errors.found:
             raise InputError(*self._errors.found.values())
+
+    def _refuse_restated(self) -> None:
+        """A kept clue that stands in no loop, such as `Nurikabe(…)`, is about the whole puzzle."""
+        sites = (s for block in self.blocks if block.kept for s in block.body)
+        whole = {s.instance.rule.word: s.span for s in sites if isinstance(s, syntax.Site)}
+        for rule in self.world.rules:
+            if rule.kind in whole and rule.span and rule.span.file != whole[rule.kind].file:
+                title = f"the generator applies `{rule.kind}` itself, once for each puzzle"
+                raise bad_input(title, rule.span, hint="leave it out of the draft")
 
     def _tastes(self) -> list[Rule]:
         rules: list[Rule] = []
@@ -208,9 +218,13 @@ class Sites:
                     return clue
             lets, side = equated
             scope = dict(zip(words, values, strict=True))
-            for let in lets:
-                scope[let.key] = self._solved.bound_by(let, scope)
-            value = self._solved.value(side, scope)
+            try:
+                for let in lets:
+                    scope[let.key] = self._solved.bound_by(let, scope)
+                value = self._solved.value(side, scope)
+            except InputError:
+                with_value(0)  # Its complaint points at the user's line.
+                raise
             value = self._solved.context.maths.number(value) if _is_single(value) else value
             known[value] = with_value(value)
             return known[value]

@@ -169,7 +169,7 @@ def paths(dice: Dice, steps: Sequence[Value], lengths: Sequence[int]) -> Value:
             continue
         wanted = lengths[mixed(dice.of(start), 0) % len(lengths)]
         pending: list[Region] = [(start,)]
-        best, left = tuple[Place, ...](), 8 * wanted
+        best, left = tuple[Place, ...](), 8 * min(wanted, len(onward) + 1)
         while pending and len(best) < wanted and (left := left - 1):
             line = pending.pop()
             best = line if len(line) > len(best) and len(line) in lengths else best

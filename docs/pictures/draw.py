@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 from gw.compiler.digging import dig
 from gw.compiler.ir import cells_of
 from gw.compiler.queries.solving import solve
+from gw.compiler.world import World
 from gw.worlds.drawing import save_picture
 from gw.worlds.drawing.figure import draw_puzzle, encoded, plain_style
+from gw.worlds.generating import generate
 from gw.worlds.library import bundled_rules
 from gw.worlds.loading import load, loads
 
@@ -34,19 +36,21 @@ def draw_rule(name: str, call: str) -> None:
     save_picture(world, FOLDER / f"{name}.svg", puzzle, legend=False, force=True)
 
 
-def draw_genre(example: Path) -> None:
+def draw_solved(world: World, path: Path) -> None:
     """The puzzle beside its solution."""
-    world = load(example)
     with plain_style():
         figure = Figure(figsize=(4.6, 2.2))
         puzzle, solved = figure.subplots(1, 2, gridspec_kw={"wspace": 0.1})
         draw_puzzle(puzzle, world)
         draw_puzzle(solved, world, solution=solve(world).solution)
-        (FOLDER / "genres" / f"{example.stem}.svg").write_bytes(encoded(figure, "svg"))
+        path.write_bytes(encoded(figure, "svg"))
 
 
 for example in sorted(FOLDER.parents[1].glob("examples/genres/*.gw")):
-    draw_genre(example)
+    draw_solved(load(example), FOLDER / "genres" / f"{example.stem}.svg")
+
+generated = next(generate(load("genres/masyu", let={"size": 7}), seed=1))
+draw_solved(generated.world, FOLDER / "generated.svg")
 
 for text, name in PICTURE.findall((FOLDER.parent / "rules.md").read_text(encoding="utf-8")):
     if name in LIBRARY_OF:
