@@ -30,6 +30,7 @@ nav:
   - Experiments:
       - datasets.md
       - training.md
+      - generated-datasets.md
       - experiments.md
       - exporting.md
       - language-models.md

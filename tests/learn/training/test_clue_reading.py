@@ -1,5 +1,7 @@
 """Training on generated puzzles, whose clues differ from row to row."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -96,3 +98,13 @@ def test_and_otherwise_the_recurrent_one_does(tmp_path):
     with pytest.raises(InputError, match="cannot take `connected`"):
         train(TINY, setup="compiled", data=data, output=tmp_path / "compiled")
     assert not (tmp_path / "compiled").exists()
+
+
+def test_the_commands_take_a_generated_file_and_its_run(gw, run):
+    Path("marks.gw").write_text(MARKS)
+    Path("puzzle.gw").write_text(gw("dig", "marks.gw", "--seed", "5").stdout)
+    assert "obeys the rules" in gw("predict", run.path, "puzzle.gw").stdout
+    assert "generates puzzles" in gw("predict", run.path, "marks.gw", status=2).output
+    assert "100.0%" in gw("eval", run.path, "--by", "clues", "--restarts", "1").stdout
+    gw("report", run.path, "-o", "report.md")
+    assert "marks" in Path("report.md").read_text()
