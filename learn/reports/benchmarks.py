@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, TypeAlias
@@ -13,7 +14,7 @@ from gw.dsl.diagnostics import InputError
 from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.intervals import over_puzzles, over_worlds
-from gw.learn.reports.measures import LEVELS, baseline
+from gw.learn.reports.measures import BASELINES, LEVELS, baseline
 from gw.learn.reports.tables import Row, Value
 from gw.learn.runs.scores import Evaluation, LevelScores
 from gw.worlds.datasets import Dataset, open_dataset
@@ -176,7 +177,7 @@ class Benchmark:
 
     def _baseline_rows(self, columns: Mapping[str, _Floors]) -> list[Row]:
         rows = []
-        for name in dict.fromkeys(name for floors in columns.values() for name in floors.shares):
+        for name in dict.fromkeys(chain(BASELINES, *(how.shares for how in columns.values()))):
             values: dict[str, Value | None] = dict.fromkeys(columns)
             for key, how in columns.items():
                 if value := Value.over_seeds([how.shares.get(name)]):

@@ -31,11 +31,15 @@ def trained_alike(first: Solved, second: Solved) -> bool:
     return len({run.steps for run in first.runs + second.runs}) == 1
 
 
-def difference(benchmark: Benchmark, first: Solved, second: Solved) -> Row:
-    theirs = published.of_puzzles(second).get("minus_none", {}) if setup_of(first) == "none" else {}
+def difference(benchmark: Benchmark, first: Solved, second: Solved, twins: bool) -> Row:
+    """In exact match over worlds, or in both twins over couples of them."""
+    is_published = setup_of(first) == "none" and not twins
+    theirs = published.of_puzzles(second).get("minus_none", {}) if is_published else {}
     values = {}
     for name in benchmark.levels:
-        before, after = by_world(first, name), by_world(second, name)
+        before, after = (
+            by_world(c, name, "couples" if twins else "worlds") for c in (first, second)
+        )
         sizes = {s.levels[name].puzzles for s in first.scores + second.scores if name in s.levels}
         if len(before) < 2 or before.keys() != after.keys() or len(sizes) > 1:
             continue  # There is nothing to resample, or they were scored on different puzzles.

@@ -31,7 +31,7 @@ BOTH_TWINS = Metric(
 BY_SUPPORT = Metric(
     "support",
     "L3 by the support for the held-out rule, %",
-    "A rule is supported if each pair of its description's tokens occurs in some trained rule.",
+    "Exact match. A rule is supported if each pair of its tokens occurs in some trained rule.",
 )
 FURTHER_METRICS = (
     Metric(

@@ -12,13 +12,14 @@ from matplotlib.axes import Axes
 from gw.learn.reports import published
 from gw.learn.reports.benchmarks import Benchmark, Solved, levels_of
 from gw.learn.reports.intervals import RESAMPLES
-from gw.learn.reports.measures import LEVELS
+from gw.learn.reports.measures import BASELINES, LEVELS
 from gw.learn.reports.plots import PER_CENT, Palette, Plot, learning_curves, legend, panels, series
 from gw.learn.reports.tables import CHOSE_CHECKPOINT, Row, Value
 
 _DIAL = re.compile(r"(l\d)-dial-(\d+)")
 _GROUP_WIDTH = 0.8
-_BASELINE_STYLES = tuple(product(("black", "0.5"), ("-", "--", ":")))
+# The three floors are black, and each baseline keeps its line from one figure to the next.
+_BASELINE_STYLES = dict(zip(BASELINES, cycle(product(("black", "0.55"), ("-", "--", ":")))))
 
 
 def plots(benchmarks: Sequence[Benchmark], palette: Palette) -> list[Plot]:
@@ -48,8 +49,6 @@ def _levels_by_setups(benchmarks: Sequence[Benchmark], palette: Palette, twins: 
     measure = "both twins" if twins else "exact match"
     scores = [b.both_twins if twins else b.exact_match for b in benchmarks]
     lines = [b.twin_baselines if twins else b.baselines for b in benchmarks]
-    titles = dict.fromkeys(row.title for rows in lines for row in rows)
-    styles = dict(zip(titles, cycle(_BASELINE_STYLES), strict=False))
     for axes, benchmark, bars, baselines in zip(all_axes, benchmarks, scores, lines, strict=True):
         _bars(axes, benchmark, bars, palette)
         for row in baselines:
@@ -57,12 +56,12 @@ def _levels_by_setups(benchmarks: Sequence[Benchmark], palette: Palette, twins: 
                 if value := row.values.get(name):
                     ends = [place - 0.46, place + 0.46]
                     (line,) = axes.plot(ends, [value.mean] * 2, lw=1.1, label=row.title)
-                    colour, dashes = styles[row.title]
+                    colour, dashes = _BASELINE_STYLES.get(row.keys["condition"], ("0.55", "-."))
                     line.set(
                         color=colour, linestyle=dashes, marker="^" * value.is_bound, markersize=3
                     )
         title = "{world}: {split}, draw {draw} (dataset {dataset})".format_map(benchmark.keys)
-        axes.set(title=title, ylabel=f"{measure}, %", ylim=(0, 103))
+        axes.set(title=title, ylabel=f"{measure}, %", ylim=PER_CENT)
     legend(figure)
     values = [v for rows in scores for row in rows for v in row.values.values() if v]
     floors = [v for rows in lines for row in rows for v in row.values.values() if v]

@@ -43,17 +43,7 @@ def tables(benchmarks: Sequence[Benchmark]) -> list[Table]:
             "An audit of the dataset lists the overlaps.",
             [row for benchmark in benchmarks for row in _overlaps(benchmark)],
         ),
-        Table(
-            "Paired differences, points",
-            f"In exact match, with 95% intervals from {RESAMPLES:,} resamples of the test worlds, "
-            "each averaged over seeds. They leave out the variation between seeds.",
-            [
-                difference(benchmark, *pair)
-                for benchmark in benchmarks
-                for pair in pairs(benchmark.conditions)
-                if trained_alike(*pair)
-            ],
-        ),
+        *(_differences(benchmarks, twins) for twins in (True, False)),
         *(_further(metric, benchmarks) for metric in FURTHER_METRICS),
     ]
     support = _beside_floors(BY_SUPPORT, [row for b in benchmarks for row in b.by_support])
@@ -89,6 +79,21 @@ def _beside_floors(metric: Metric, rows: Sequence[Row]) -> Table:
             f"whatever the scale of ours: {published.study('worlds')['source']}."
         )
     return Table(metric.title, " ".join(filter(None, dict.fromkeys(notes))), rows)
+
+
+def _differences(benchmarks: Sequence[Benchmark], twins: bool) -> Table:
+    measure, units = ("both twins", "couples of worlds") if twins else ("exact match", "worlds")
+    return Table(
+        f"Paired differences{' in both twins' * twins}, points",
+        f"In {measure}, with 95% intervals from {RESAMPLES:,} resamples of the test's {units}, "
+        "each averaged over seeds. They leave out the variation between seeds.",
+        [
+            difference(benchmark, *pair, twins)
+            for benchmark in benchmarks
+            for pair in pairs(benchmark.conditions)
+            if trained_alike(*pair)
+        ],
+    )
 
 
 def _further(metric: Metric, benchmarks: Sequence[Benchmark]) -> Table:

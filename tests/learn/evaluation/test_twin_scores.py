@@ -1,5 +1,7 @@
 import json
 import random
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -9,6 +11,9 @@ from tiny_runs import TINY
 
 from gw.compiler.evaluator import obeyed
 from gw.learn import report, score, train
+from gw.learn.reports.benchmarks import Benchmark
+from gw.learn.reports.conditions import find_conditions
+from gw.learn.reports.differences import difference
 from gw.worlds.datasets import grade
 
 
@@ -94,6 +99,31 @@ def test_a_report_leads_with_both_twins_beside_its_floors(logged):
     assert any(table.title.startswith("L3 by the support") for table in made.tables)
     names = [plot.name for plot in made.plots]
     assert names[0] == "twins" and "puzzles-levels" in names
+    assert list(means) == ["guess", "blind", "trained_rules", "singles", "inferred", "inferred_8"]
+    of_pairs, of_puzzles = (
+        {
+            line.get_label(): (line.get_color(), line.get_linestyle())
+            for line in plot.figure.axes[0].lines
+            if not line.get_label().startswith("_")
+        }
+        for plot in made.plots[:2]
+    )
+    assert of_pairs == of_puzzles and len(set(of_pairs.values())) == len(means)
+
+
+def test_a_difference_in_both_twins_is_over_couples(logged, twins, tmp_path):
+    other = train(TINY | {"setup": "none"}, data=twins, output=tmp_path)
+    level = logged.scores.levels["L0"]
+    shares = dict(zip(level.couples, cycle((1.0, 0.0))))
+    couples = {k: t.model_copy(update={"exact_match": shares[k]}) for k, t in level.couples.items()}
+    levels = {"L0": level.model_copy(update={"couples": couples})}
+    first, second = find_conditions([other, logged]).conditions
+    second = replace(second, scores=(logged.scores.model_copy(update={"levels": levels}),))
+    gain = difference(Benchmark([first, second]), first, second, twins=True).values["L0"]
+    sizes = [tally.puzzles for tally in couples.values()]
+    assert gain.mean == pytest.approx(100 * np.average(list(shares.values()), weights=sizes))
+    assert gain.interval[0] < gain.mean < gain.interval[1]
+    assert "Paired differences in both twins" in str(report(other, logged))
 
 
 def test_grading_sets_each_attempt_at_a_twin_beside_the_others(twins, gw, tmp_path):
