@@ -24,6 +24,10 @@ _Depth = Annotated[int | None, typer.Option(help="The most steps of thought for 
 _Restarts = Annotated[
     int | None, typer.Option(help="Try again this often while the evaluator rejects an answer.")
 ]
+_OwnModel = Annotated[
+    str | None, typer.Option("--model", help="The FILE.py or PACKAGE.MODULE of your own model.")
+]
+_Changed = Annotated[bool, typer.Option("--force", help="Use --model although it has changed.")]
 _BREAKDOWNS = ("world", "rule", "clues")
 
 
@@ -41,7 +45,10 @@ def train(
         str | None,
         typer.Option(help="What the model is told: none, description, examples or compiled."),
     ] = None,
-    model: Annotated[str | None, typer.Option(help="graph, recurrent or initializer.")] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="graph, recurrent, initializer, or your FILE.py or PACKAGE.MODULE."),
+    ] = None,
     data: Annotated[
         Path | None, typer.Option(help="A dataset. Without one, a small one is built.")
     ] = None,
@@ -70,6 +77,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a model, and score it beside its controls."""
+    from gw.learn.models.own import is_own
     from gw.learn.models.registry import chosen_model, model_kind
     from gw.learn.runs.folder import MANIFEST
     from gw.learn.training import starting
@@ -103,7 +111,9 @@ def train(
     else:
         print(run)
     if told := config.condition.get("setup"):
-        note(f"to solve puzzles with it: gw predict {shlex.quote(str(run.path))} WORLD PUZZLES")
+        code = ["--model", str(settings.get("model"))] * is_own(config.model)
+        command = shlex.join(["gw", "predict", str(run.path), "WORLD", "PUZZLES", *code])
+        note(f"to solve puzzles with it: {command}")
         if config.model != "recurrent" and not {"model", "preset"} & settings.keys():
             told = "description" if told == "compiled" else told
             note(f"The published model, which wants a GPU: gw train --setup {told} --preset paper")
@@ -122,6 +132,8 @@ def evaluate(
     limit: Annotated[
         int | None, typer.Option(min=1, help="The most puzzles of each, evenly over its worlds.")
     ] = None,
+    model: _OwnModel = None,
+    force: _Changed = False,
     depth: _Depth = None,
     restarts: _Restarts = None,
     sets: _Sets = None,
@@ -135,7 +147,8 @@ def evaluate(
     from gw.learn.runs.folder import open_run
     from gw.learn.runs.scores import Evaluation
 
-    opened, settings = open_run(run), _settings(sets, depth=depth, restarts=restarts)
+    opened = open_run(run, model, force=force)
+    settings = _settings(sets, depth=depth, restarts=restarts)
     if by and not opened.config.reads_dataset:
         raise bad_input(f"--by sorts puzzles, and the {opened.config.model} model solves none")
     if not opened.finished:
@@ -172,6 +185,8 @@ def predict(
     examples: Annotated[
         str | None, typer.Option(metavar="GRIDS", help="Solved grids to show, not sampled ones.")
     ] = None,
+    model: _OwnModel = None,
+    force: _Changed = False,
     depth: _Depth = None,
     restarts: _Restarts = None,
     sets: _Sets = None,
@@ -189,7 +204,7 @@ def predict(
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
 
-    opened, loaded = open_run(run), options.open_world(world, rules, uses, lets)
+    opened, loaded = open_run(run, model, force=force), options.open_world(world, rules, uses, lets)
     grids = None if puzzles is None else open_grids(loaded.board, puzzles, chars, note=note)
     with show_progress("predicting") as progress:
         answers = prediction.predict(

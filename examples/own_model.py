@@ -1,60 +1,74 @@
-"""Train a model of your own on a gw dataset, and score it beside gw's controls.
+"""A plain transformer, as a model of your own. Copy this file and change what you like.
 
-gw dataset --split axis --worlds 60 --puzzles 500 -o data
-python examples/own_model.py data
+gw train --model own_model.py --setup description -o run
+gw eval run --model own_model.py
 """
-
-import sys
-from itertools import chain, islice, repeat
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
-from torch.utils.data import DataLoader
+from pydantic import PositiveInt
+from torch import nn
 
-from gw.learn import Batch, score
-from gw.worlds.datasets import open_dataset
-
-
-class Perceptron(nn.Module):
-    """Reads the description and the cells at once, and names a symbol for each cell."""
-
-    def __init__(self, cells: int, symbols: int, tokens: int, vocabulary: int) -> None:
-        super().__init__()
-        self.symbols, self.vocabulary = symbols, vocabulary
-        self.layers = nn.Sequential(
-            nn.Linear(cells * (symbols + 1) + tokens * vocabulary, 512),
-            nn.GELU(),
-            nn.Linear(512, cells * symbols),
-            nn.Unflatten(1, (symbols, cells)),
-        )
-
-    def forward(self, puzzles: Tensor, tokens: Tensor) -> Tensor:
-        cells = F.one_hot(puzzles + 1, self.symbols + 1).flatten(1)  # A blank is -1.
-        told = F.one_hot(tokens, self.vocabulary).flatten(1)
-        logits: Tensor = self.layers(torch.cat([cells, told], dim=1).float())
-        return logits
+from gw.learn import PuzzleConfig, Solver, define_model
 
 
-def main(path: str, steps: int = 3000) -> None:
-    torch.manual_seed(0)
-    dataset = open_dataset(path)
-    descriptions = torch.tensor(dataset.description_ids(), dtype=torch.int64)
-    board, length = dataset.board, descriptions.shape[1]
-    model = Perceptron(board.size, len(board.symbols), length, len(dataset.vocabulary))
-    optimizer = torch.optim.AdamW(model.parameters(), lr=3e-3)
-    loader = DataLoader(dataset["train"], batch_size=128, shuffle=True)
-    for rows in islice(chain.from_iterable(repeat(loader)), steps):
-        logits = model(rows["puzzle"], descriptions[rows["world"]])
-        optimizer.zero_grad()
-        F.cross_entropy(logits, rows["solution"]).backward()
-        optimizer.step()
+class Config(PuzzleConfig):
+    """Each field is a setting, as in `--set layers=6`."""
 
-    def answer(batch: Batch) -> Tensor:
-        return model(batch.puzzles, batch.tokens).argmax(1)
-
-    print(score(answer, dataset, setup="description"))
+    layers: PositiveInt = 3
+    heads: PositiveInt = 4
+    head_width: PositiveInt = 16
 
 
-if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+class Transformer(Solver):
+    """Reads what the setup tells and then the puzzle, and names every cell's symbol at once."""
+
+    def __init__(self, config, source):
+        super().__init__(config)
+        board, width = source.family.board, config.heads * config.head_width
+        self.symbols = nn.Embedding(len(board.symbols) + 1, width)
+        self.words = nn.Embedding(len(source.vocabulary), width)
+        self.places = nn.Parameter(torch.randn(source.description_length, width))
+        self.rows = nn.Parameter(torch.randn(board.height, 1, width))
+        self.columns = nn.Parameter(torch.randn(1, board.width, width))
+        self.grids = nn.Parameter(torch.randn(1 + config.examples, 1, width))
+        self.layers = nn.Sequential()
+        for _ in range(config.layers):
+            self.layers.append(
+                nn.TransformerEncoderLayer(
+                    width, config.heads, 2 * width, dropout=0, batch_first=True, norm_first=True
+                )
+            )
+        self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(board.symbols)))
+
+    def forward(self, batch):
+        grids = batch.puzzles[:, None]
+        if batch.examples is not None:
+            grids = torch.cat([grids, batch.examples], dim=1)
+        cells = self.symbols(grids + 1)  # A blank is -1.
+        cells = cells + (self.rows + self.columns).flatten(0, 1) + self.grids[: grids.shape[1]]
+        sequence = cells.flatten(1, 2)
+        if batch.tokens is not None:
+            sequence = torch.cat([sequence, self.words(batch.tokens) + self.places], dim=1)
+        return self.head(self.layers(sequence)[:, : grids.shape[2]])
+
+    def losses(self, batch, solutions, done):
+        yield F.cross_entropy(self(batch).transpose(1, 2), solutions)
+
+    def answer(self, batch, attempt):
+        logits = self(batch)
+        if attempt:  # A restart draws its answer.
+            return torch.distributions.Categorical(logits=logits).sample()
+        return logits.argmax(-1)
+
+    def matrices(self):
+        return [weight for weight in self.layers.parameters() if weight.ndim == 2]
+
+
+RECIPE = {
+    **{"minutes": 2, "batch": 32, "depth": 1, "warmup": 30, "schedule": "linear"},
+    **{"optimizer": "muon", "lr": 3e-3, "muon_lr": 2e-2, "decay_share": 0.5, "clip": 1},
+}
+MODEL = define_model(
+    Transformer, Config, presets={"default": RECIPE}, setups=("none", "description", "examples")
+)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from gw.learn.evaluation.evaluating import evaluate, score
 from gw.learn.evaluation.prediction import Prediction, predict
-from gw.learn.models.interface import Batch
+from gw.learn.models.config import PuzzleConfig
+from gw.learn.models.interface import Batch, Solver, Source, define_model
 from gw.learn.runs.folder import Run, open_run
 from gw.learn.runs.scores import Evaluation
 from gw.learn.training.starting import train
@@ -19,9 +20,13 @@ __all__ = [
     "Batch",
     "Evaluation",
     "Prediction",
+    "PuzzleConfig",
     "Report",
     "Run",
+    "Solver",
+    "Source",
     "Sweep",
+    "define_model",
     "evaluate",
     "ladder",
     "open_run",

@@ -2,11 +2,13 @@
 
 import ctypes
 import platform
+import random
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from gw.compiler.support.jobs import JobError, derive_seed
@@ -70,8 +72,10 @@ def hardware_name(device: torch.device) -> str:
 
 
 def reseed(device: torch.device, *parts: int | str) -> None:
-    """Make torch's next draws depend on `parts` alone. Cheaper than `torch.manual_seed`."""
+    """Make the next draws of torch, NumPy and `random` depend on `parts` alone."""
     seed = derive_seed(*parts)
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
     torch.default_generator.manual_seed(seed)
     if device.type == "cuda":
         torch.cuda.default_generators[device.index].manual_seed(seed)
@@ -91,6 +95,7 @@ def working_on(device: torch.device, threads: int | None = None) -> Iterator[Non
     gpus, allowed = [device] if device.type == "cuda" else [], torch.get_num_threads()
     torch.set_num_threads(min(threads or allowed, allowed))
     _keep_freed_memory()
+    python_state, numpy_state = random.getstate(), np.random.get_state()
     try:
         with torch.random.fork_rng(gpus), torch.cuda.device(device.index if gpus else -1):
             yield
@@ -100,3 +105,5 @@ def working_on(device: torch.device, threads: int | None = None) -> Iterator[Non
         raise
     finally:
         torch.set_num_threads(allowed)
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)

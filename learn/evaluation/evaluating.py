@@ -16,9 +16,9 @@ from gw.learn.evaluation.scoring import Scorer
 from gw.learn.evaluation.tasks import build_task
 from gw.learn.models.config import Config, PuzzleConfig, Settings, Setup
 from gw.learn.models.interface import Answers, Batch, Scores, Source, Task
-from gw.learn.models.registry import with_nulls
+from gw.learn.models.registry import kind_of, running, with_nulls
 from gw.learn.runs.checkpoints import load_weights
-from gw.learn.runs.folder import Run, RunLike, open_run
+from gw.learn.runs.folder import ModelName, Run, RunLike, open_run
 from gw.learn.runs.scores import Evaluation
 from gw.worlds.datasets import Dataset, open_dataset
 
@@ -34,6 +34,7 @@ def evaluate(
     run: RunLike,
     data: DatasetLike | None = None,
     *,
+    model: ModelName | None = None,
     settings: Settings | None = None,
     parts: Sequence[str] = (),
     limit: int | None = None,
@@ -45,9 +46,10 @@ def evaluate(
 
     On other data, levels go by what is new to the run, and what it has met is left out. `settings`
     changes what training left free, such as `depth`. `parts` names the levels to score, and `limit`
-    the most puzzles of each. With none of these, the run stores the scores.
+    the most puzzles of each. With none of these, the run stores the scores. `model` names the
+    code of a model of your own.
     """
-    run, place = open_run(run), pick_device(device)
+    run, place = open_run(run, model), pick_device(device)
     config = config_in_use(run, settings)
     refuse_needless_data(config, data)
     dataset = own_dataset(run) if data is None else as_dataset(data)
@@ -60,12 +62,12 @@ def evaluate(
         if dataset is None:
             raise bad_input(f"--part and --limit choose puzzles, and {config.model} solves none")
         exam = (exam or Exam.of(dataset)).narrowed(parts, limit, dataset)
-    with working_on(place, config.useful_threads):
+    with running(config, place):
         task = build_task(config, source_of_run(run, dataset), place, exam)
         scores = final_scores(run, task, config, place, progress, sample=False)
     if is_own and run.chosen_on and config.checkpoint == "best":
         scores = scores.model_copy(update={"chosen_on": run.chosen_on})
-    if is_own and not is_narrowed and config == run.config:
+    if is_own and not is_narrowed and config == run.config and not run._has_other_code:
         run._keep_scores(scores)
     return scores
 
@@ -114,7 +116,7 @@ def restore(run: Run) -> Task:
 
 
 def config_in_use(run: Run, settings: Settings | None) -> Config:
-    return run.config.at_test_time(with_nulls(type(run.config), settings or {}))
+    return run.config.at_test_time(with_nulls(kind_of(run.config).config, settings or {}))
 
 
 def as_dataset(data: DatasetLike) -> Dataset:

@@ -12,15 +12,17 @@ from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Progress, derive_seed, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
-from gw.learn.devices import pick_device, reseed, working_on
+from gw.learn.devices import pick_device, reseed
 from gw.learn.evaluation.batches import Array, clue_places, on_device, require_board, token_ids
 from gw.learn.evaluation.evaluating import config_in_use, source_of_run
+from gw.learn.evaluation.replies import answerer
 from gw.learn.evaluation.restarts import accepted, with_restarts
 from gw.learn.evaluation.tasks import build_solver
 from gw.learn.models.config import PuzzleConfig, Settings
 from gw.learn.models.interface import Batch, Source
+from gw.learn.models.registry import running
 from gw.learn.runs.checkpoints import load_weights
-from gw.learn.runs.folder import RunLike, open_run
+from gw.learn.runs.folder import ModelName, RunLike, open_run
 from gw.worlds.datasets.store.clue_tokens import Genre
 from gw.worlds.loading import load
 
@@ -47,6 +49,7 @@ def predict(
     world: World | str | PathLike[str],
     puzzles: Sequence[GridLike] | Grid | str | None = None,
     *,
+    model: ModelName | None = None,
     examples: Sequence[GridLike] | None = None,
     settings: Settings | None = None,
     device: str = "auto",
@@ -55,16 +58,17 @@ def predict(
     """The run's answer to each puzzle of `world`, by default the world's own.
 
     A run that learns from examples is shown solved grids of the world: the first of `examples`,
-    or ones sampled here, and never one that completes the puzzle.
+    or ones sampled here, and never one that completes the puzzle. `model` names the code of a
+    model of your own.
     """
-    run, place = open_run(run), pick_device(device)
+    run, place = open_run(run, model), pick_device(device)
     asked, source = config_in_use(run, settings), source_of_run(run, None)
     world = world if isinstance(world, World) else load(str(world))
     puzzles = _own_puzzle(world, source) if puzzles is None else puzzles
     predictions = []
-    with working_on(place, asked.useful_threads), torch.no_grad():
+    with running(asked, place), torch.no_grad():
         solver = build_solver(asked, source, place).eval()
-        config = solver.config
+        config, answer = solver.config, answerer(solver, len(world.board.symbols))
         require_board(config, source, world.board, world.name)
         cells = _cells(world, [puzzles] if isinstance(puzzles, Grid | str) else puzzles)
         if config.setup != "examples" and examples is not None:
@@ -75,8 +79,8 @@ def predict(
         for start in range(0, len(cells), config.eval_batch):
             chunk = cells[start : start + config.eval_batch]
             batch, worlds = _batch(config, source, world, chunk, stock, place), [world] * len(chunk)
-            first, depths = (tensor.cpu().numpy() for tensor in solver.answer(batch, 0))
-            grids, attempts = with_restarts(solver.answer, batch, worlds, first, config.restarts)
+            first, depths = (tensor.cpu().numpy() for tensor in answer(batch, 0))
+            grids, attempts = with_restarts(answer, batch, worlds, first, config.restarts)
             verdicts = accepted(worlds, chunk, grids)
             predictions += [
                 Prediction(Grid(world.board, tuple(grid.tolist())), bool(valid), int(depth), int(n))

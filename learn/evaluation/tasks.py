@@ -11,10 +11,11 @@ from gw.dsl.diagnostics import bad_input
 from gw.learn.devices import reseed
 from gw.learn.evaluation.batches import Batches
 from gw.learn.evaluation.novelty import Exam, suffix_of
+from gw.learn.evaluation.replies import answerer, losses_of
 from gw.learn.evaluation.scoring import Scorer
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Solver, Source, Task
-from gw.learn.models.registry import model_kind
+from gw.learn.models.registry import kind_of
 from gw.learn.runs.scores import Evaluation
 
 # With fewer validation puzzles, the best score is mostly the luckiest.
@@ -27,15 +28,17 @@ class PuzzleTask(Task):
     def __init__(self, model: Solver, source: Source, batches: Batches, exam: Exam | None) -> None:
         self.model, self._batches = model, batches
         exam, larger = exam or Exam.of(batches.dataset), batches.dataset.larger
-        self._scorer = Scorer(model.answer, batches, exam)
+        self._scorer = Scorer(answerer(model, len(batches.dataset.board.symbols)), batches, exam)
         self._larger: dict[str, Scorer] = {}
         if larger and exam.larger:
             # A model that is bound to its grid is refused here, before it trains.
             wider = Batches(model.config, source, larger, batches.device)
-            self._larger[suffix_of(larger)] = Scorer(model.answer, wider, exam.larger)
+            self._larger[suffix_of(larger)] = Scorer(
+                answerer(model, len(larger.board.symbols)), wider, exam.larger
+            )
 
     def losses(self, rng: np.random.Generator, done: float) -> Iterator[Tensor]:
-        return self.model.losses(*self._batches.draw(rng), done)
+        return losses_of(self.model, *self._batches.draw(rng), done)
 
     def validate(self, deadline: Deadline) -> dict[str, float]:
         return self._scorer.validate(deadline)
@@ -56,7 +59,7 @@ class PuzzleTask(Task):
 
 
 def build_solver(config: Config, source: Source, device: torch.device) -> Solver:
-    if (build := model_kind(config.model).solver) is None:
+    if (build := kind_of(config).solver) is None:
         raise bad_input(f"the {config.model} model solves no puzzles")
     reseed(device, config.seed, "weights")
     return build(config, source).to(device).ready()
@@ -65,9 +68,9 @@ def build_solver(config: Config, source: Source, device: torch.device) -> Solver
 def build_task(
     config: Config, source: Source, device: torch.device, exam: Exam | None = None
 ) -> Task:
-    if build := model_kind(config.model).task:
+    if build := kind_of(config).task:
         reseed(device, config.seed, "weights")
         return build(config, source, device)
-    assert source.dataset is not None
+    assert source._dataset is not None
     solver = build_solver(config, source, device)
-    return PuzzleTask(solver, source, Batches(solver.config, source, source.dataset, device), exam)
+    return PuzzleTask(solver, source, Batches(solver.config, source, source._dataset, device), exam)

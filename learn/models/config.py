@@ -1,5 +1,6 @@
 """The settings of a run. Each model extends them, and `--set` reaches every field."""
 
+import sys
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
@@ -60,6 +61,16 @@ class Config(BaseModel):
         if self.steps is None and self.minutes is None:
             raise ValueError("a run needs `steps` or `minutes`")
         return self
+
+    def __eq__(self, other: object) -> bool:
+        """As a run stores them, so it makes no difference whether a model's code is loaded."""
+        return isinstance(other, Config) and self.stored() == other.stored()
+
+    def __hash__(self) -> int:
+        return hash((self.model, self.seed, self.steps, self.lr, *self.condition.values()))
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
 
     @classmethod
     def checked(cls, settings: Settings) -> Self:
@@ -123,6 +134,11 @@ class PuzzleConfig(Config):
         if self.batch % self.group:
             raise ValueError(f"batch={self.batch} is not a multiple of group={self.group}")
         return self
+
+    @property
+    def useful_threads(self) -> int:
+        """As many as torch is allowed, for a model of whose size gw knows nothing."""
+        return sys.maxsize
 
     @property
     def condition(self) -> dict[str, str]:

@@ -1,9 +1,10 @@
 """What a model provides, so that one loop trains it and one run folder holds it."""
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 
 from gw.compiler.support.jobs import Deadline, Progress
 from gw.compiler.world import World
-from gw.learn.models.config import Config, PuzzleConfig, Settings
+from gw.learn.models.config import Config, PuzzleConfig, Settings, Setup
 
 if TYPE_CHECKING:
     from gw.worlds.datasets import Dataset
@@ -20,15 +21,15 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """What a model learns from: a family, its description tokens and, if it needs one, a dataset.
+    """What a model is built for: a family, with its board, and its description tokens.
 
-    A run keeps the first two, so that its model can be rebuilt without the dataset.
+    A run keeps these, so that its model can be rebuilt without the dataset.
     """
 
     family: World
     vocabulary: tuple[str, ...] = ()  # The null token is the first.
     description_length: int = 0
-    dataset: "Dataset | None" = None
+    _dataset: "Dataset | None" = None
     generated: bool = False  # Each puzzle has clues of its own, and `vocabulary` has their tokens.
 
 
@@ -109,8 +110,11 @@ class Solver(nn.Module, ABC):
         """Yield the losses of one batch. The optimizer steps after each."""
 
     @abstractmethod
-    def answer(self, batch: Batch, attempt: int) -> Answers:
-        """Answer within the config's `depth`. An `attempt` above 0 is a restart, and varies."""
+    def answer(self, batch: Batch, attempt: int) -> Tensor | tuple[Tensor, Tensor]:
+        """The grids, or those and the steps of thought that each took, up to the config's `depth`.
+
+        An `attempt` above 0 is a restart, and should vary.
+        """
 
     def ready(self) -> Self:
         """Called once the weights are on their device. It may still refuse the config."""
@@ -121,16 +125,58 @@ class Solver(nn.Module, ABC):
         return []
 
 
+Preset: TypeAlias = Settings | Callable[[Settings, World | None], Settings]
+
+
 @dataclass(frozen=True, slots=True)
 class ModelKind:
     """A value of `--model`: a `Solver` that learns from a dataset, or a whole `Task` that does not.
 
-    Each preset maps the user's own settings and the family, where known, to the other settings.
+    A preset is settings, or a function to them from the user's own and the family, where known.
     """
 
     config: type[Config]
-    presets: Mapping[str, Callable[[Settings, World | None], Settings]]
+    presets: Mapping[str, Preset]
     solver: Callable[[Any, Source], Solver] | None = None
     task: Callable[[Any, Source, torch.device], Task] | None = None
     scores: type[Scores] | None = None  # What the task's `evaluate` returns.
     default_family: str = "paper"
+    setups: tuple[Setup, ...] = get_args(Setup)
+
+
+def define_model(
+    solver: type[Solver],
+    config: type[PuzzleConfig] = PuzzleConfig,
+    *,
+    presets: Mapping[str, Preset] | None = None,
+    setups: Sequence[Setup] = get_args(Setup),
+) -> ModelKind:
+    """What a model's file gives the name `MODEL`. gw builds it as `solver(config, source)`.
+
+    `presets` holds the settings of each `--preset`, and `default` is used without that flag.
+    """
+    for given, base in ((solver, Solver), (config, PuzzleConfig)):
+        if not (isinstance(given, type) and issubclass(given, base)):
+            raise TypeError(f"{given!r} is not a subclass of gw.learn.{base.__name__}")
+    for name, arguments in _CALLS.items():
+        try:
+            inspect.signature(getattr(solver, name)).bind("self", *arguments)
+            fits = name not in solver.__abstractmethods__
+        except TypeError:
+            fits = False
+        if not fits:
+            wanted = f"{name}(self, {', '.join(arguments)})"
+            raise TypeError(f"{solver.__name__} needs a method `{wanted}`")
+    if "code" in config.model_fields:
+        raise TypeError("the setting `code` is gw's own: it holds the hash of the model's file")
+    if not setups or not set(setups) <= set(get_args(Setup)):
+        raise TypeError(f"`setups` lists some of {', '.join(get_args(Setup))}")
+    build: Callable[..., Solver] = solver
+    return ModelKind(config, {"default": {}, **(presets or {})}, build, setups=tuple(setups))
+
+
+_CALLS = {
+    "__init__": ("config", "source"),
+    "losses": ("batch", "solutions", "done"),
+    "answer": ("batch", "attempt"),
+}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from gw.learn.models import own
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Scores
 from gw.learn.models.registry import configure, with_nulls
@@ -116,7 +117,7 @@ def _merged(singles: list[Condition[Scores]]) -> list[Condition[Scores]]:
     groups: dict[object, dict[Path, Condition[Scores]]] = defaultdict(dict)
     for single in singles:
         (run,) = single.runs
-        recipe = single.config.model_dump_json(exclude={"seed"})
+        recipe = single.config.model_copy(update={"seed": 0})
         groups[recipe, single.variant, _learned_from(run)][run.path.resolve()] = single
     merged = []
     for group in groups.values():
@@ -169,9 +170,12 @@ def changed_settings(condition: Condition[Scores]) -> dict[str, object]:
     """Where its settings differ from those of its preset."""
     config = condition.config
     identity = config.model_dump(include={"model", "preset", "setup", "initializer"})
-    preset = configure(identity, condition.runs[0].family)
+    if own.is_own(config.model):
+        preset = condition.runs[0]._manifest.defaults or {}
+    else:
+        preset = dict(configure(identity, condition.runs[0].family))
     return {
         key: value
-        for key, value in config
-        if key not in _UNREMARKABLE and value is not None and value != getattr(preset, key)
+        for key, value in (config.stored().items() if own.is_own(config.model) else config)
+        if key not in _UNREMARKABLE and value is not None and value != preset.get(key)
     }

@@ -1,5 +1,6 @@
 """The run folder: a manifest, metrics as JSON lines, and the best and last checkpoints."""
 
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,9 +17,10 @@ from gw.compiler.support.validation import damaged
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
 from gw.dsl.sources import Sources
+from gw.learn.models import own
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Scores
-from gw.learn.models.registry import model_kind
+from gw.learn.models.registry import code_of, model_kind
 from gw.learn.runs.checkpoints import Checkpoint
 from gw.learn.runs.scores import Evaluation, title_of
 from gw.learn.runs.seen import Seen
@@ -77,6 +79,8 @@ class Manifest(BaseModel):
     varied: tuple[str, ...] = ()  # The rules of a single world that served as its pool.
     generated: bool = False  # Its puzzles had clues, whose tokens are the `vocabulary`.
     trained_worlds: list[tuple[str, ...]] | None = None
+    # What a user's model has by default, so that a report can do without its code.
+    defaults: dict[str, Any] | None = None
     outcome: Outcome | None = None
 
     def write(self, folder: Path) -> None:
@@ -122,7 +126,8 @@ class Run:
 
     def read_scores(self, fields: Mapping[str, object]) -> Scores:
         """Scores of this run, from their JSON fields. Version 1 lacks the two supplied here."""
-        scores = model_kind(self.config.model).scores or Evaluation
+        model = self.config.model
+        scores = Evaluation if own.is_own(model) else model_kind(model).scores or Evaluation
         known = {"world": title_of(self._manifest.family), "chosen_on": self.chosen_on}
         return scores.model_validate({**known, **fields})
 
@@ -147,6 +152,17 @@ class Run:
         else:
             validated = self.family.pool is not None
         return config.chosen_on if validated else "L0"
+
+    @property
+    def _has_other_code(self) -> bool:
+        return getattr(self.config, "code", None) != self._manifest.config.get("code")
+
+    @property
+    def _resume_command(self) -> str:
+        model = ["--model", self.config.model] * own.is_own(self.config.model)
+        if (path := own.file_of(type(self.config))) and own.is_file(self.config.model):
+            model[1] = own.shown(path)
+        return shlex.join(["gw", "train", "--resume", "-o", str(self.path), *model])
 
     def _seen(self) -> Seen | None:
         return Seen.read(self.path / SEEN) if (self.path / SEEN).exists() else None
@@ -207,7 +223,7 @@ class Run:
         if not path.exists() and not self.finished:
             path = self.path / LAST
         if not path.exists():
-            hint = "" if self.finished else f"continue it with `gw train --resume -o {self.path}`"
+            hint = "" if self.finished else f"continue it with `{self._resume_command}`"
             raise bad_input(f"{self._name} has no {path.name}", hint=hint)
         return dict(Checkpoint.read(path).weights)
 
@@ -238,10 +254,38 @@ def guard(path: Path) -> None:
 RunLike = Run | str | PathLike[str]
 
 
-def open_run(path: RunLike) -> Run:
-    """Open a run folder, or `pretrained`, the one that ships with gw."""
-    if isinstance(path, Run):
-        return path
+ModelName = str | PathLike[str]
+
+
+def open_run(path: RunLike, model: ModelName | None = None, *, force: bool = False) -> Run:
+    """Open a run folder, or `pretrained`, the one that ships with gw.
+
+    No code of a user's is run but the file or module `model`. It must be as it was in training,
+    unless `force` is set.
+    """
+    run = path if isinstance(path, Run) else _opened(path)
+    return run if model is None else _with_code(run, str(model), force)
+
+
+def _with_code(run: Run, model: str, force: bool) -> Run:
+    stored = run._manifest.config
+    if not (own.is_own(model) and own.is_own(run.config.model)):
+        if model != run.config.model:
+            raise bad_input(f"{run._name} was started with model={run.config.model}, not {model}")
+        return run
+    kind = model_kind(model)
+    if code_of(kind) != stored["code"] and not force:
+        raise bad_input(
+            f"{model} has changed since {run._name} was started, or is another model",
+            hint="name the file as it was. To use these weights with this one, give `gw eval` or "
+            "`gw predict` --force, or start a new run with --warm-start",
+        )
+    kept = {key: stored[key] for key in stored.keys() & kind.config.model_fields.keys() - {"code"}}
+    with own.blaming(own.file_of(kind.config)):
+        return Run(run.path, kind.config.checked(kept), run._manifest)
+
+
+def _opened(path: str | PathLike[str]) -> Run:
     folder = Path(path)
     if not (folder / MANIFEST).is_file():
         folder = _SHIPPED.get(str(path), folder)
@@ -253,7 +297,9 @@ def open_run(path: RunLike) -> Run:
             raise bad_input(f"{folder / name} is a link that leads out of the run folder")
     manifest = _manifest_at(folder / MANIFEST)
     try:
-        config = model_kind(str(manifest.config.get("model"))).config.checked(manifest.config)
+        model = str(manifest.config.get("model"))
+        kind = own.StoredConfig if own.is_own(model) else model_kind(model).config
+        config = kind.checked(manifest.config)
     except InputError as error:
         title = f"{folder / MANIFEST} is damaged, or from a newer gw: {error.diagnostics[0].title}"
         raise bad_input(title) from None

@@ -8,9 +8,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from gw.compiler.grid import BLANK
 from gw.compiler.world import NULL_TOKEN, TOKENS_PER_RULE, World
+from gw.learn.evaluation.replies import losses_of
 from gw.learn.evaluation.tasks import build_solver
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Batch, Source
+from gw.learn.models.registry import running
 
 
 def training_flops(config: Config, family: World) -> float | None:
@@ -25,8 +27,9 @@ def training_flops(config: Config, family: World) -> float | None:
 def _flops_of_step(config: Config, family: World) -> int:
     length = TOKENS_PER_RULE * (family.pool.most if family.pool else len(family.tokens))
     grids = torch.zeros(1, family.board.size, dtype=torch.int64)
-    with torch.random.fork_rng(devices=[]), FlopCounterMode(display=False) as counter:
-        solver = build_solver(config, Source(family, (NULL_TOKEN,), length), torch.device("cpu"))
+    cpu = torch.device("cpu")
+    with running(config, cpu), FlopCounterMode(display=False) as counter:
+        solver = build_solver(config, Source(family, (NULL_TOKEN,), length), cpu)
         told: dict[str, dict[str, Any]] = {
             "none": {},
             "description": {"tokens": torch.zeros(1, length, dtype=torch.int64)},
@@ -34,5 +37,5 @@ def _flops_of_step(config: Config, family: World) -> int:
             "compiled": {"worlds": (family,)},
         }
         batch = Batch(torch.full_like(grids, BLANK), **told[solver.config.setup])
-        torch.autograd.backward(next(solver.losses(batch, grids, 0.0)))
+        torch.autograd.backward(next(losses_of(solver, batch, grids, 0.0)))
     return int(counter.get_total_flops())

@@ -11,11 +11,11 @@ import torch
 
 from gw.compiler.support.jobs import JobError, Progress
 from gw.dsl.diagnostics import InputError
-from gw.learn.devices import working_on
 from gw.learn.evaluation.batches import source_of
 from gw.learn.evaluation.tasks import build_task
 from gw.learn.models.config import Settings, layered
 from gw.learn.models.interface import Source
+from gw.learn.models.registry import running
 from gw.learn.sweeps.planning import PlannedRun
 from gw.learn.training.optimizers import Optimizer
 from gw.worlds.datasets import open_dataset
@@ -42,7 +42,7 @@ def measure_paces(
     for place, run in enumerate(recipes.values()):
         progress(place, len(recipes), "timing a step")
         # A recipe that fails here fails in its run too, which says why.
-        with suppress(InputError, JobError), working_on(device, run.config.useful_threads):
+        with suppress(InputError, JobError), running(run.config, device):
             pace = _steps_a_minute(run, folder, device)
             paces[run.config.model] = min(pace, paces.get(run.config.model, pace))
     return paces

@@ -13,6 +13,7 @@ from gw.compiler.support.jobs import derive_seed
 from gw.compiler.support.validation import KeyPath, KeyProblem, bad_key
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
+from gw.learn.models import own
 from gw.learn.models.config import Config, PuzzleConfig, Settings, layered
 from gw.learn.models.registry import chosen_model, configure, model_kind, with_nulls
 from gw.learn.sweeps.experiments import Experiment, Variant
@@ -76,6 +77,7 @@ def plan(
     experiment: Experiment, home: Path, overrides: Settings, family: World | None = None
 ) -> Plan:
     """Paths in the experiment count from `home`. A `family` stands in for the experiment's own."""
+    experiment, overrides = _anchored(experiment, home), _with_whole_paths(overrides, Path())
     variants = experiment.variants or {_PLAIN: Variant()}
     setups = experiment.setups or (None,)
     sources = (experiment.splits + experiment.data, experiment.draws, experiment.family)
@@ -113,6 +115,8 @@ def plan(
                 if clash := min(grid.keys() & shared.keys(), default=None):
                     raise bad_key((clash,), f"`{clash}` is no setting here: list it in `{clash}s`")
                 config = configure(settings, origin.family)
+            if own.is_own(config.model):  # A job that starts later must find the same code.
+                settings["code"] = config.stored()["code"]
             with _traced_to({("variants", label, "evaluation"): variant.evaluation}):
                 config.at_test_time(with_nulls(type(config), variant.evaluation))
             _refuse_mismatch(config, data)
@@ -135,6 +139,22 @@ def plan(
             )
     _refuse_repeats(planned.trials)
     return planned
+
+
+def _anchored(experiment: Experiment, home: Path) -> Experiment:
+    variants = {
+        label: variant.model_copy(update={"settings": _with_whole_paths(variant.settings, home)})
+        for label, variant in experiment.variants.items()
+    }
+    settings = _with_whole_paths(experiment.settings, home)
+    return experiment.model_copy(update={"settings": settings, "variants": variants})
+
+
+def _with_whole_paths(settings: Settings, home: Path) -> Settings:
+    """A job may start in another folder."""
+    if own.is_file(model := str(settings.get("model"))):
+        return {**settings, "model": str((home / model).absolute())}
+    return settings
 
 
 @contextmanager

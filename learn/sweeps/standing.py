@@ -95,9 +95,11 @@ class Standing:
         """What the run of this name was made with, if it is not the planned one."""
         if (run := self.started(name)) is None:
             return ""
-        was = dict(run.config)
-        for key, value in wanted.config:
+        was = run.config.stored()
+        for key, value in wanted.config.stored().items():
             if was.get(key) != value:
+                if key == "code":
+                    return f"another version of {run.config.model}"
                 return f"{key}={was.get(key)}, not {value}"
         if wanted.data in self.datasets:
             return "" if self.datasets[wanted.data] == run.dataset_hash else "another dataset"

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,12 +11,13 @@ from os import PathLike
 from pathlib import Path
 
 import torch
+from pydantic_core import to_jsonable_python
 
 from gw.compiler.support.files import sole_writer
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
-from gw.learn.devices import hardware_name, pick_device, working_on
+from gw.learn.devices import hardware_name, pick_device
 from gw.learn.evaluation.batches import source_of
 from gw.learn.evaluation.evaluating import (
     DatasetLike,
@@ -31,9 +31,18 @@ from gw.learn.evaluation.evaluating import (
     source_of_run,
 )
 from gw.learn.evaluation.tasks import build_task
+from gw.learn.models import own
 from gw.learn.models.config import Config, Settings
 from gw.learn.models.interface import Source, Task
-from gw.learn.models.registry import chosen_model, configure, model_kind, with_nulls
+from gw.learn.models.registry import (
+    chosen_model,
+    configure,
+    kind_of,
+    model_kind,
+    preset_settings,
+    running,
+    with_nulls,
+)
 from gw.learn.runs.folder import (
     FILES,
     MANIFEST,
@@ -88,9 +97,9 @@ def train(
     folder = Path(output) if output is not None else _latest_unfinished() if resume else None
     if folder is not None and resume and (folder / MANIFEST).exists():
         with sole_writer(folder):
-            run = open_run(folder)
+            run = open_run(folder, str(given["model"]) if "model" in given else None)
             _refuse_changes(run, given, family, data)
-            with working_on(place, run.config.useful_threads):
+            with running(run.config, place):
                 return _resume(run, data, place, sample, progress, notify)
 
     dataset = None if data is None else as_dataset(data)
@@ -98,24 +107,23 @@ def train(
     family = dataset.family if dataset is not None else family or load(default_family)
     config = configure(fitted(given, family, dataset), family)
     refuse_needless_data(config, data)
-    with _claimed(folder, config, force) as folder, working_on(place, config.useful_threads):
+    with _claimed(folder, config, force) as folder, running(config, place):
         if dataset is None and config.reads_dataset:
             dataset = small_dataset(family, folder / OWN_DATASET, force, progress, notify)
         source = Source(family) if dataset is None else _trainable(dataset, config, notify)
         task = build_task(config, source, place)
         for name in set(FILES) - {MANIFEST}:  # Replacing that one keeps its permissions.
             (folder / name).unlink(missing_ok=True)
-        _record(_manifest(config, source, task, place), dataset, config, folder)
-        return _finish(open_run(folder), task, place, sample, progress, notify)
+        run = _record(_manifest(config, source, task, place), dataset, config, folder)
+        return _finish(run, task, place, sample, progress, notify)
 
 
 def _refuse_changes(
     run: Run, given: Settings, family: World | None, data: DatasetLike | None
 ) -> None:
     config, hint = run.config, "leave it out to continue, or start a new run with another -o"
-    if (model := given.get("model", config.model)) != config.model:
-        raise bad_input(f"{run.path} was started with model={config.model}, not {model}", hint=hint)
-    asked = config.checked({**config.model_dump(), **with_nulls(type(config), given)})
+    given = with_nulls(kind_of(config).config, {**given, "model": config.model})
+    asked = config.checked({**config.model_dump(), **given})
     for key in given:
         if (was := getattr(config, key)) != (now := getattr(asked, key)):
             raise bad_input(f"{run.path} was started with {key}={was}, not {now}", hint=hint)
@@ -141,8 +149,8 @@ def _resume(
     for leftover in run.path.glob(".*.partial"):
         leftover.unlink()
     task = build_task(run.config, source_of_run(run, dataset), device)
-    _record(run._manifest, dataset, run.config, run.path)
-    return _finish(open_run(run.path), task, device, sample, progress, notify)
+    run = _record(run._manifest, dataset, run.config, run.path)
+    return _finish(run, task, device, sample, progress, notify)
 
 
 def _finish(
@@ -157,11 +165,12 @@ def _finish(
         scores = final_scores(run, task, config, device, progress, sample)
         figures = scores.model_dump(mode="json")
         outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=figures)
-        run._manifest.model_copy(update={"outcome": outcome}).write(run.path)
+        finished = run._manifest.model_copy(update={"outcome": outcome})
+        finished.write(run.path)
     except (KeyboardInterrupt, OSError):  # A full disk, too, leaves the last checkpoint whole.
-        notify(f"Continue with: gw train --resume -o {shlex.quote(str(run.path))}")
+        notify(f"Continue with: {run._resume_command}")
         raise
-    return open_run(run.path)
+    return Run(run.path, config, finished)
 
 
 def _latest_unfinished() -> Path:
@@ -201,7 +210,7 @@ def _refuse_occupied(folder: Path, force: bool) -> None:
 
 
 def _new_folder(config: Config) -> Path:
-    stem = "-".join([config.model, *config.condition.values()])
+    stem = "-".join([config.model.removesuffix(".py"), *config.condition.values()])
     _RUNS.mkdir(exist_ok=True)
     for number in count(1):
         folder = _RUNS / (stem if number == 1 else f"{stem}-{number}")
@@ -239,19 +248,30 @@ def _manifest(config: Config, source: Source, task: Task, device: torch.device) 
         description_length=source.description_length,
         generated=source.generated,
         family=source.family._sources,
+        defaults=_defaults(config, source.family) if own.is_own(config.model) else None,
     )
 
 
-def _record(manifest: Manifest, dataset: Dataset | None, config: Config, folder: Path) -> None:
+def _defaults(config: Config, family: World) -> dict[str, object]:
+    fields = type(config).model_fields
+    values = {key: field.default for key, field in fields.items() if key != "code"}
+    values |= preset_settings(kind_of(config), config.preset, config.condition, family)
+    values |= {"model": config.model, "preset": config.preset, **config.condition}
+    return dict(to_jsonable_python(values, serialize_unknown=True))
+
+
+def _record(manifest: Manifest, dataset: Dataset | None, config: Config, folder: Path) -> Run:
     """Write the manifest, with where the dataset is and what the run meets in it."""
     facts: dict[str, object] = {"version": VERSION}
     if dataset is not None:
         facts["dataset"] = _dataset_record(dataset, folder)
         facts |= {"varied": dataset.varied, "trained_worlds": trained_worlds(dataset)}
-    manifest.model_copy(update=facts).write(folder)
+    manifest = manifest.model_copy(update=facts)
+    manifest.write(folder)
     if dataset is not None:
         Seen.of(dataset, config.chosen_on).write(folder / SEEN)
         guard(folder / SEEN)
+    return Run(folder, config, manifest)
 
 
 def _dataset_record(dataset: Dataset, folder: Path) -> DatasetRecord:

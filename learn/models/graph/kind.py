@@ -6,7 +6,7 @@ from gw.compiler.world import World
 from gw.learn.models.config import Settings
 from gw.learn.models.graph.config import GraphConfig
 from gw.learn.models.graph.solver import GraphSolver
-from gw.learn.models.interface import ModelKind
+from gw.learn.models.interface import define_model
 
 _SHARED: Settings = {
     "minutes": 2.0,
@@ -54,4 +54,4 @@ def _default(settings: Settings, family: World | None) -> Settings:
     return recipe
 
 
-KIND = ModelKind(GraphConfig, presets={"default": _default}, solver=GraphSolver)
+MODEL = define_model(GraphSolver, GraphConfig, presets={"default": _default})

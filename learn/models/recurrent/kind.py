@@ -1,7 +1,7 @@
 """`--model recurrent`, and its presets."""
 
 from gw.learn.models.config import Settings
-from gw.learn.models.interface import ModelKind
+from gw.learn.models.interface import define_model
 from gw.learn.models.recurrent.config import RecurrentConfig
 from gw.learn.models.recurrent.solver import RecurrentSolver
 
@@ -58,13 +58,8 @@ _FAST: Settings = {
     "eval_batch": 2048,
 }
 
-KIND = ModelKind(
+MODEL = define_model(
+    RecurrentSolver,
     RecurrentConfig,
-    presets={
-        "default": lambda settings, family: _LAPTOP,
-        "paper": lambda settings, family: _PAPER,
-        "screening": lambda settings, family: _SCREENING,
-        "fast": lambda settings, family: _FAST,
-    },
-    solver=RecurrentSolver,
+    presets={"default": _LAPTOP, "paper": _PAPER, "screening": _SCREENING, "fast": _FAST},
 )

@@ -5,7 +5,7 @@ from gw.learn.models.slots.config import SlotConfig, recipe
 from gw.learn.models.slots.metrics import SlotScores
 from gw.learn.models.slots.task import SlotTask
 
-KIND = ModelKind(
+MODEL = ModelKind(
     config=SlotConfig,
     presets={"default": recipe},
     task=lambda config, source, device: SlotTask(config, source.family),

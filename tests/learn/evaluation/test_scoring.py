@@ -1,8 +1,6 @@
 import json
-import runpy
 from dataclasses import fields
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -129,12 +127,6 @@ def test_a_dug_dataset_trains_and_one_that_does_not_fit_is_refused(run, gw):
 def test_a_model_of_ones_own_may_answer_in_numpy(data):
     in_numpy = score(lambda batch: batch.puzzles.numpy().clip(0), data)
     assert in_numpy == score(lambda batch: batch.puzzles.clamp(min=0), data)
-
-
-def test_the_example_of_a_users_own_model_runs(data, capsys):
-    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "own_model.py"))
-    example["main"](data.path, 5)
-    assert "mismatched" in capsys.readouterr().out
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from gw.compiler.support.jobs import JobError
 from gw.dsl import InputError
 from gw.learn import evaluate, open_run, train
 from gw.learn.models.interface import Answers
-from gw.learn.models.recurrent.kind import KIND
+from gw.learn.models.recurrent.kind import MODEL
 from gw.learn.models.recurrent.solver import RecurrentSolver
 from gw.learn.models.registry import configure
 from gw.learn.training import loop
@@ -185,7 +185,7 @@ def test_no_test_puzzle_is_seen_before_the_weights_are_chosen(tmp_path, monkeypa
 
 
 def test_only_the_papers_protocol_lets_l0_choose_and_it_is_marked(data, run, tmp_path):
-    presets = {name: configure({"model": "recurrent", "preset": name}) for name in KIND.presets}
+    presets = {name: configure({"model": "recurrent", "preset": name}) for name in MODEL.presets}
     assert {name for name in presets if presets[name].chosen_on} == {"paper", "screening"}
     marked = train(TINY, validate_on="L0", data=data, output=tmp_path)
     assert marked.scores.chosen_on == "L0" and "L0*" in str(marked)
