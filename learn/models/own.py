@@ -1,4 +1,4 @@
-"""A model in a file of the user's: loading the code that they name, and pointing at its mistakes."""
+"""A model in a file of the user's: loading the code that they name, and showing its mistakes."""
 
 import sys
 import traceback

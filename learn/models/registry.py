@@ -64,10 +64,9 @@ def configure(settings: Settings, family: World | None = None) -> Config:
     if (setup := config.condition.get("setup")) and setup not in kind.setups:
         hint = f"it takes {', '.join(kind.setups)}"
         raise bad_key(("setup",), f"the {name} model has no setup `{setup}`", hint)
-    if own.is_own(model):
-        # A model may declare one of gw's settings again, and so lose its bounds.
-        if own.StoredConfig.checked(config.stored()).code != code_of(kind):
-            raise bad_key(("code",), f"{model} has changed since these settings were made")
+    # This checks gw's own settings again, which a model may have declared without their bounds.
+    if own.is_own(model) and own.StoredConfig.checked(config.stored()).code != code_of(kind):
+        raise bad_key(("code",), f"{model} has changed since these settings were made")
     return config
 
 
@@ -105,9 +104,9 @@ def kind_of(config: Config) -> ModelKind:
 @contextmanager
 def running(config: Config, device: torch.device) -> Iterator[None]:
     """Around all work with a model: its device, its threads, and the lines of its mistakes."""
-    with own.blaming(own.file_of(kind_of(config).config)):
-        with working_on(device, config.useful_threads):
-            yield
+    file = own.file_of(kind_of(config).config)
+    with own.blaming(file), working_on(device, config.useful_threads):
+        yield
 
 
 def with_nulls(config: type[Config], settings: Settings) -> Settings:
