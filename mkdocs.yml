@@ -31,6 +31,7 @@ nav:
       - datasets.md
       - training.md
       - generated-datasets.md
+      - own-model.md
       - experiments.md
       - exporting.md
       - language-models.md

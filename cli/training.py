@@ -58,6 +58,15 @@ def train(
     minutes: Annotated[
         float | None, typer.Option(help="Fit the whole schedule into this time.")
     ] = None,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Train on fresh puzzles of the training worlds.")
+    ] = False,
+    warm_start: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Start from this run's weights and settings.")
+    ] = None,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Also write TensorBoard logs in the run.")
+    ] = False,
     sets: _Sets = None,
     output: options.Output = None,
     resume: Annotated[
@@ -83,7 +92,9 @@ def train(
     from gw.learn.training import starting
 
     flags = {"setup": setup, "model": model, "preset": preset, "initializer": initializer}
-    settings = _settings(sets, **flags, minutes=minutes, seed=seed)
+    settings = _settings(sets, **flags, minutes=minutes, seed=seed, warm_start=warm_start)
+    if stream:
+        settings.setdefault("stream", True)
     kind, flagged = model_kind(chosen_model(settings)), bool(rules or uses or lets)
     continues = resume and (output is None or (output / MANIFEST).exists())
     family = None
@@ -98,6 +109,7 @@ def train(
             world=family,
             output=output,
             resume=resume,
+            tensorboard=tensorboard,
             force=force,
             device=device,
             progress=progress,

@@ -10,6 +10,7 @@ from gw.learn.models.interface import Batch, Solver, Source, define_model
 from gw.learn.runs.folder import Run, open_run
 from gw.learn.runs.scores import Evaluation
 from gw.learn.training.starting import train
+from gw.learn.training.stream import Stream
 
 if TYPE_CHECKING:
     from gw.learn.reports.reporting import Report, report
@@ -25,6 +26,7 @@ __all__ = [
     "Run",
     "Solver",
     "Source",
+    "Stream",
     "Sweep",
     "define_model",
     "evaluate",

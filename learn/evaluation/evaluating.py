@@ -58,6 +58,8 @@ def evaluate(
         notify(f"{run._name} learned from another dataset than {dataset.path}.")
         exam = exam_for(run, dataset)
     is_own, is_narrowed = exam is None, bool(parts) or limit is not None
+    if is_own and dataset is not None and run._is_warm:
+        exam = exam_for(run, dataset)
     if is_narrowed:
         if dataset is None:
             raise bad_input(f"--part and --limit choose puzzles, and {config.model} solves none")

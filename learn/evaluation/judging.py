@@ -28,9 +28,16 @@ class Judge:
     """Knows a rule by the grids that obey it or, on a board of another size, by its name.
 
     `worlds` holds the rules that each training world added to `family`, or None if that is unknown.
+    `earlier` holds the training worlds of the runs that it started from.
     """
 
-    def __init__(self, family: World, worlds: list[tuple[str, ...]] | None, board: Board) -> None:
+    def __init__(
+        self,
+        family: World,
+        worlds: list[tuple[str, ...]] | None,
+        board: Board,
+        earlier: Sequence[World] = (),
+    ) -> None:
         self._by_name = not look_alike(family.board, board)
         self._unrecorded = worlds is None and not self._by_name
         self._can_prove = not self._by_name
@@ -40,6 +47,7 @@ class Judge:
             self._trained, self._can_prove = [replace(family, added=family.pool.instances)], False
         else:
             self._trained = [family.with_rules(names) for names in worlds]
+        self._trained += earlier
         self._contents = [self._content(world.rules) for world in self._trained]
         self._unrefuted: dict[str, Array] = {}
         self._proved: dict[tuple[int, str], bool] = {}

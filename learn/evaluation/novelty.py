@@ -69,7 +69,7 @@ def suffix_of(larger: Dataset) -> str:
 
 def exam_for(run: Run, dataset: Dataset) -> Exam:
     """For a run that learned from another dataset. Puzzles and grids that it met are left out."""
-    worlds, seen = _history(run)
+    worlds, seen = history(run)
     verdicts = _verdicts(run, worlds, dataset)
     level_of = np.array([level for level, _ in verdicts])
     levels, seen_puzzles, seen_grids, moved = defaultdict(list), 0, 0, 0
@@ -85,9 +85,10 @@ def exam_for(run: Run, dataset: Dataset) -> Exam:
             numbers = np.flatnonzero(fresh & (level_of[part.worlds] == level))
             levels[level].append(ChosenRows(part, numbers))
             moved += len(numbers) * (level != part.name)
+    is_known = seen is not None and all(a.puzzles_known for a in run._manifest.ancestors)
     novelty = Novelty(
-        seen_puzzles=None if seen is None else seen_puzzles,
-        seen_grids=None if seen is None else seen_grids,
+        seen_puzzles=seen_puzzles if is_known else None,
+        seen_grids=seen_grids if is_known else None,
         moved=moved,
         worlds_known=worlds is not None,
     )
@@ -102,7 +103,8 @@ def _verdicts(
     """Each world's level, and its rules that training never held."""
     if dataset.is_generated:
         return [(_genre_level(run, worlds, dataset), ())] * len(dataset.worlds)
-    judge = Judge(run.family, worlds, dataset.board)
+    earlier = [world for ancestor in run._manifest.ancestors for world in ancestor.worlds()]
+    judge = Judge(run.family, worlds, dataset.board, earlier)
     tested = {int(world) for name in dataset.levels for world in np.unique(dataset[name].worlds)}
     return [
         judge.verdict(dataset.world(index), dataset.stock(index)) if index in tested else ("", ())
@@ -119,6 +121,7 @@ def _genre_level(run: Run, worlds: list[tuple[str, ...]] | None, dataset: Datase
     elif family.pool:
         held = {name for names in worlds or () for name in names}
         trained |= {r.kind for r in family.pool.instances if worlds is None or r.name in held}
+    trained |= {r.kind for a in run._manifest.ancestors for w in a.worlds() for r in w.rules}
     tested = Genre(theirs).kinds | {rule.kind for rule in theirs.rules}
     if not tested <= trained:
         return "L3"
@@ -126,7 +129,7 @@ def _genre_level(run: Run, worlds: list[tuple[str, ...]] | None, dataset: Datase
     return "L0" if is_same and look_alike(family.board, dataset.board) else "L1"
 
 
-def _history(run: Run) -> tuple[list[tuple[str, ...]] | None, Seen | None]:
+def history(run: Run) -> tuple[list[tuple[str, ...]] | None, Seen | None]:
     """A run of version 1 kept no record, so its dataset must speak for it."""
     worlds, seen = run._manifest.trained_worlds, run._seen()
     if (worlds is None or seen is None) and (path := run.dataset_path):

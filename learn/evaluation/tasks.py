@@ -26,7 +26,7 @@ class PuzzleTask(Task):
     model: Solver
 
     def __init__(self, model: Solver, source: Source, batches: Batches, exam: Exam | None) -> None:
-        self.model, self._batches = model, batches
+        self.model, self.batches, self.draw = model, batches, batches.draw
         exam, larger = exam or Exam.of(batches.dataset), batches.dataset.larger
         self._scorer = Scorer(answerer(model, len(batches.dataset.board.symbols)), batches, exam)
         self._larger: dict[str, Scorer] = {}
@@ -38,7 +38,7 @@ class PuzzleTask(Task):
             )
 
     def losses(self, rng: np.random.Generator, done: float) -> Iterator[Tensor]:
-        return losses_of(self.model, *self._batches.draw(rng), done)
+        return losses_of(self.model, *self.draw(rng), done)
 
     def validate(self, deadline: Deadline) -> dict[str, float]:
         return self._scorer.validate(deadline)

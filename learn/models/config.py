@@ -127,6 +127,8 @@ class PuzzleConfig(Config):
     eval_batch: int = Field(512, ge=1, le=65_536)
     validate_on: Literal["validation", "L0"] = "validation"
     validation_puzzles: int = Field(1000, ge=1)
+    stream: bool = False  # Fresh puzzles of the training worlds stand in for the stored ones.
+    warm_start: str | None = None  # The run whose weights it starts from.
     log_levels: bool = False  # Each validation also logs the test levels, which choose nothing.
 
     @model_validator(mode="after")

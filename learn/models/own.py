@@ -50,6 +50,13 @@ def title(model: str) -> str:
     return Path(model).name
 
 
+def not_named(model: str) -> InputError:
+    return bad_input(
+        f"this run's model is {model}, and gw runs no code that you have not named",
+        hint=f"add --model {model}" + ", with its path" * is_file(model),
+    )
+
+
 def load_own(model: str) -> ModelKind:
     """Run the file or module. Its config gains the setting `code`, a hash of its text."""
     path, package = (Path(model), "") if is_file(model) else _module_file(model)

@@ -9,7 +9,7 @@ import torch
 
 from gw.compiler.support.validation import bad_key
 from gw.compiler.world import World
-from gw.dsl.diagnostics import bad_input, did_you_mean
+from gw.dsl.diagnostics import did_you_mean
 from gw.learn.devices import working_on
 from gw.learn.models import own
 from gw.learn.models.config import LENGTHS, Config, Settings
@@ -94,10 +94,7 @@ def kind_of(config: Config) -> ModelKind:
     if not own.is_own(config.model):
         return model_kind(config.model)
     if (kind := own.loaded_kind(config)) is None:
-        raise bad_input(
-            f"this run's model is {config.model}, and gw runs no code that you have not named",
-            hint=f"add --model {config.model}" + ", with its path" * own.is_file(config.model),
-        )
+        raise own.not_named(config.model)
     return kind
 
 

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 from torch import Tensor
 
@@ -23,7 +24,7 @@ from gw.learn.models.interface import Scores
 from gw.learn.models.registry import code_of, model_kind
 from gw.learn.runs.checkpoints import Checkpoint
 from gw.learn.runs.scores import Evaluation, title_of
-from gw.learn.runs.seen import Seen
+from gw.learn.runs.seen import Seen, StreamedGrids
 from gw.worlds.datasets.store.manifest import read_manifest
 from gw.worlds.datasets.store.parts import part_files
 from gw.worlds.datasets.store.varying import varying
@@ -36,7 +37,8 @@ BEST = "best.safetensors"
 LAST = "last.safetensors"
 SEEN = "seen.npz"
 SCORES = "scores.json"
-FILES = (MANIFEST, METRICS, BEST, LAST, SEEN, SCORES)
+STREAMED = "streamed.bin"
+FILES = (MANIFEST, METRICS, BEST, LAST, SEEN, STREAMED, SCORES)
 OWN_DATASET = "dataset"
 
 _SHIPPED = {"pretrained": Path(__file__).parents[1] / "models" / "graph" / "pretrained"}
@@ -46,6 +48,21 @@ class DatasetRecord(BaseModel):
     hash: str
     # From the run folder, and absolute unless it is inside, so that either folder may move.
     paths: list[str]
+
+
+class Ancestor(BaseModel):
+    """An earlier run, from whose weights this one comes."""
+
+    family: Sources
+    varied: tuple[str, ...]
+    trained_worlds: list[tuple[str, ...]]
+    puzzles_known: bool
+
+    def worlds(self) -> list[World]:
+        family = varying(restore(self.family), self.varied)
+        if family.added or family.pool is None:
+            return [family]
+        return [family.with_rules(names) for names in self.trained_worlds]
 
 
 class Outcome(BaseModel):
@@ -81,6 +98,7 @@ class Manifest(BaseModel):
     trained_worlds: list[tuple[str, ...]] | None = None
     # What a user's model has by default, so that a report can do without its code.
     defaults: dict[str, Any] | None = None
+    ancestors: list[Ancestor] = []
     outcome: Outcome | None = None
 
     def write(self, folder: Path) -> None:
@@ -165,7 +183,23 @@ class Run:
         return shlex.join(["gw", "train", "--resume", "-o", str(self.path), *model])
 
     def _seen(self) -> Seen | None:
-        return Seen.read(self.path / SEEN) if (self.path / SEEN).exists() else None
+        is_streamed = getattr(self.config, "stream", False)
+        # The dataset cannot speak for what these runs met.
+        for name in [SEEN, *[STREAMED] * is_streamed] * bool(is_streamed or self._is_warm):
+            if not (self.path / name).exists():
+                raise bad_input(f"{self._name} has no {name}, the record of what it trained on")
+        if not (self.path / SEEN).exists():
+            return None
+        seen = Seen.read(self.path / SEEN)
+        if is_streamed:
+            return Seen(
+                seen.puzzles, np.union1d(seen.grids, StreamedGrids.read(self.path / STREAMED))
+            )
+        return seen
+
+    @property
+    def _is_warm(self) -> bool:
+        return bool(self._manifest.ancestors)
 
     @cached_property
     def metrics(self) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Hashes of the puzzles and grids that a run learned from, which outlive its dataset."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -10,7 +11,8 @@ from numpy.lib.npyio import NpzFile
 from gw.compiler.support.files import replacing
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets import Dataset
-from gw.worlds.datasets.store.fingerprints import Fingerprints, fingerprints
+from gw.worlds.datasets.store.arrays import Integers
+from gw.worlds.datasets.store.fingerprints import Fingerprints, FingerprintSet, fingerprints
 
 
 class Seen(NamedTuple):
@@ -37,6 +39,28 @@ class Seen(NamedTuple):
                 return cls(arrays["puzzles"], arrays["grids"])
         except (BadZipFile, KeyError, ValueError) as error:
             raise bad_input(f"{path} is damaged: {error}") from None
+
+
+class StreamedGrids:
+    """A file that grows by eight bytes for each new grid of a stream."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._known = path, FingerprintSet()
+        path.touch()
+        hashes = self.read(path)
+        os.truncate(path, hashes.nbytes)  # A kill may have cut the last one short.
+        self._known.add(hashes)
+
+    def add(self, grids: Integers) -> None:
+        hashes = np.unique(fingerprints(grids))
+        hashes = hashes[~self._known.holds(hashes)]
+        self._known.add(hashes)
+        with self._path.open("ab") as file:
+            file.write(hashes.astype("<u8").tobytes())
+
+    @staticmethod
+    def read(path: Path) -> Fingerprints:
+        return np.fromfile(path, "<u8", path.stat().st_size // 8)
 
 
 def trained_worlds(dataset: Dataset) -> list[tuple[str, ...]]:

@@ -18,6 +18,7 @@ from gw.learn.models.config import Config, PuzzleConfig, Settings, layered
 from gw.learn.models.registry import chosen_model, configure, model_kind, with_nulls
 from gw.learn.sweeps.experiments import Experiment, Variant
 from gw.learn.sweeps.folder import Trial
+from gw.learn.training.warm_start import inherited
 from gw.worlds.datasets import Dataset, build_dataset, open_dataset
 from gw.worlds.datasets.store.splits import load_split
 from gw.worlds.loading import load
@@ -114,6 +115,7 @@ def plan(
             with _traced_to(layers):
                 if clash := min(grid.keys() & shared.keys(), default=None):
                     raise bad_key((clash,), f"`{clash}` is no setting here: list it in `{clash}s`")
+                settings = inherited(settings)
                 config = configure(settings, origin.family)
             if own.is_own(config.model):  # A job that starts later must find the same code.
                 settings["code"] = config.stored()["code"]
@@ -152,6 +154,8 @@ def _anchored(experiment: Experiment, home: Path) -> Experiment:
 
 def _with_whole_paths(settings: Settings, home: Path) -> Settings:
     """A job may start in another folder."""
+    if (run := settings.get("warm_start")) and (home / str(run)).is_dir():
+        settings = {**settings, "warm_start": str((home / str(run)).absolute())}
     if own.is_file(model := str(settings.get("model"))):
         return {**settings, "model": str((home / model).absolute())}
     return settings

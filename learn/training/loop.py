@@ -3,7 +3,9 @@
 import json
 import math
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -35,6 +37,7 @@ class Loop:
         self._best = -math.inf
         self._losses: list[Tensor] = []  # Left on the device, which so never waits for us.
         self._note = ""
+        self.listeners: list[Callable[[Mapping[str, Any]], None]] = []  # Each gets every new row.
         if (folder / LAST).exists():
             last = Checkpoint.read(folder / LAST)
             load_weights(task.model, last.weights, folder)
@@ -56,6 +59,10 @@ class Loop:
     @property
     def steps(self) -> int:
         return self._at.steps
+
+    @property
+    def batches(self) -> int:
+        return self._at.batches
 
     def run(self, progress: Progress) -> Bookmark:
         config, at = self._config, self._at
@@ -117,6 +124,8 @@ class Loop:
         with (self._folder / METRICS).open("ab") as metrics:
             metrics.write(json.dumps(row).encode() + b"\n")
             self._at.metrics_bytes = metrics.tell()
+        for listener in self.listeners:
+            listener(row)
 
     def _validate(self, number: int) -> None:
         config, at = self._config, self._at

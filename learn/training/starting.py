@@ -4,7 +4,7 @@ import os
 import platform
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from os import PathLike
@@ -30,7 +30,8 @@ from gw.learn.evaluation.evaluating import (
     silent,
     source_of_run,
 )
-from gw.learn.evaluation.tasks import build_task
+from gw.learn.evaluation.novelty import exam_for
+from gw.learn.evaluation.tasks import PuzzleTask, build_task
 from gw.learn.models import own
 from gw.learn.models.config import Config, Settings
 from gw.learn.models.interface import Source, Task
@@ -43,11 +44,14 @@ from gw.learn.models.registry import (
     running,
     with_nulls,
 )
+from gw.learn.runs.checkpoints import Bookmark, Checkpoint
 from gw.learn.runs.folder import (
     FILES,
+    LAST,
     MANIFEST,
     OWN_DATASET,
     SEEN,
+    STREAMED,
     VERSION,
     DatasetRecord,
     Manifest,
@@ -60,7 +64,11 @@ from gw.learn.runs.seen import Seen, trained_worlds
 from gw.learn.training.clue_reading import fitted
 from gw.learn.training.loop import Loop
 from gw.learn.training.small_dataset import small_dataset
+from gw.learn.training.stream import StreamedBatches
+from gw.learn.training.tensorboard import logging, remove_logs, require_tensorboard
+from gw.learn.training.warm_start import inherited, place_of, warm_up
 from gw.worlds.datasets import Dataset
+from gw.worlds.datasets.builds.endless import require_diggable
 from gw.worlds.loading import load, restore
 
 _RUNS = Path("runs")
@@ -75,6 +83,7 @@ def train(
     resume: bool = False,
     force: bool = False,
     sample: bool = True,
+    tensorboard: bool = False,
     device: str = "auto",
     progress: Progress = no_progress,
     notify: Notify = silent,
@@ -86,10 +95,13 @@ def train(
     small dataset is built from `world`, a family or a single world, by default `paper`. Without
     `output`, the run gets a new folder under `runs/`. `resume` continues the run in `output`, or
     starts it. The scores may rest on an even sample of the test puzzles, unless `sample` is false.
+    `tensorboard` also writes the metrics as TensorBoard logs.
     """
     given = {**(settings or {}), **more_settings}
     place = pick_device(device)
     family = world if world is None or isinstance(world, World) else load(str(world))
+    if tensorboard:
+        require_tensorboard()
     if resume and force:
         raise bad_input("--resume keeps a run and --force replaces it: choose one")
     if data is not None and family is not None:
@@ -100,8 +112,9 @@ def train(
             run = open_run(folder, str(given["model"]) if "model" in given else None)
             _refuse_changes(run, given, family, data)
             with running(run.config, place):
-                return _resume(run, data, place, sample, progress, notify)
+                return _resume(run, data, place, sample, tensorboard, progress, notify)
 
+    given = inherited(given)
     dataset = None if data is None else as_dataset(data)
     default_family = model_kind(chosen_model(given)).default_family
     family = dataset.family if dataset is not None else family or load(default_family)
@@ -112,10 +125,18 @@ def train(
             dataset = small_dataset(family, folder / OWN_DATASET, force, progress, notify)
         source = Source(family) if dataset is None else _trainable(dataset, config, notify)
         task = build_task(config, source, place)
+        manifest, seen = _manifest(config, source, task, place), None
+        if getattr(config, "warm_start", None):
+            manifest.ancestors, seen = warm_up(task, config, source, folder)
+        remove_logs(folder)
         for name in set(FILES) - {MANIFEST}:  # Replacing that one keeps its permissions.
             (folder / name).unlink(missing_ok=True)
-        run = _record(_manifest(config, source, task, place), dataset, config, folder)
-        return _finish(run, task, place, sample, progress, notify)
+        if seen:  # Before the manifest, so that resuming never needs the earlier run.
+            seen.write(folder / SEEN)
+            Checkpoint(Bookmark(), task.model.state_dict()).write(folder / LAST)
+            guard(folder / LAST)
+        run = _record(manifest, dataset, config, folder)
+        return _finish(run, task, place, sample, tensorboard, progress, notify)
 
 
 def _refuse_changes(
@@ -123,6 +144,8 @@ def _refuse_changes(
 ) -> None:
     config, hint = run.config, "leave it out to continue, or start a new run with another -o"
     given = with_nulls(kind_of(config).config, {**given, "model": config.model})
+    if given.get("warm_start") not in (None, getattr(config, "warm_start", None)):
+        given = {**given, "warm_start": place_of(given["warm_start"])}
     asked = config.checked({**config.model_dump(), **given})
     for key in given:
         if (was := getattr(config, key)) != (now := getattr(asked, key)):
@@ -137,12 +160,16 @@ def _resume(
     data: DatasetLike | None,
     device: torch.device,
     sample: bool,
+    tensorboard: bool,
     progress: Progress,
     notify: Notify,
 ) -> Run:
     dataset = None if run.finished and data is None else own_dataset(run, data)
     if run.scores is not None:
         notify(f"{run.path} has already finished.")
+        if tensorboard:
+            with logging(run):
+                notify(f"Its logs are written: tensorboard --logdir {run.path}")
         if not sample and not run.scores.complete:
             evaluate(run, dataset, device=str(device), progress=progress)
         return run
@@ -150,18 +177,32 @@ def _resume(
         leftover.unlink()
     task = build_task(run.config, source_of_run(run, dataset), device)
     run = _record(run._manifest, dataset, run.config, run.path)
-    return _finish(run, task, device, sample, progress, notify)
+    return _finish(run, task, device, sample, tensorboard, progress, notify)
 
 
 def _finish(
-    run: Run, task: Task, device: torch.device, sample: bool, progress: Progress, notify: Notify
+    run: Run,
+    task: Task,
+    device: torch.device,
+    sample: bool,
+    tensorboard: bool,
+    progress: Progress,
+    notify: Notify,
 ) -> Run:
     config = run.config
     loop = Loop(task, config, run.path, device)
+    if isinstance(task, PuzzleTask) and task.model.config.stream:
+        task.draw = StreamedBatches(task.batches, run.path / STREAMED, loop.batches).draw
     verb = f"Resuming from step {loop.steps:,}" if loop.steps else "Training"
     notify(f"{verb}: the {config.model} model, {run.parameters:,} parameters, in {run.path}")
     try:
-        end = loop.run(progress)
+        with ExitStack() as stack:
+            if tensorboard:
+                loop.listeners.append(stack.enter_context(logging(run)))
+            end = loop.run(progress)
+        if isinstance(task, PuzzleTask) and run._is_warm:
+            dataset = task.batches.dataset
+            task = build_task(config, source_of_run(run, dataset), device, exam_for(run, dataset))
         scores = final_scores(run, task, config, device, progress, sample)
         figures = scores.model_dump(mode="json")
         outcome = Outcome(steps=end.steps, seconds=end.seconds, scores=figures)
@@ -223,6 +264,8 @@ def _new_folder(config: Config) -> Path:
 def _trainable(dataset: Dataset, config: Config, notify: Notify) -> Source:
     if "train" not in dataset.parts or not len(dataset["train"]):
         raise bad_input(f"{dataset.path} has no training puzzles")
+    if getattr(config, "stream", False):
+        require_diggable(dataset)
     setup = config.condition.get("setup")
     if len(dataset.worlds) == 1 and setup in ("description", "examples"):
         notify(f"{dataset.path} has one world, so the setup `{setup}` can tell the model nothing.")
@@ -269,7 +312,8 @@ def _record(manifest: Manifest, dataset: Dataset | None, config: Config, folder:
     manifest = manifest.model_copy(update=facts)
     manifest.write(folder)
     if dataset is not None:
-        Seen.of(dataset, config.chosen_on).write(folder / SEEN)
+        if not manifest.ancestors:
+            Seen.of(dataset, config.chosen_on).write(folder / SEEN)
         guard(folder / SEEN)
     return Run(folder, config, manifest)
 
