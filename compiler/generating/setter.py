@@ -103,11 +103,12 @@ class Setter:
             hint = f"give it with `--let {drawn[0].key}=…`"
             raise bad_input("a solution of your own needs its layout", drawn[0].span, hint=hint)
         self._has_layout = bool(drawn)
-        # Under one seed, two genres on the same base do not share their solutions.
-        nodes = (
-            n for s in program.statements if isinstance(s, syntax.Clues) for n in syntax.walk(s)
-        )
-        self._kinds = sorted({n.rule.word for n in nodes if isinstance(n, syntax.Instance)})
+        blocks = (s for s in program.statements if isinstance(s, syntax.Clues))
+        sites = [
+            n for block in blocks for n in syntax.walk(block) if isinstance(n, syntax.Instance)
+        ]
+        sites.sort(key=lambda site: site.span.start)
+        self._kinds = list(dict.fromkeys(site.rule.word for site in sites))
         self._first = self._staged(Chance(0))
         board = self._first.sites.world.board
         self._name = self._first.sites.world.name
@@ -117,7 +118,8 @@ class Setter:
             raise bad_input(f"{self._name} has nothing that a symmetry could arrange", hint=hint)
 
     def make(self, key: int, deadline: Deadline) -> Made:
-        dug, rating = self._aimed(derive_seed(key, *self._kinds), deadline)
+        # Under one seed, two genres on the same base do not share their solutions.
+        dug, rating = self._aimed(derive_seed(key, *sorted(self._kinds)), deadline)
         givens, board = self._givens(dug), dug.stage.sites.world.board
         stated = tuple(instance_text(clue) for clue in dug.clues if not clue.is_given)
         text = self._writer.text(dug.stage.sites, dug.clues, givens)
@@ -195,7 +197,14 @@ class Setter:
                 if not stage.prover.needs(others, orbit, deadline):
                     clues = others
                     spare.insert(0, orbit)
-        return _Dug(stage, offer.solution, clues, spare, offer.clues)
+        offered, left = sorted(offer.clues, key=self._place_of), set(clues)
+        return _Dug(stage, offer.solution, [c for c in offered if c in left], spare, offered)
+
+    def _place_of(self, clue: Clue) -> tuple[int, tuple[Cell, ...], str]:
+        """By kind and cells, since the order in which they were found may betray the solution."""
+        if clue.is_given:
+            return -1, clue.cells, ""
+        return self._kinds.index(clue.rule.kind), clue.cells, instance_text(clue)
 
     def _unique(self, key: int, deadline: Deadline) -> tuple[_Stage, _Offer]:
         """A solution that all its clues together leave alone."""

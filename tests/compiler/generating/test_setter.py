@@ -77,6 +77,12 @@ def test_every_engine_gives_the_same_puzzle(name, engine):
     assert one(world, engine=engine) == one(world, engine="sat") == one(world)
 
 
+def test_the_order_of_clues_tells_nothing_of_the_solution():
+    for puzzle in generate(genre("nurikabe", 5), 4, seed=0):
+        whole, *islands = puzzle.world.rules
+        assert [island.cells[0] for island in islands] == [*whole.cells] == sorted(whole.cells)
+
+
 def test_jobs_do_not_change_the_puzzles():
     world = genre("futoshiki", 3)
     assert list(generate(world, 6, seed=1, jobs=2)) == list(generate(world, 6, seed=1))
