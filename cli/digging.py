@@ -260,6 +260,7 @@ def show_dataset(dataset: "Dataset", as_json: bool) -> None:
         print(dataset)
     sys.stdout.flush()
     # Examples tell a model which world it is in, which is no news where there is only one.
-    setup = "examples" if len(dataset.worlds) > 1 else "compiled"
+    # Only `compiled` takes a larger grid.
+    setup = "examples" if len(dataset.worlds) > 1 and not dataset.larger else "compiled"
     flag = "" if dataset.is_generated else f" --setup {setup}"
     note(f"to train on it: gw train{flag} --data {shlex.quote(str(dataset.path))}")

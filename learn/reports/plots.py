@@ -64,7 +64,7 @@ class Palette:
 def panels(
     count: int, height: float = _PANEL_INCHES, most_in_a_row: int = 3
 ) -> tuple[Figure, list[Axes]]:
-    columns = 2 if count == 4 else min(count, most_in_a_row)
+    columns = min(2 if count == 4 else count, most_in_a_row)
     rows = ceil(count / columns)
     figure = Figure((_WIDTH_INCHES, 0.6 + rows * height), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
@@ -114,7 +114,8 @@ def learning_curves(
             break
         figure, all_axes = panels(len(groups))
         for axes, (group, conditions) in zip(all_axes, groups.items(), strict=True):
-            axes.set(title=group, xlabel="training step")
+            unit = "loss" if key == "loss" else f"{measure}, %"
+            axes.set(title=group, xlabel="training step", ylabel=unit)
             for condition in conditions:
                 _curves(axes, condition, key, palette(condition.title))
             axes.set_xlim(left=0)
@@ -132,6 +133,6 @@ def _curves(axes: Axes, condition: Condition[Scores], key: str, colour: str) -> 
         values = [
             row[key] if key == "loss" else 100 * next(iter(row[key].values())) for row in rows
         ]
-        marker = "." if key == "validation" else ""
+        marker = "." if key == "validation" or len(rows) == 1 else ""
         steps = [row["step"] for row in rows]
         axes.plot(steps, values, color=colour, lw=1, marker=marker, label=condition.title)

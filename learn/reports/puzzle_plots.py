@@ -45,7 +45,8 @@ def plots(benchmarks: Sequence[Benchmark], palette: Palette) -> list[Plot]:
 
 
 def _levels_by_setups(benchmarks: Sequence[Benchmark], palette: Palette, twins: bool) -> Plot:
-    figure, all_axes = panels(len(benchmarks), most_in_a_row=2)
+    is_wide = any(len(benchmark.levels) > len(LEVELS) for benchmark in benchmarks)
+    figure, all_axes = panels(len(benchmarks), most_in_a_row=1 if is_wide else 2)
     measure = "both twins" if twins else "exact match"
     scores = [b.both_twins if twins else b.exact_match for b in benchmarks]
     lines = [b.twin_baselines if twins else b.baselines for b in benchmarks]
@@ -107,7 +108,7 @@ def _level_curves(by_split: Mapping[str, Sequence[Solved]], palette: Palette) ->
             steps, values = zip(*points, strict=True)
             axes.plot(steps, values, ".", color=palette(title), ls=dashes, lw=1, label=label)
         axes.set(title=f"{split}: {level}, {LEVELS[level]}", xlabel="training step", ylim=PER_CENT)
-        axes.set_xlim(left=0)
+        axes.set(xlim=(0, None), ylabel="exact match, %")
     legend(figure)
     note = "One line for each seed, on a fixed sample of each level. These scores chose nothing."
     return [Plot("puzzles-levels", "Exact match on each level during training, %", note, figure)]

@@ -99,6 +99,14 @@ def test_a_model_that_takes_any_grid_is_scored_on_both(grown, tmp_path):
     assert "L3-5x5" in str(report(run))
 
 
+def test_the_command_suggests_the_setup_that_takes_both_grids(gw, tmp_path):
+    (tmp_path / "rising.gw").write_text(FAMILY)
+    (tmp_path / "grow.toml").write_text("test_let = { n = 5 }")
+    sizes = "--worlds", 2, "--puzzles", 1, "--test-worlds", 1
+    result = gw("dataset", "rising.gw", "--split", "grow.toml", *sizes)
+    assert "gw train --setup compiled" in result.stderr
+
+
 def test_a_model_that_is_bound_to_its_grid_is_refused(grown, tmp_path):
     with pytest.raises(InputError, match="it is 5x5 with the symbols 1 2 3 4 5, and the run"):
         train({"setup": "description", "steps": 1}, data=grown, output=tmp_path / "run")
