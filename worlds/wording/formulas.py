@@ -100,9 +100,43 @@ class _Writer:
             return name if condition is ir.TRUE else f"{name} if ({self.text(condition)})"
 
         names = graph.names
-        vertices = ", ".join(map(when, names, graph.vertices))
-        links = ", ".join(when(f"{names[a]}-{names[b]}", held) for a, b, held in graph.links)
-        return f"the graph with vertices [{vertices}] and, between those, links [{links}]"
+        vertices = f"vertices [{', '.join(map(when, names, graph.vertices))}]"
+        listed = ", ".join(when(f"{names[a]}-{names[b]}", held) for a, b, held in graph.links)
+        links = f"links [{listed}]"
+        by_name = {self._board.cell_name(cell): cell for cell in range(self._board.size)}
+        if all(name in by_name for name in names):
+            cells = [by_name[name] for name in names]
+            vertices = self._holding(graph, cells) or vertices
+            links = self._sides(graph, cells) or links
+        return f"the graph with {vertices} and, between those, {links}"
+
+    def _holding(self, graph: ir.Graph, cells: list[ir.Cell]) -> str | None:
+        """Its vertices, if they are the cells that hold certain symbols."""
+        board, first = self._board, graph.vertices[0]
+        if not isinstance(first, ir.Domain):
+            return None
+        if [*graph.vertices] != [ir.Domain(cell, first.allowed) for cell in cells]:
+            return None
+        is_all = len(cells) == board.size - len(board.holes)
+        among = "" if is_all else f" among [{', '.join(graph.names)}]"
+        symbols = " or ".join(str(board.symbols[s]) for s in ir.symbols_of(first.allowed))
+        return f"a vertex at each cell{among} that holds {symbols}"
+
+    def _sides(self, graph: ir.Graph, cells: list[ir.Cell]) -> str | None:
+        """Its links, if they are always there, and just where two cells share a side."""
+        board, linked = self._board, {frozenset((cells[a], cells[b])) for a, b, _ in graph.links}
+        sides, within = set[frozenset[ir.Cell]](), set(cells)
+        for cell in cells:
+            row, col = divmod(cell, board.width)
+            right = (col + 1) % board.width if board.wrap_cols else min(col + 1, board.width - 1)
+            below = (row + 1) % board.height if board.wrap_rows else row + 1
+            near = {row * board.width + right, below * board.width + col} & within - {cell}
+            sides.update(frozenset((cell, other)) for other in near)
+        if linked != sides or any(held is not ir.TRUE for *_, held in graph.links):
+            return None
+        edges = ["left and right"] * board.wrap_cols + ["top and bottom"] * board.wrap_rows
+        meeting = "".join(f" (the grid's {ends} edges meet)" for ends in edges)
+        return f"a link wherever two share a side{meeting}"
 
     def _name(self, cell: ir.Cell) -> str:
         return self._board.cell_name(self._move(cell))

@@ -120,3 +120,20 @@ def test_a_rule_is_its_meaning_and_its_arguments():
         "No symbol repeats in the rectangle from r1c1 to r2c2; "
         "No symbol repeats among r1c2, r2c1, r2c3.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("top", "graph", "wanted"),
+    [
+        ("", "[c for c in cells if c == 1]", "each cell that holds 1 and, between those, a link w"),
+        ("\nholes r2c2", "[c for c in cells if c > 0]", "each cell that holds 1 or 2 and"),
+        ("", "[c for c in row(1) if c == 1]", "each cell among [r1c1, r1c2, r1c3] that holds 1"),
+        (" wrap cols", "[c for c in cells if c == 1]", "side (the grid's left and right edges m"),
+        (" wrap rows", "[c for c in cells if c == 1]", "side (the grid's top and bottom edges m"),
+        ("", "[c for c in cells if c == c.row - 1]", "vertices [r1c1 if (r1c1 == 0), "),
+        ("", "graph([c for c in cells if c == 1], moves(0, 1))", "links [r1c1-r1c2, r1c2-r1c3, "),
+        ("", "graph(row(1), [[a, b] for a, b in pairs(row(1)) if a < b])", "r1c2 if (r1c1 < r1c2)"),
+    ],
+)
+def test_a_graph_is_listed_only_where_it_is_not_plain(top, graph, wanted):
+    assert wanted in str(words(f"grid 3x3{top}\nsymbols 0..2\nrequire connected({graph})"))
