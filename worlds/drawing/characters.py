@@ -45,7 +45,7 @@ def faces_of(scene: Scene) -> tuple[dict[Cell, str], set[Mark]]:
         faces |= dict.fromkeys(board.holes, HOLE)
     elif not scene.marks("lattice"):
         faces |= dict.fromkeys([*scene.known(), *board.holes], "·")
-    faces |= dict.fromkeys(scene.ticked(), "-")
+    faces |= dict.fromkeys(scene.outside(), " ") | dict.fromkeys(scene.ticked(), "-")
     faces |= labels | {cell: "\\".join(numbers) for cell, numbers in halves.items()}
     for cell, mark in frames.items():
         shape = _SHAPES[mark.shape][is_dark(mark.colour)]

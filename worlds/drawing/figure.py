@@ -147,8 +147,13 @@ def _draw_grid(canvas: Canvas, scene: Scene, thin: float, thick: float) -> None:
     right, down = complex(board.width), board.height * 1j
     rules = [(row * 1j, row * 1j + right) for row in range(1, board.height)]
     rules += [(complex(col), col + down) for col in range(1, board.width)]
+    if outside := scene.outside():
+        cells = (cell for area in scene.regions for cell in area)
+        rules = [side for cell in cells for side in canvas.border([cell])]
     canvas.strokes(rules, "#9a9a9a", thin, GRID)
     canvas.strokes((s for area in scene.regions for s in canvas.border(area)), INK, thick, WALLS)
+    if outside:
+        return
     canvas.strokes([(0, right), (down, down + right)], INK, thick, WALLS, dashed=board.wrap_rows)
     canvas.strokes([(0, down), (right, down + right)], INK, thick, WALLS, dashed=board.wrap_cols)
 

@@ -93,8 +93,18 @@ class Scene:
     def shades(self) -> dict[Cell, str]:
         """The colour of each hole and shaded cell. A dark shade covers a light one."""
         shaded = sorted(self.marks("shade"), key=lambda mark: is_dark(mark.colour))
-        holes = dict.fromkeys(self.board.holes, _HOLE)
+        holes = dict.fromkeys(() if self.outside() else self.board.holes, _HOLE)
         return holes | {cell: mark.colour for mark in shaded for cell in mark.cells}
+
+    def outside(self) -> set[Cell]:
+        """The holes, if they are no walls but unmarked gaps between regions, as in a Samurai."""
+        holes, width = set(self.board.holes), self.board.width
+        if not self.regions:
+            return set()
+        blocks = ({c, c + 1, c + width, c + width + 1} for c in holes if (c + 1) % width)
+        gaps = set[Cell]().union(*(block for block in blocks if block <= holes))
+        marked = (cell for layer in self.layers for mark in layer.marks for cell in mark.cells)
+        return holes if gaps == holes and holes.isdisjoint(marked) else set()
 
     def known(self) -> list[Cell]:
         cells = enumerate(self.filled.cells if self.filled else ())

@@ -162,9 +162,10 @@ class _Page:
         level = {(int(at.imag), int(at.real)) for at in edges if at.real % 1}
         if not (is_lattice := bool(scene.marks("lattice"))):
             walls = scene.walls()
-            upright |= {(row, col) for row in range(height) for col in (0, width)}
+            inside = [divmod(c, width) for c in {*range(height * width)} - scene.outside()]
+            upright |= {(r, c + d) for r, c in inside for d in (0, 1) if c + d in (0, width)}
             upright |= {divmod(b, width) for a, b in walls if b - a != width}
-            level |= {(row, col) for row in (0, height) for col in range(width)}
+            level |= {(r + d, c) for r, c in inside for d in (0, 1) if r + d in (0, height)}
             level |= {divmod(b, width) for a, b in walls if b - a == width}
         for row, col in upright:
             self._write(2 * row + 1, self._pitch * col, "│")

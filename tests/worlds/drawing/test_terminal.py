@@ -1,4 +1,4 @@
-from gw.worlds.drawing import show
+from gw.worlds.drawing import show, svg
 from gw.worlds.loading import loads
 
 FIVE = "grid 5x5\nsymbols 1..5\n"
@@ -46,3 +46,12 @@ def test_signs_that_share_a_side_are_all_shown():
 def test_outside_clues_of_several_rules_are_listed():
     picture = show(loads(FIVE + "use outside\napply Skyscraper(2, row(1)), XSum(3, row(2))"))
     assert picture.startswith("┌") and "XSum(3)\n  b 3: r2c1 r2c2" in picture
+
+
+def test_gaps_between_boxes_are_left_out_but_walls_are_not():
+    twins = "grid 6x6\nsymbols 1..4\nholes rect(1, 5, 2, 2) + rect(5, 1, 2, 2)\n"
+    world = loads(twins + "distinct boxes(2, 2)")
+    assert show(world).splitlines()[:2] == ["┌───────┬───────┐", "│ .   . │ .   . │"]
+    assert "#555555" not in svg(world)
+    for walls in (twins, twins + "distinct boxes(2, 2)\ndraw text(r1c5, 3)"):
+        assert "#" in show(loads(walls)) and "#555555" in svg(loads(walls))
