@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,8 +50,8 @@ def import_puzzle(
     file = unwrapped(file)
     notes: list[str] = []
     if puzzlink.is_link(file.text):
-        text = puzzlink.read(file.text)
-        return Imported(text, loads(text))
+        text = puzzlink.read(file.text, notes.append)
+        return Imported(text, loads(text), _warnings(notes))
     if links.is_link(file.text) and not _CELLS_IN_A_LINK.search(file.text):
         document = parse_document(SourceFile("the link", links.unpack(file.text)))
     elif _FPUZZLES_JSON.match(file.text):
@@ -59,7 +60,11 @@ def import_puzzle(
         document = _document_of(_typed_sudoku(file, typed, chars, notes))
         notes = [note.removeprefix("note: ") for note in notes]
     text, world, titles = reader.read(document, ignore_drawings, notes)
-    return Imported(text, world, tuple(Diagnostic(title, severity="warning") for title in titles))
+    return Imported(text, world, _warnings(titles))
+
+
+def _warnings(titles: Iterable[str]) -> tuple[Diagnostic, ...]:
+    return tuple(Diagnostic(title, severity="warning") for title in titles)
 
 
 def _typed_sudoku(file: SourceFile, typed: str | None, chars: str | None, notes: list[str]) -> Grid:

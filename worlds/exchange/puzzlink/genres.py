@@ -16,6 +16,7 @@ from gw.worlds.exchange.puzzlink.sections import (
     Signs,
     Stars,
     Totals,
+    Walls,
     clue,
 )
 
@@ -69,18 +70,19 @@ def _numbers(rule: str, bare: str = "", listed: str = "", least: int = 0) -> lis
     return [CellClues(codes.NUMBERS, _numbered(rule, bare, least), listed)]
 
 
-def _up_to_four(rule: str, holes: bool) -> list[Section]:
-    return [CellClues(codes.UP_TO_FOUR, _numbered(rule), holes=holes)]
+def _walls(rule: str) -> list[Section]:
+    return [Walls(codes.UP_TO_FOUR, _numbered(rule), holes=True)]
 
 
 _RUNS = CellClues(codes.RUNS, lambda runs: clue("Surrounded", list(runs)))
+_SIDES = CellClues(codes.UP_TO_FOUR, _numbered("Sides"))
 _TREES = CellClues(codes.TREES, lambda _: [], "trees")
 _ARROWS = CellClues(codes.ARROWS, _arrow, holes=True)
 _HEYAWAKE = Rooms(inner_walls=True, counted="Shaded")
 _FIREFLIES = CellClues(codes.ARROWS, _firefly, "fireflies")
 
 GENRES = (
-    Genre("akari lightup bijutsukan", "akari", "Akari", _up_to_four("Bulbs", holes=True)),
+    Genre("akari lightup bijutsukan", "akari", "Akari", _walls("Bulbs")),
     Genre("country", "country", "CountryRoad(rooms, inner_walls)", [Rooms(True, "Visits", 1)]),
     Genre("firefly", "firefly", "Firefly(fireflies)", [_FIREFLIES]),
     Genre("heyawake heyawacky", "heyawake", "Heyawake(rooms, inner_walls)", [_HEYAWAKE]),
@@ -96,9 +98,9 @@ GENRES = (
     Genre("nurimaze", "nurimaze", "Nurimaze(rooms, start, goal)", [Rooms(), Signs()]),
     Genre("nurimisaki", "nurimisaki", "Nurimisaki(circles)", _numbers("Sees", listed="circles")),
     Genre("sashigane", "sashigane", "Sashigane", [CellClues(codes.BENDS, _bend)]),
-    Genre("shakashaka", "shakashaka", "Shakashaka", _up_to_four("Triangles", holes=True)),
+    Genre("shakashaka", "shakashaka", "Shakashaka", _walls("Triangles")),
     Genre("shikaku", "shikaku", "Shikaku(clues)", _numbers("Area", listed="clues", least=1)),
-    Genre("slither slitherlink", "slitherlink", "Slitherlink", _up_to_four("Sides", holes=False)),
+    Genre("slither slitherlink", "slitherlink", "Slitherlink", [_SIDES]),
     Genre("starbattle", "starbattle", "StarBattle(stars, rooms)", [Stars(), Rooms()]),
     Genre("sudoku", "sudoku", "Sudoku", [Givens()]),
     Genre("tapa", "tapa", "Tapa", [_RUNS]),

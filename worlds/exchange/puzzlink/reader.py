@@ -1,6 +1,7 @@
 """A link as the text of a world. Nothing is fetched."""
 
 import re
+from collections.abc import Callable
 from itertools import dropwhile
 from urllib.parse import unquote
 
@@ -39,7 +40,7 @@ def _starts_link(line: str) -> bool:
     return bool((found := _START.match(line)) and found.end() > 1 or _SITELESS.match(line))
 
 
-def read(text: str) -> str:
+def read(text: str, warn: Callable[[str], None] = lambda title: None) -> str:
     """A title may stand above the link, and mail may have broken it into lines."""
     lines = dropwhile(lambda line: not _starts_link(line), text.splitlines())
     link = "".join("".join(lines).split())
@@ -58,6 +59,8 @@ def read(text: str) -> str:
         section.read(body, draft)
     if not _LEFTOVER.match(body.text, body.at):
         raise damaged("it holds more than its grid")
+    for title in draft.warnings:
+        warn(title)
     source = "/".join([genre.names.split()[0], *parts[:2], body.text[: body.at]])
     top = [
         f"# From {SITE}{source}",

@@ -27,6 +27,7 @@ class SourceDraft:
     board: Board
     names: list[str] = field(default_factory=list)
     clues: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def name_cells(self, name: str, cells: Iterable[int]) -> None:
         self.name_list(name, map(self.board.cell_name, cells))
@@ -113,6 +114,20 @@ class CellClues:
                 found.setdefault(last.cell, set()).update(clue(rule.kind, *spelt))
         cells = range(puzzle.board.size)
         return [self._by_clues.get(frozenset(found[c])) if c in found else None for c in cells]
+
+
+class Walls(CellClues):
+    """A wall with no number is a `.`, which published links have lost from their ends."""
+
+    def read(self, body: Body, draft: SourceDraft) -> None:
+        size, text = draft.board.size, body.text.removesuffix("/")
+        if sum(len(self.code.tokens.get(token, ())) for token in text) == size - 1:
+            body.text, last = f"{text}g", draft.board.cell_name(size - 1)
+            draft.warnings.append(
+                f"the link stops before {last}, which is left open, as on puzz.link; if a wall "
+                "stands there, the link has lost a last `.`"
+            )
+        super().read(body, draft)
 
 
 class Totals(CellClues):

@@ -74,6 +74,13 @@ def test_the_forms_of_one_link_give_one_world(link):
     assert import_puzzle(link).text == reader.read(SITE + PLAIN)
 
 
+@pytest.mark.parametrize("link", ["akari/3/2/.j", "shakashaka/3/2/.j/"])
+def test_a_link_that_lost_a_last_wall_opens_as_on_the_site_and_says_so(link):
+    short, whole = import_puzzle(SITE + link), import_puzzle(SITE + link.replace("j", "k"))
+    assert short.world.board == whole.world.board and whole.warnings == ()
+    assert "before r2c3" in short.warnings[0].title
+
+
 def test_other_names_and_idle_flags():
     assert reader.read(SITE + "yajirin_play/b/2/2/d") == reader.read(SITE + "yajilin/2/2/d")
     assert reader.read(SITE + "lightup/1/2/h") == reader.read(SITE + "akari/1/2/h")
@@ -102,6 +109,8 @@ def test_other_names_and_idle_flags():
         ("sudoku/4/4/5u", "no digit 5"),
         ("sudoku/5/5/zk", "a side among"),
         ("yajilin/2/2/01c", "r1c1"),
+        ("akari/3/2/1i", "ends before"),
+        ("slither/3/2/1j", "ends before"),
     ],
 )
 def test_what_cannot_be_read_is_refused(link, message):
@@ -119,7 +128,8 @@ def test_an_example_is_unique_and_survives_its_link_but_no_shorter_one(path):
     link = writer.write(world, world.givens)
     assert solve(import_puzzle(link).world, engine="sat").solutions == answer.solutions
     for end in range(link.rindex("/"), len(link)):
-        assert "damaged" in error(reader.read, link[:end])
+        if path.stem not in ("akari", "shakashaka") or end < len(link) - 1:
+            assert "damaged" in error(reader.read, link[:end])
 
 
 @pytest.mark.parametrize(
