@@ -254,6 +254,8 @@ def show_build(label: str, folder: Path) -> Iterator["Progress"]:
 
 
 def show_dataset(dataset: "Dataset", as_json: bool) -> None:
+    from gw.compiler.ir import reads_a_graph
+
     if as_json:
         print_json(dataset.summary())
     else:
@@ -262,5 +264,7 @@ def show_dataset(dataset: "Dataset", as_json: bool) -> None:
     # Examples tell a model which world it is in, which is no news where there is only one.
     # Only `compiled` takes a larger grid.
     setup = "examples" if len(dataset.worlds) > 1 and not dataset.larger else "compiled"
+    if setup == "compiled" and any(map(reads_a_graph, dataset.world(0).constraints)):
+        setup = "none"  # The compiled graph cannot say what is connected.
     flag = "" if dataset.is_generated else f" --setup {setup}"
     note(f"to train on it: gw train{flag} --data {shlex.quote(str(dataset.path))}")

@@ -66,6 +66,12 @@ def test_json_with_blanks_and_symmetry(gw):
         assert sorted(record["solution"][0]) == [1, 2, 3, 4] and record["sampling"] == "uniform"
 
 
+def test_the_suggested_setup_takes_a_world_that_asks_what_is_connected(gw, tmp_path):
+    text = "grid 3x3\nsymbols 0..1\nrequire connected([c for c in cells if c == 1])"
+    (world := tmp_path / "blob.gw").write_text(text)
+    assert "gw train --setup none" in gw("dig", world, "-n", 4, "--seed", 1, "-o", "d").stderr
+
+
 def test_a_folder_holds_puzzles_that_would_be_printed(gw):
     command = "dig", "sudoku6", "-n", 50, "--seed", 3, "--engine", "kernel"
     assert "gw train --setup compiled --data 'my d'" in gw(*command, "-o", "my d").stderr
