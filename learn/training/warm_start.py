@@ -1,6 +1,7 @@
 """Starting from another run's weights. What that run met then counts as met by this one."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from gw.learn.runs.seen import Seen
 _NOT_INHERITED = {"seed", "stream", "warm_start", "code", "model"}
 
 
-def inherited(given: Settings) -> dict[str, object]:
+def inherited(given: Settings) -> dict[str, Any]:
     """The settings of the run in `warm_start`, under those given. A new preset starts afresh."""
     if given.get("warm_start") is None:
         return dict(given)
