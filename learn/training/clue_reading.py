@@ -20,8 +20,16 @@ def fitted(given: Settings, family: World, dataset: Dataset | None) -> Settings:
     if not (dataset.is_generated if dataset else family.is_generator and not family.pool):
         return given
     model, setup = chosen_model(given), given.get("setup")
+    if not (kind := model_kind(model)).config.reads_dataset:
+        return given
+    usable = [name for name in ("none", "description", "compiled") if name in kind.setups]
+    if setup == "examples" or not usable:
+        raise bad_input(
+            f"{family.name} has no examples: each generated puzzle's clues leave it one grid",
+            hint="the setups `none` and `compiled` give a model the clues",
+        )
     if model != "graph":
-        return {"setup": "none", **given} if model_kind(model).config.reads_dataset else given
+        return {"setup": usable[0], **given}
     if setup in (None, "compiled"):
         if dataset:
             refusal = _refusal(map(dataset.world, range(min(_TRIED, len(dataset.worlds)))))
@@ -31,7 +39,7 @@ def fitted(given: Settings, family: World, dataset: Dataset | None) -> Settings:
             return {**given, "setup": "compiled"}
         if setup or "model" in given:
             hint = "--model recurrent reads the clues of any genre"
-            raise bad_input(f"{family.name} cannot be trained on so: {refusal}", hint=hint)
+            raise bad_input(f"in {family.name}, {refusal}", hint=hint)
     return {"model": "recurrent", "setup": "none", **given}
 
 

@@ -89,7 +89,7 @@ def test_with_no_flags_the_graph_model_trains_where_it_takes_the_rules(marks, tm
     with pytest.raises(InputError, match="cannot read the clues"):
         train(TINY, model="graph", setup="none", data=marks, output=tmp_path / "none")
     with pytest.raises(InputError, match="has no examples"):
-        train(TINY, setup="examples", data=marks, output=tmp_path / "examples")
+        train(TINY, setup="examples", world=loads(MARKS), output=tmp_path / "examples")
 
 
 def test_and_otherwise_the_recurrent_one_does(tmp_path):
