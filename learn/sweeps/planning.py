@@ -81,12 +81,9 @@ def plan(
     experiment, overrides = _anchored(experiment, home), _with_whole_paths(overrides, Path())
     variants = experiment.variants or {_PLAIN: Variant()}
     setups = experiment.setups or (None,)
-    sources = (experiment.splits + experiment.data, experiment.draws, experiment.family)
-    sources += tuple(experiment.let.values())
-    if (
-        prod(len(axis) or 1 for axis in (*sources, setups, variants, experiment.seeds))
-        > _MOST_TRIALS
-    ):
+    sources = (experiment.splits + experiment.data, experiment.family, *experiment.let.values())
+    axes = (*sources, experiment.draws, setups, variants, experiment.seeds)
+    if prod(len(axis) or 1 for axis in axes) > _MOST_TRIALS:
         raise bad_input(f"the experiment has over {_MOST_TRIALS:,} runs, which is the limit")
     _refuse_stray_splits(experiment)
     _refuse_idle_keys(experiment)
