@@ -2,10 +2,11 @@
 
 import ctypes
 import json
+import os
 import resource
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil, inf
 from pathlib import Path
@@ -79,6 +80,22 @@ class Tdoku:
         solve = self.library.TdokuSolverDpllTriadSimd
         solution, guesses = ctypes.create_string_buffer(82), ctypes.byref(ctypes.c_size_t())
         return all([solve(puzzle, 2, 0, solution, guesses) == 1 for puzzle in puzzles])
+
+
+def seconds_within(work: Callable[[], object], limit: int) -> float:
+    """The CPU time of work that cannot be interrupted, or infinity if it passes the limit."""
+    if not (child := os.fork()):
+        try:
+            resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+            work()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    _, status, usage = os.wait4(child, 0)
+    if os.WIFSIGNALED(status):
+        return inf
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime
 
 
 def iss_seconds(

@@ -4,6 +4,7 @@
         [--engines kernel sat cpsat] [--repeats N]
 
 Prints CPU times a puzzle, each beside its ratio to gw's `auto`. Every verdict is checked.
+With no PART it runs them all but `evaluating`, which takes minutes.
 """
 
 import argparse
@@ -15,13 +16,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
 from commands import compiling, evaluating, memory
-from peers import PythonSat, Tdoku, iss_seconds
+from peers import PythonSat, Tdoku, iss_seconds, seconds_within
 
 from gw.compiler import digging
 from gw.compiler.digging import Digger
@@ -41,6 +42,7 @@ PAPER_BLANKS = range(14, 25)
 OUTSIDE_CLUES = ["Sandwich(15, row(2))", "Skyscraper(4, col(3))"]
 MORE_OUTSIDE_CLUES = ["Sandwich(7, col(8))", "Skyscraper(3, reverse(row(6)))", "XSum(20, row(9))"]
 COLUMNS = ["auto", "kernel", "sat", "cpsat", "python-sat", "tdoku", "ISS"]
+SECONDS_FOR_25X25 = 20
 REPEATS = 5
 SECONDS_TO_REPEAT = 2  # Work that has taken this long in all is not run again.
 
@@ -166,12 +168,15 @@ def large(options: argparse.Namespace) -> Rows:
         for seed in range(count):
             next(digging.dig(loads(text, name=f"{time.time()}.gw"), blanks=300, seed=seed))
 
-    def by_hand(count: int) -> None:
-        for seed in range(count):
-            PythonSat(loads(text), "cadical195", seed).dig(range(300, 301))
+    def by_hand() -> None:
+        PythonSat(loads(text), "cadical195").dig(range(300, 301))
 
-    columns = {"auto": (by_gw, 3), "python-sat": (by_hand, 1)}
-    yield side_by_side("Dig 25x25 to 300 blanks, from source text", columns)
+    row = side_by_side("Dig 25x25 to 300 blanks, from source text", {"auto": (by_gw, 5)})
+    if (seconds := seconds_within(by_hand, SECONDS_FOR_25X25)) < inf:
+        row.seconds["python-sat"] = seconds
+    else:
+        yield f"The python-sat loop makes no 25x25 puzzle in {SECONDS_FOR_25X25} s"
+    yield row
 
 
 def setup(options: argparse.Namespace) -> Rows:
@@ -275,6 +280,8 @@ def hard(options: argparse.Namespace) -> Rows:
     if options.iss:
         runs["ISS"] = [iss_seconds(options.iss, [r], REPEATS, timeout)[0] for r in puzzles]
     yield from summary("published-hard", runs, timeout)
+    means = {c: geometric_mean(min(*times, timeout) for times in own) for c, own in runs.items()}
+    yield Row("`published-hard`, geometric mean", means)
     for column, own in runs.items():
         each = (f"{r['id']} {min(times):.2g}" for r, times in zip(puzzles, own, strict=True))
         yield f"Seconds by {column}: {', '.join(each)}"
@@ -315,7 +322,7 @@ def main() -> None:
     Digger(load("killer")).count(1)  # Compiling and loading the kernel are not measured.
     print(f"| Work | {' | '.join(COLUMNS)} |\n{'|---' * (1 + len(COLUMNS))}|", flush=True)
     remarks = []
-    for name in options.parts or parts:
+    for name in options.parts or [name for name in parts if name != "evaluating"]:
         if name in ("classic", "published", "hard") and not options.cases:
             remarks.append(f"Skipped {name}: neither --cases nor GW_CASES names the puzzles")
             continue
