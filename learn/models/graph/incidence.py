@@ -23,11 +23,16 @@ class Incidence:
 
     def spread(self, nodes: Tensor) -> Tensor:
         """Give each edge the row of its node."""
-        return cast(Tensor, _Move.apply(nodes, self, True))  # type: ignore[no-untyped-call]
+        return self._tracked(nodes, True)
 
     def collect(self, edges: Tensor) -> Tensor:
         """Give each node the sum of the rows of its edges."""
-        return cast(Tensor, _Move.apply(edges, self, False))  # type: ignore[no-untyped-call]
+        return self._tracked(edges, False)
+
+    def _tracked(self, rows: Tensor, to_edges: bool) -> Tensor:
+        if not rows.requires_grad:  # On a few lanes, autograd's wrapper costs more than the move.
+            return self._move(rows, to_edges)
+        return cast(Tensor, _Move.apply(rows, self, to_edges))  # type: ignore[no-untyped-call]
 
     def _move(self, rows: Tensor, to_edges: bool) -> Tensor:
         rows = rows.detach().contiguous()
