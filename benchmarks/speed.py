@@ -9,9 +9,11 @@ With no PART it runs them all but `evaluating`, which takes minutes.
 
 import argparse
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf
@@ -30,6 +32,7 @@ from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel import supports
 from gw.compiler.queries.solving import solve
 from gw.compiler.reading import open_grids
+from gw.compiler.support.jobs import OutOfTime
 from gw.compiler.world import World
 from gw.worlds.datasets import dig_dataset
 from gw.worlds.loading import load, loads
@@ -42,7 +45,7 @@ PAPER_BLANKS = range(14, 25)
 OUTSIDE_CLUES = ["Sandwich(15, row(2))", "Skyscraper(4, col(3))"]
 MORE_OUTSIDE_CLUES = ["Sandwich(7, col(8))", "Skyscraper(3, reverse(row(6)))", "XSum(20, row(9))"]
 COLUMNS = ["auto", "kernel", "sat", "cpsat", "python-sat", "tdoku", "ISS"]
-SECONDS_FOR_25X25 = 20
+SECONDS_FOR_25X25 = 10
 REPEATS = 5
 SECONDS_TO_REPEAT = 2  # Work that has taken this long in all is not run again.
 
@@ -228,6 +231,22 @@ def classic_row(world: World, path: Path, library: Path | None) -> Row:
     return side_by_side(f"Prove `{path.stem}` unique", columns)
 
 
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    """gw's own timeout is in wall time, which on a shared machine would be less than a peer has."""
+
+    def stop(*_: object) -> None:
+        raise OutOfTime
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        with suppress(OutOfTime):
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def times_to_verdict(
     puzzles: list[dict[str, Any]], engines: list[EngineName], timeout: float
 ) -> dict[str, list[list[float]]]:
@@ -236,8 +255,11 @@ def times_to_verdict(
 
     def settle(engine: EngineName, place: int) -> None:
         world, record = loads(texts[place]), puzzles[place]
-        refused = engine == "kernel" and not supports(world)
-        if refused or (answer := solve(world, engine=engine, timeout=timeout)).status == "unknown":
+        answer = None
+        if engine != "kernel" or supports(world):
+            with cpu_limit(timeout):
+                answer = solve(world, engine=engine)
+        if answer is None or answer.status == "unknown":
             unsettled.add((engine, place))
             return
         expected = ["none", "unique", "multiple"][min(record["solution_count"], 2)]
