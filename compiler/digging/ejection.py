@@ -1,4 +1,4 @@
-"""Solved grids of large Latin squares, Sudokus and the like, in which no solver finds one soon.
+"""Solved grids of large Latin squares, Sudokus and the like, where one solver call takes seconds.
 
 A random blank cell takes a random symbol that is free. If none is, it takes one from a rival, which
 is blanked in its turn. Like the other way of sampling, this reads the rules and never a position.
