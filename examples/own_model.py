@@ -47,6 +47,8 @@ class Transformer(Solver):
             grids = torch.cat([grids, batch.examples], dim=1)
         cells = self.symbols(grids + 1)  # A blank is -1.
         cells = cells + (self.rows + self.columns).flatten(0, 1) + self.grids[: grids.shape[1]]
+        if batch.clues is not None:  # A generated puzzle's tokens stand at their cells, or are 0.
+            cells = cells + (self.words(batch.clues) * (batch.clues > 0)[..., None]).sum(2)[:, None]
         sequence = cells.flatten(1, 2)
         if batch.tokens is not None:
             sequence = torch.cat([sequence, self.words(batch.tokens) + self.places], dim=1)

@@ -108,3 +108,10 @@ def test_the_commands_take_a_generated_file_and_its_run(gw, run):
     assert "100.0%" in gw("eval", run.path, "--by", "clues", "--restarts", "1").stdout
     gw("report", run.path, "-o", "report.md")
     assert "marks" in Path("report.md").read_text()
+
+
+def test_the_example_of_a_users_model_reads_the_clues(marks, tmp_path):
+    model = str(Path(__file__).parents[3] / "examples" / "own_model.py")
+    settings = {"steps": 60, "layers": 1, "heads": 1, "warmup": 5, "validations": 1, "lr": 2e-2}
+    level = train(settings, model=model, data=marks, output=tmp_path / "run").scores.levels["L0"]
+    assert level.exact_match > 0.8 > 0.1 > level.mismatched
