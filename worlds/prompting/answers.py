@@ -2,13 +2,14 @@
 
 Thoughts are cut out, then the last answer tags are chosen, then markup becomes white space, and
 the last block of rows is the grid. Every pattern is bounded, so the time is linear in the text.
+A copy of the puzzle, or a list of the symbols, is no attempt at the grid.
 """
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gw.compiler.grid import HOLE, Board, Cells
+from gw.compiler.grid import BLANK, HOLE, Cells, Grid
 
 # Full-width characters, and the minus sign.
 _PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
@@ -36,6 +37,8 @@ _MARKUP = re.compile(
 )
 _WORD = re.compile(r"(?:(?<!\w)-)?[^\W_]\w*|_\w+|[:=]")
 _WORD_OR_HOLE = re.compile(f"{_WORD.pattern}|{HOLE}")
+_BLANK_MARKS = frozenset("._?·0")
+_WORD_OR_BLANK = re.compile(rf"[._?·]|(?:(?<!\w)-)?[^\W_]\w*|{HOLE}")
 _NUMBER = re.compile(r"-?\d+")
 # A model that checks its grid lists these too, and they would read as the grid turned over.
 _OTHER_GROUP = re.compile(r"\W*+(?:col|c\d|box|block|region|diag)", re.IGNORECASE)
@@ -48,9 +51,9 @@ class _Line(NamedTuple):
     bare: bool
 
 
-def read_answer(board: Board, response: str) -> Cells | None:
+def read_answer(puzzle: Grid, response: str) -> Cells | None:
     """The grid that a response settles on, or None if that is not a whole grid of this board."""
-    reader = _Reader(board)
+    reader = _Reader(puzzle)
     text = _without_thoughts(response.translate(_PLAIN).replace("\\_", "_"))
     for inside, closed in reversed(list(_tagged(text))):
         if reader.blocks(inside) or (closed and not _QUOTED.fullmatch(inside)):
@@ -81,7 +84,8 @@ def _tagged(text: str) -> Iterator[tuple[str, bool]]:
 
 
 class _Reader:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, puzzle: Grid) -> None:
+        board = puzzle.board
         names = [str(symbol).translate(_PLAIN) for symbol in board.symbols]
         self._board = board
         self._fold = str.lower if len(set(map(str.lower, names))) == len(names) else str
@@ -91,11 +95,16 @@ class _Reader:
             self._places[HOLE] = 0
         self._compact = all(len(name) == 1 for name in names)
         self._signed = any(name.startswith("-") for name in names)
+        self._alphabet = [self._fold(name) for name in names]
+        self._givens = [None if cell == BLANK else self._alphabet[cell] for cell in puzzle.cells]
+        for hole in board.holes:
+            self._givens[hole] = HOLE
 
     def last_grid(self, text: str, *, alone: bool) -> Cells | None:
         """With `alone`, as between answer tags, the block may hold nothing but the grid."""
         size = self._board.size
         for block in reversed(self.blocks(text)):
+            block = block if alone else self._without_alphabets(block)
             bare = [line for line in block if line.bare]
             bare_cells = sum(len(line.cells) for line in bare)
             rows = [line.cells for line in (bare if bare_cells >= size else block)]
@@ -117,7 +126,12 @@ class _Reader:
     def blocks(self, text: str) -> list[list[_Line]]:
         """The runs of lines that hold cells. Prose ends a run, and a ruler or a gap does not."""
         blocks: list[list[_Line]] = [[]]
-        for line in _MARKUP.sub(" ", _ROW_BREAK.sub("\n", text)).splitlines():
+        lines = _MARKUP.sub(" ", _ROW_BREAK.sub("\n", text)).splitlines()
+        copied = self._copies_of_puzzle(lines)
+        for number, line in enumerate(lines):
+            if number in copied:
+                blocks.append([])
+                continue
             if not (words := self._word.findall(self._fold(line))) or set(words) <= {":", "="}:
                 continue
             found = self._line(words, len(blocks[-1]))
@@ -126,6 +140,41 @@ class _Reader:
             elif blocks[-1]:
                 blocks.append([])
         return [block for block in blocks if block]
+
+    def _copies_of_puzzle(self, lines: list[str]) -> set[int]:
+        """The numbers of the lines that restate it, blanks and all, on one line or a row a line."""
+        givens, width = self._givens, self._board.width
+        if None not in givens:
+            return set()
+        rows = [givens[start : start + width] for start in range(0, len(givens), width)]
+        spelt = {n: cells for n, line in enumerate(lines) if (cells := self._with_blanks(line))}
+        copied = {n for n, cells in spelt.items() if cells[-len(givens) :] == givens}
+        numbers = list(spelt)
+        for start in range(len(numbers) - len(rows) + 1):
+            run = numbers[start : start + len(rows)]
+            if all(spelt[n][-width:] == row for n, row in zip(run, rows, strict=True)):
+                copied.update(run)
+        return copied
+
+    def _with_blanks(self, line: str) -> list[str | None]:
+        words = _WORD_OR_BLANK.findall(self._fold(line))
+        cells = (cell for w in words for cell in ([w] if w in _BLANK_MARKS else self._cells(w)))
+        return [None if c in _BLANK_MARKS and c not in self._places else c for c in cells]
+
+    def _without_alphabets(self, block: list[_Line]) -> list[_Line]:
+        """The symbols in order, at a block's end, are a remark unless they can be a grid's row."""
+        cells, size = [cell for line in block for cell in line.cells], self._board.size
+        rest = []
+        if any(line.cells != self._alphabet for line in block):
+            spare, odd = divmod(len(cells) - size, len(self._alphabet))
+            if odd or spare < 1 or any(line.cells != self._alphabet for line in block[-spare:]):
+                return block
+            rest = block[:-spare]
+        pairs = zip(self._givens, cells[-size:], strict=False)
+        fits = len(cells) >= size and all(given in (None, cell) for given, cell in pairs)
+        # The spare line may be the first, as a header is. The givens tell, if there are any.
+        is_row = fits and (any(self._givens) or not rest or self._is_header(block[0].cells))
+        return block if is_row else rest
 
     def _line(self, words: list[str], lines_above: int) -> _Line | None:
         runs: list[list[str]] = [[]]

@@ -20,7 +20,7 @@ def reward(world: World, puzzle: GridLike, response: str, *, partial: bool = Fal
     if not isinstance(response, str):
         raise bad_input(f"a response is the model's text, and not a {type(response).__name__}")
     givens = as_grid(world.board, puzzle)
-    answer = read_answer(world.board, response)
+    answer = read_answer(givens, response)
     if answer is None or any(
         g not in (BLANK, a) for g, a in zip(givens.cells, answer, strict=True)
     ):

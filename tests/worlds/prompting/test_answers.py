@@ -2,13 +2,15 @@ import sys
 
 import pytest
 
-from gw.compiler.grid import Board
+from gw.compiler.grid import BLANK, Board, Grid
 from gw.worlds.prompting.answers import read_answer
 
 BOARD = Board(4, 4, (1, 2, 3, 4))
 ROWS = ["2 1 3 4", "3 4 2 1", "1 2 4 3", "4 3 1 2"]
 CELLS = tuple(int(word) - 1 for row in ROWS for word in row.split())
 RIGHT, WRONG = "\n".join(ROWS), "\n".join(reversed(ROWS))
+GIVENS = ["2 . . 4", "3 4 2 1", ". . . .", ". 3 1 ."]
+PUZZLE = Grid(BOARD, tuple(BLANK if w == "." else int(w) - 1 for w in " ".join(GIVENS).split()))
 COLUMNS = [" ".join(column) for column in zip(*map(str.split, ROWS), strict=True)]
 
 
@@ -71,7 +73,7 @@ SETTINGS = [
 def test_a_grid_is_read_however_it_is_written(form):
     for setting in SETTINGS:
         response = setting.replace("WRONG", WRONG).replace("GRID", form)
-        assert read_answer(BOARD, response) == CELLS, response
+        assert read_answer(PUZZLE, response) == CELLS, response
 
 
 @pytest.mark.parametrize(
@@ -92,9 +94,9 @@ def test_a_grid_is_read_however_it_is_written(form):
 def test_a_thought_is_no_answer(opens, closes):
     draft = f"<answer>\n{RIGHT}\n</answer>"
     for response in (opens + draft, f"{opens}{draft}{closes}No idea.", f"{draft}{closes}No idea."):
-        assert read_answer(BOARD, response) is None
-    assert read_answer(BOARD, f"{opens}<answer>{WRONG}</answer>{closes}{RIGHT}") == CELLS
-    assert read_answer(BOARD, f"{RIGHT}{opens}{WRONG}{closes}Yes.{opens}{WRONG}") == CELLS
+        assert read_answer(PUZZLE, response) is None
+    assert read_answer(PUZZLE, f"{opens}<answer>{WRONG}</answer>{closes}{RIGHT}") == CELLS
+    assert read_answer(PUZZLE, f"{RIGHT}{opens}{WRONG}{closes}Yes.{opens}{WRONG}") == CELLS
 
 
 @pytest.mark.parametrize(
@@ -103,10 +105,17 @@ def test_a_thought_is_no_answer(opens, closes):
         "Row 1 is 2 1 3 4, as given.",
         f"Check:\n{each('Row {n}: {row} ✓')}\n{each('- Column {n}: {row} ✓', rows=COLUMNS)}",
         "Check:\n1. Rows hold 1, 2, 3, 4.\n2. Columns hold 1, 2, 3, 4.",
+        "1 2 3 4",
+        "Each row holds:\n1, 2, 3, 4",
+        f"Sorted:\n{each('Row {n}: 1 2 3 4')}",
+        str(PUZZLE),
+        PUZZLE.line(),
+        *(f"The puzzle was:\n{str(PUZZLE).replace('.', mark)}" for mark in "._?0"),
+        f"From:\n| | 1 | 2 | 3 | 4 |\n|-|-|-|-|-|\n{each('| {n} | {row} |', ' | ', rows=GIVENS)}",
     ],
 )
 def test_a_check_of_the_grid_does_not_replace_it(remark):
-    assert read_answer(BOARD, f"{RIGHT}\n{remark}") == CELLS
+    assert read_answer(PUZZLE, f"{RIGHT}\n{remark}") == CELLS
 
 
 @pytest.mark.parametrize(
@@ -121,10 +130,23 @@ def test_a_check_of_the_grid_does_not_replace_it(remark):
         f"{RIGHT}\nNo, rather:\n{WRONG[:11]}",
         f"{RIGHT}\nNo, rather:\n{WRONG.replace('4', '5')}",
         each("{row} 1"),
+        str(PUZZLE),
+        f"<answer>{RIGHT}</answer> no: <answer>{PUZZLE}</answer>",
+        f"{RIGHT}\nNo, rather:\n{WRONG.replace('4', '.')}",
     ],
 )
 def test_a_broken_or_withdrawn_grid_is_unreadable(response):
-    assert read_answer(BOARD, response) is None
+    assert read_answer(PUZZLE, response) is None
+
+
+@pytest.mark.parametrize(
+    "rows", [["1234", "3412", "2143", "4321"], ["4321", "2143", "3412", "1234"]]
+)
+@pytest.mark.parametrize("setting", ["GRID", "1 2 3 4\nGRID", "0 1 2 3\nGRID", "GRID\n1 2 3 4"])
+def test_a_row_may_hold_the_symbols_in_order(rows, setting):
+    cells = tuple(int(digit) - 1 for digit in "".join(rows))
+    puzzle = Grid(BOARD, cells[:2] + (BLANK,) * 14)
+    assert read_answer(puzzle, setting.replace("GRID", "\n".join(rows))) == cells
 
 
 @pytest.mark.parametrize(
@@ -138,7 +160,7 @@ def test_a_broken_or_withdrawn_grid_is_unreadable(response):
     ],
 )
 def test_other_alphabets(symbols, response, cells):
-    assert read_answer(Board(1, 2, symbols), response) == cells
+    assert read_answer(Grid(Board(1, 2, symbols), (BLANK, BLANK)), response) == cells
 
 
 @pytest.mark.parametrize(
@@ -149,7 +171,7 @@ def test_the_work_is_linear_in_the_response(piece):
         made = []
         sys.setprofile(lambda *_: made.append(None))
         try:
-            read_answer(BOARD, text)
+            read_answer(PUZZLE, text)
         finally:
             sys.setprofile(None)
         return len(made)

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gw.compiler.evaluator import obeyed
-from gw.compiler.grid import BLANK, Board, Cells, Grid
+from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.reading import open_source
 from gw.dsl.diagnostics import Span, bad_input
 from gw.worlds.datasets.dataset import Dataset, open_dataset
@@ -120,8 +120,9 @@ def read_responses(dataset: Dataset, name: str | Path) -> Responses:
             title = f"these responses are to two setups, {told} and {prompt.told}"
             raise bad_input(title, span, hint="grade each setup from a file of its own")
         told = told or prompt.told
-        board = dataset.board_of(dataset[prompt.part].worlds[prompt.row])
-        found = _answers(board, record["response"], span)
+        part = dataset[prompt.part]
+        puzzle = dataset._grid(part.worlds[prompt.row], part.puzzles[prompt.row])
+        found = _answers(puzzle, record["response"], span)
         answers[prompt.part].setdefault(prompt.row, []).extend(found)
     if not answers:
         raise bad_input(f"{name} holds no response")
@@ -193,7 +194,7 @@ def _prompt_of(dataset: Dataset, record: Mapping[str, Any], span: Span | None) -
     return prompt
 
 
-def _answers(board: Board, response: object, span: Span | None) -> list[Cells | None]:
+def _answers(puzzle: Grid, response: object, span: Span | None) -> list[Cells | None]:
     """A list holds several responses, unless it is itself a grid, as structured output gives."""
     while isinstance(response, list) and len(response) == 1:
         response = response[0]
@@ -205,8 +206,8 @@ def _answers(board: Board, response: object, span: Span | None) -> list[Cells | 
     texts = [
         " ".join(map(str, piece)) if isinstance(piece, list) else str(piece) for piece in pieces
     ]
-    each = [read_answer(board, text) for text in texts]
+    each = [read_answer(puzzle, text) for text in texts]
     if len(each) != 1 and not any(each):
-        whole = read_answer(board, "\n".join(texts))
+        whole = read_answer(puzzle, "\n".join(texts))
         return [whole] if whole or not each else each
     return each

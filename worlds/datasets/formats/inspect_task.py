@@ -55,6 +55,8 @@ def puzzles(
             for world, (_, rows) in enumerate(groupby(records, itemgetter("rules")))
             for row, record in enumerate(rows)
         ]
+        for (_, sample), givens in zip(turns, dataset[name].puzzles, strict=True):
+            sample.metadata["givens"] = givens.tolist()
         for first, second in dataset.twin_rows(name).tolist():
             turns[second] = turns[first][0], turns[second][1]
             for _, sample in (turns[first], turns[second]):
@@ -104,7 +106,7 @@ def exact_match(height: int, width: int, symbols: list[Any]) -> Scorer:
         spelt = target.text.split() if " " in target.text else target.text
         holes = tuple(cell for cell, held in enumerate(spelt) if held == HOLE)
         board = Board(height, width, tuple(symbols), holes=holes)
-        cells = read_answer(board, state.output.completion)
+        cells = read_answer(Grid(board, tuple(state.metadata["givens"])), state.output.completion)
         answer = cells and Grid(board, cells).line()
         return Score(value=CORRECT if answer == target.text else INCORRECT, answer=answer or None)
 
