@@ -45,11 +45,12 @@ class Stream(IterableDataset[dict[str, Tensor]]):
         self._rank: tuple[int, int] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A spawned worker is in no process group, so it is told its rank."""
-        return {**vars(self), "_rank": self._rank or _rank()}
+        """A loader's spawned worker is in no process group, so it is told its parent's rank."""
+        return {**vars(self), "_rank": _rank_in_group() or self._rank}
 
     def __iter__(self) -> Iterator[dict[str, Tensor]]:
-        (rank, ranks), info = self._rank or _rank(), get_worker_info()
+        rank, ranks = _rank_in_group() or self._rank or _rank_from_launcher()
+        info = get_worker_info()
         worker, workers = (info.id, info.num_workers) if info else (0, 1)
         # A loader asks its workers in turn from the first, which so takes over the next batch.
         first, turn = divmod(self._start + worker, workers)
@@ -65,9 +66,13 @@ class Stream(IterableDataset[dict[str, Tensor]]):
             yield {key: torch.from_numpy(array.astype(np.int64)) for key, array in arrays.items()}
 
 
-def _rank() -> tuple[int, int]:
+def _rank_in_group() -> tuple[int, int] | None:
     if distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
+    return None
+
+
+def _rank_from_launcher() -> tuple[int, int]:
     return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 
 

@@ -1,3 +1,4 @@
+import pickle
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from gw.compiler.digging import Digger
 from gw.dsl import InputError
 from gw.learn import Stream, evaluate, train
 from gw.learn.runs.seen import Seen
-from gw.worlds.datasets import build_dataset
+from gw.worlds.datasets import build_dataset, open_dataset
 from gw.worlds.datasets.store.fingerprints import fingerprints
 
 SIZES = {"worlds": 12, "puzzles": 20, "test_worlds": 3, "test_puzzles": 8, "min_grids": 10}
@@ -23,6 +24,11 @@ def loose(family_file, tmp_path_factory):
     return build_dataset(family_file, path, **SIZES, blanks=(6, 10), strict=False, seed=1, jobs=1)
 
 
+@pytest.fixture(scope="module")
+def released():
+    return open_dataset(Path(__file__).parents[2] / "fixtures" / "dataset-v1")
+
+
 def taken(stream, count):
     batches = list(islice(stream, count))
     return {key: torch.cat([batch[key] for batch in batches]).numpy() for key in batches[0]}
@@ -32,7 +38,7 @@ def as_set(grids):
     return set(map(tuple, grids.reshape(-1, grids.shape[-1]).tolist()))
 
 
-@pytest.mark.parametrize("name", ["data", "loose"])
+@pytest.mark.parametrize("name", ["data", "loose", "released"])
 def test_puzzles_are_sound_and_nothing_held_out_is_shown(request, name):
     dataset = request.getfixturevalue(name)
     rows = taken(Stream(dataset, 100, examples=2), 12)
@@ -55,6 +61,19 @@ def test_ranks_share_no_puzzle_even_in_a_small_world(data, monkeypatch):
         monkeypatch.setenv("RANK", rank)
         found.append(as_set(taken(Stream(data, 100), 12)["puzzle"]))
     assert found[0].isdisjoint(found[1])
+
+
+def test_a_stream_sent_to_another_process_takes_the_right_rank(data, monkeypatch):
+    def first(stream):
+        return taken(stream, 1)["puzzle"].tolist()
+
+    from_launcher = pickle.dumps(Stream(data, 8))
+    with monkeypatch.context() as group:
+        for name, value in (("is_initialized", True), ("get_rank", 1), ("get_world_size", 2)):
+            group.setattr(torch.distributed, name, lambda value=value: value)
+        second_rank, to_worker = first(Stream(data, 8)), pickle.dumps(Stream(data, 8))
+        assert first(pickle.loads(from_launcher)) == second_rank
+    assert first(pickle.loads(to_worker)) == second_rank != first(Stream(data, 8))
 
 
 @pytest.mark.filterwarnings("ignore:This DataLoader will create")
