@@ -149,7 +149,7 @@ class _Writer:
         items = [_together(str(self._board.symbols[s]) for s in each) for each in listed]
         if len(items) == 1:
             return f"{subject} {equals} {items[0]}"
-        return f"{subject} {within} [{', '.join(items)}]"
+        return f"{subject} {within} {_one_of(items)}"
 
     def _pair(self, pair: ir.Pair) -> str:
         cells = sorted((pair.first, pair.second), key=self._move)
@@ -218,4 +218,10 @@ def _among(amount: str, yes: set[int], no: set[int]) -> str:
         return f"{amount} == {min(yes)}" if len(yes) == 1 else f"{amount} != {min(no)}"
     if min(yes) > max(no) or max(yes) < min(no):
         return f"{amount} >= {min(yes)}" if min(yes) > max(no) else f"{amount} <= {max(yes)}"
-    return f"{amount} in {sorted(yes)}" if len(yes) <= len(no) else f"{amount} not in {sorted(no)}"
+    within, values = ("in", yes) if len(yes) <= len(no) else ("not in", no)
+    return f"{amount} {within} {_one_of(sorted(values))}"
+
+
+def _one_of(values: Iterable[object]) -> str:
+    """In square brackets, two numbers would read as an interval."""
+    return f"{{{', '.join(map(str, values))}}}"

@@ -93,6 +93,11 @@ def test_a_pattern_is_said_once_and_holds_just_where_it_is_moved(statement, wrap
     assert len(in_words(world.rules, world.board)) <= (9 if "around" in statement else 1)
 
 
+@pytest.mark.parametrize("condition", ["r1c1 in [1, 4]", "r1c2 - r1c1 in [1, 4]"])
+def test_two_values_do_not_read_as_an_interval(condition):
+    assert words(f"grid 1x2\nsymbols 1..6\nrequire {condition}")[0].endswith(" in {1, 4}.")
+
+
 def test_a_term_that_recurs_is_named():
     lets = "".join(f"let a{n + 1} = (a{n} * a{n} + r2c1 + r2c2) % 5\n" for n in range(12))
     world = loads(f"grid 2x2\nsymbols 1..3\nlet a0 = r1c1 + r1c2\n{lets}require a12 >= 2")
