@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -80,6 +81,25 @@ def test_the_users_variables_neither_hide_nor_rename_the_jobs(commands, monkeypa
     assert "SBATCH_ACCOUNT=far" in submitted and not any(name in submitted for name in overruled)
     assert "SLURM_CLUSTERS=far" in cancelled and not any(name in cancelled for name in unwanted)
     assert os.environ["SBATCH_JOB_NAME"] == "far"
+
+
+def test_a_job_that_starts_elsewhere_finds_the_users_model(data, commands, monkeypatch, tmp_path):
+    # The job's script runs to its end at the first look at the queue.
+    job = f"cd / && SLURM_JOB_ID=7 bash {shlex.quote(str(tmp_path / 'job.sh'))}"
+    commands(
+        sbatch='cp "$1" job.sh; echo Submitted batch job 7',
+        srun='while [ "${1#-}" != "$1" ] || [ ! -x "$1" ]; do shift; done; exec "$@"',
+        squeue=f"[ ! -e job.sh ] || ({job}) >&2",
+    )
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    shutil.copy(Path(__file__).parents[3] / "examples" / "own_model.py", "mine.py")
+    Path("mine.toml").write_text(
+        f"data = [{str(data.path)!r}]\nsetups = ['none']\n"
+        "settings = { model = 'mine.py', steps = 2, layers = 1, heads = 1, validations = 1 }\n"
+    )
+    [run] = sweep("mine.toml", slurm=True, device="cpu").runs
+    assert run.status == "finished", run.error
+    assert open_run(run.path).steps == 2
 
 
 def test_a_length_in_minutes_is_refused(gw, experiment, commands, tmp_path):
