@@ -22,6 +22,7 @@ PACKAGES = [
     "worlds.datasets",
     "worlds.drawing",
     "worlds.exchange",
+    "worlds.generating",
     "learn",
 ]
 
