@@ -42,6 +42,7 @@ nav:
       - results-generators.md
       - results-difficulty.md
       - results-datasets.md
+      - results-transfer.md
       - results-recurrent.md
       - graph.md
       - slots.md
