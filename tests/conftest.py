@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -9,6 +10,12 @@ from gw.cli.main import app
 
 # A shell's background job ignores Ctrl-C, and the commands that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Grounding makes many objects, and each full collection would walk all of torch's too."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture
