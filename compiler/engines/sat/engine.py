@@ -97,10 +97,12 @@ class SatEngine(Engine):
             if self._seed is not None:
                 solver.prefer(_random_grid(encoder, Random(self._seed)))
             self._ready = encoder, solver
-        encoder, solver = self._ready
+        # Ctrl-C while the clauses change hands must not leave a solver that lacks them.
+        (encoder, solver), self._ready = self._ready, None
         encoder.formula.deadline = deadline
         solver.load(encoder.formula.clauses())
-        return encoder, solver
+        self._ready = encoder, solver
+        return self._ready
 
 
 def solve_under(

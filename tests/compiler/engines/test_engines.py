@@ -1,6 +1,6 @@
 import re
 import time
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from random import Random
 
@@ -200,16 +200,19 @@ def test_two_searches_may_share_a_sat_engine_from_its_first_pause(monkeypatch):
     assert len(early | set(first)) == 288
 
 
-def test_ctrl_c_while_clauses_load_loses_none(monkeypatch):
+@pytest.mark.parametrize(
+    "step", [(cadical.pysolvers, "cadical195_add_cl"), (cadical.Cadical, "load")]
+)
+def test_ctrl_c_while_clauses_load_loses_none(step, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     world = load("sudoku4")
     shared, anything = open_engine(world, "sat"), domains_of(world.board)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(cadical.pysolvers, "cadical195_add_cl", interrupt)
+        patch.setattr(*step, interrupt)
         shared.find(anything, NEVER)
-    assert max(shared.tally(anything)) == 288
+    assert max(islice(shared.tally(anything), 1_000)) == 288
 
 
 def test_a_new_engine_is_one_entry(monkeypatch):
