@@ -151,7 +151,7 @@ class _Errand:
     deadline: Deadline
 
     def setter(self) -> Setter:
-        return Setter(program_of(self.sources), self.request, self.engine, self.expected)
+        return Setter(program_of(self.sources), self.request, loads, self.engine, self.expected)
 
     def make(self, setter: Setter, index: int) -> Made:
         return setter.make(derive_seed("generate", self.seed, index), self.deadline)

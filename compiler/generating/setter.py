@@ -1,6 +1,6 @@
 """Makes one puzzle from one key: draws it, mends it until it has one solution, and digs it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import inf
@@ -20,6 +20,7 @@ from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.chance import Chance, mixed
 from gw.compiler.ir import Cell
 from gw.compiler.support.jobs import Deadline, JobError, derive_seed
+from gw.compiler.world import World
 from gw.dsl import syntax
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.program import Program
@@ -89,12 +90,20 @@ class _Offer(NamedTuple):
 
 
 class Setter:
-    """What it makes depends on the key and the request, never on the engine or on earlier keys."""
+    """What it makes depends on the key and the request, never on the engine or on earlier keys.
+
+    `read` loads a puzzle's text.
+    """
 
     def __init__(
-        self, program: Program, request: Request, engine: EngineName = "auto", expected: int = 1
+        self,
+        program: Program,
+        request: Request,
+        read: Callable[[str], World],
+        engine: EngineName = "auto",
+        expected: int = 1,
     ) -> None:
-        self._program, self._request = program, request
+        self._program, self._request, self._read = program, request, read
         self._engine, self._expected = engine, expected
         self._library, self._writer = LibraryCache(), Writer(program)
         layouts = [s for s in program.statements if isinstance(s, syntax.Layout)]
@@ -123,14 +132,28 @@ class Setter:
         givens, board = self._givens(dug), dug.stage.sites.world.board
         stated = tuple(instance_text(clue) for clue in dug.clues if not clue.is_given)
         text = self._writer.text(dug.stage.sites, dug.clues, givens)
+        if self._writer.joins_files:
+            self._check_text(text, dug)
         return Made(givens, stated, Grid(board, dug.solution), text, rating)
+
+    def _check_text(self, text: str, dug: _Dug) -> None:
+        """Once files are joined, a name of one may hide a built-in or a variable of another."""
+        stated = (clue.rule for clue in dug.clues if not clue.is_given)
+        proved, read = (*dug.stage.sites.world.rules, *stated), self._read(text).rules
+        for rules, others in ((proved, read), (read, proved)):
+            said = {constraint for rule in others for constraint in rule.constraints}
+            for rule in (rule for rule in rules if not said.issuperset(rule.constraints)):
+                raise bad_input(
+                    f"`{rule.name}` changes its meaning once the files are joined in one puzzle",
+                    hint="a `let` of another file has a name that it uses: rename one of them",
+                )
 
     def _staged(self, layouts: Chance) -> _Stage:
         self._library.trim()
         sites = Sites(self._program, layouts, self._library)
         draft, engine = self._request.draft, self._engine
         # A draft may well be against the generator's taste.
-        worlds = (sites.drawn, sites.world) if draft else (sites.drawn,)
+        worlds = (sites.drawn, sites.lawful, sites.world) if draft else (sites.drawn,)
         solutions = Solutions(worlds, draft or (), engine, self._expected)
         return _Stage(sites, solutions, open_prover(sites.world, engine))
 
@@ -216,7 +239,11 @@ class Setter:
             solution = chosen or stage.solutions.draw(odds, chance.key, deadline)
             if solution is not None:
                 has_grids = True
-                if offer := self._mended(stage, self._offer(stage, solution, chance), deadline):
+                first = self._offer(stage, solution, chance)
+                if chosen and (lost := stage.sites.lost_rule(chosen, first.kept)):
+                    raise bad_input(f"the solution breaks `{lost}`")
+                offer = self._mended(stage, first, deadline)
+                if offer and not stage.sites.lost_rule(offer.solution, offer.kept):
                     return stage, offer
             elif not self._has_layout:
                 break

@@ -1,6 +1,6 @@
 """Runs a generator's statements: its base and `solution` blocks once, its `clues` for each grid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from gw.compiler import ir, limits
-from gw.compiler.generating.solved import SolvedEvaluator
+from gw.compiler.generating.solved import Reading, SolvedEvaluator
 from gw.compiler.grid import Cells
 from gw.compiler.grounding.assembly import Assembly
 from gw.compiler.grounding.budget import Misuse
@@ -50,6 +50,7 @@ class Sites:
     """A generator under one layout.
 
     `world` is its base. A solution is drawn from `drawn`, which has the `solution` blocks too.
+    `lawful` has only their instances, which may be the rules of the genre.
     """
 
     def __init__(self, program: Program, layouts: Chance, kept: LibraryCache) -> None:
@@ -64,7 +65,12 @@ class Sites:
             self.world, self._grounder = assembly.world(), assembly.grounder
             tastes = self._tastes()
         self.drawn = replace(self.world, added=(*self.world.added, *tastes))
+        self._laws = [rule for rule in tastes if rule.definition]
+        self.lawful = replace(self.world, added=(*self.world.added, *self._laws))
         self.blocks = [s for s in program.statements if isinstance(s, syntax.Clues)]
+        kept_sites = (s for block in self.blocks if block.kept for s in block.body)
+        # A kept clue that stands in no loop, such as `Nurikabe(…)`, is about the whole puzzle.
+        self._whole = {s.instance.rule.word: s for s in kept_sites if isinstance(s, syntax.Site)}
         self._refuse_restated()
         clued = frozenset(cell for rule in self.world.rules for cell in rule.cells)
         self._solved = SolvedEvaluator(evaluator, clued)
@@ -83,13 +89,18 @@ class Sites:
             raise InputError(*self._errors.found.values())
 
     def _refuse_restated(self) -> None:
-        """A kept clue that stands in no loop, such as `Nurikabe(…)`, is about the whole puzzle."""
-        sites = (s for block in self.blocks if block.kept for s in block.body)
-        whole = {s.instance.rule.word: s.span for s in sites if isinstance(s, syntax.Site)}
         for rule in self.world.rules:
-            if rule.kind in whole and rule.span and rule.span.file != whole[rule.kind].file:
+            site = self._whole.get(rule.kind)
+            if site and rule.span and rule.span.file != site.span.file:
                 title = f"the generator applies `{rule.kind}` itself, once for each puzzle"
                 raise bad_input(title, rule.span, hint="leave it out of the draft")
+
+    def lost_rule(self, solution: Cells, clues: Iterable[Clue]) -> str:
+        """The genre's own rule, if that comes as a clue and this solution breaks it."""
+        stated, reading = {clue.rule.kind for clue in clues}, Reading(solution)
+        lost = [k for k, site in self._whole.items() if k not in stated and not site.condition]
+        laws = (constraint for rule in self._laws for constraint in rule.constraints)
+        return lost[0] if lost and not all(map(reading.__getitem__, laws)) else ""
 
     def _tastes(self) -> list[Rule]:
         rules: list[Rule] = []
@@ -228,14 +239,16 @@ class Sites:
             value = self._solved.context.maths.number(value) if _is_single(value) else value
             known[value] = with_value(value)
             return known[value]
-        board, faults = self.world.board, None
+        board, faults, errors = self.world.board, None, self._errors
         largest = max(board.size, max(board.values) * max(board.height, board.width))
         for number in range(min(0, *board.values), largest + 1):
             if number not in known:
+                earlier, failures = errors.found.copy(), errors.failures
                 known[number] = with_value(number)
-                if self._errors.found:  # An `expect` may refuse some values.
-                    known[number], faults = None, faults or self._errors.found.copy()
-                    self._errors.found.clear()
+                # An `expect` may refuse some values. That is no failure, which would end a loop.
+                if errors.failures > failures:
+                    known[number], faults = None, faults or errors.found
+                    errors.found, errors.failures = earlier, failures
                     self._forget_instances()
             if (clue := known[number]) and self._holds(clue):
                 return clue

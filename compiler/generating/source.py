@@ -15,6 +15,15 @@ from gw.dsl.program import BUNDLED, Program
 
 _WIDTH = 100
 _HEADING = re.compile(r"^# *(?:Title|Author|Rules):.*(?:\n#   .*)*", re.IGNORECASE | re.MULTILINE)
+_RULES = re.compile(r"# *Rules:", re.IGNORECASE)
+_CONSTRAINTS = (
+    syntax.Distinct,
+    syntax.Restrict,
+    syntax.Link,
+    syntax.Shift,
+    syntax.Forbid,
+    syntax.Require,
+)
 _LEFT_OUT = (
     syntax.GridSize,
     syntax.Holes,
@@ -35,8 +44,13 @@ class Writer:
     def __init__(self, program: Program) -> None:
         self._program, sources = program, program.sources
         own = {name: text for name, text in sources.files.items() if not _is_library(name)}
-        headings = (_HEADING.findall(text) for text in (own.get(sources.entry, ""), *own.values()))
-        self._heading = next(filter(None, headings), [])
+        self.joins_files = len(own) > 1
+        files = (name for name in (sources.entry, *own) if _HEADING.search(own.get(name, "")))
+        self._heading: list[str] = []
+        if headed := next(files, None):
+            is_whole = not _has_rules_beyond(program, headed)
+            lines = _HEADING.findall(own[headed])
+            self._heading = [line for line in lines if is_whole or not _RULES.match(line)]
         used = (name for by in ("", *own) for name in sources.imports.get(by, {}).values())
         self._uses = [
             f"use {name.removeprefix(BUNDLED).removesuffix('.rule')}"
@@ -89,6 +103,28 @@ class Writer:
             needed.update(more)
             words = words.union(*(self._reads[s] for s in more))
         return [statement for statement in self._texts if statement in needed]
+
+
+def _has_rules_beyond(program: Program, file: str) -> bool:
+    """Whether a flag or another file adds a rule, which this one's `# Rules:` would not tell."""
+    for name in (covered := [file]):
+        covered += {*program.sources.imports.get(name, {}).values()}.difference(covered)
+    stating = [s for s in program.statements if not isinstance(s, syntax.RuleDefinition)]
+    told: set[str] = set()  # Any clue of the genre, and its other instances as they are written.
+    for statement in (s for s in stating if s.span.file in covered):
+        if isinstance(statement, syntax.Solution):
+            continue
+        instances = (n for n in syntax.walk(statement) if isinstance(n, syntax.Instance))
+        is_clue = isinstance(statement, syntax.Clues)
+        told.update(n.rule.word if is_clue else n.span.text for n in instances)
+    others = (s for s in (*stating, *program.added) if s.span.file not in covered)
+    return any(
+        isinstance(node, _CONSTRAINTS)
+        or (isinstance(node, syntax.Instance) and told.isdisjoint((node.rule.word, node.span.text)))
+        for statement in others
+        if not isinstance(statement, syntax.Solution)
+        for node in syntax.walk(statement)
+    )
 
 
 def instance_text(clue: Clue) -> str:

@@ -20,7 +20,9 @@ def for_people(puzzles: Sequence[World]) -> list[str]:
     A rule that names cells is in the picture, so its arguments are left out.
     """
     first = puzzles[0]
-    if stated := heading(first, "rules"):
+    used = first._sources.imports.get("", {}).values() if first._sources else ()
+    is_extended = first.added or any(name.lower().endswith(".gw") for name in used)
+    if (stated := heading(first, "rules")) and not is_extended:
         return [stated]
     everywhere = set(first.rules).intersection(*(puzzle.rules for puzzle in puzzles))
 

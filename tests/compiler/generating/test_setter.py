@@ -13,6 +13,7 @@ from gw.dsl.diagnostics import InputError
 from gw.worlds.generating import generate
 from gw.worlds.library import file_names
 from gw.worlds.loading import load, loads
+from gw.worlds.wording.headings import for_people
 
 GENRES = [n[7:-3] for n in file_names() if n.startswith("genres/") and n.endswith(".gw")]
 DUG = {
@@ -211,3 +212,36 @@ def test_the_text_needs_no_file_of_the_users(tmp_path):
     assert_unique(puzzle)
     assert puzzle.world.board.wrap_cols and puzzle.world.rules[-1].meaning == "Just above."
     assert "Idle" not in puzzle.text and "unused" not in puzzle.text
+
+
+def test_a_text_that_says_less_than_was_proved_is_refused(tmp_path):
+    (tmp_path / "own.rule").write_text("rule Varied { forbid [a a] }")
+    (tmp_path / "own.gw").write_text(
+        'grid 1x4\nsymbols 1..2\nlet a = 1\nuse "own.rule"\napply Varied\n'
+        "solution { require r1c2 == a }"
+    )
+    with pytest.raises(InputError, match="`Varied` changes its meaning"):
+        one(load(tmp_path / "own.gw"))
+
+
+def test_a_draft_against_the_taste_keeps_the_genres_rules():
+    rules = ["Island(1, r1c1)", "Island(1, r1c3)", "Island(1, r3c1)"]
+    puzzle = one(load("genres/nurikabe", let={"size": 4}, rules=rules), draft=True)
+    assert_unique(puzzle)
+    assert puzzle.link
+
+
+def test_a_chosen_solution_obeys_a_rule_that_comes_as_a_clue():
+    chequered = " ".join(["white", "black"] * 4 + ["white"])
+    with pytest.raises(InputError, match="the solution breaks `Nurikabe`"):
+        one(genre("nurikabe", 3), solution=chequered)
+
+
+def test_the_rules_in_words_leave_out_no_added_rule():
+    def words(*rules):
+        world = load("genres/futoshiki", let={"size": 4}, use=["variants"], rules=rules)
+        return " ".join(for_people([one(world).world]))
+
+    assert words("LessThan(r1c1, r1c2)", "Latin") == words()
+    assert "odd" in words("Odd(r1c1)")
+    assert "odd" in " ".join(for_people([loads(f"# Rules: Latin.\n{LATIN}", rules=["Odd(r1c1)"])]))

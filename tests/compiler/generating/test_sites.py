@@ -19,6 +19,7 @@ from gw.worlds.loading import loads, program_of
 SQUARE = (0, 1, 2, 1, 2, 0, 2, 0, 1)
 HEAD = "grid 3x3\nsymbols 1..3\nuse variants\n"
 HOLD = "rule Hold(x) { require r1c1 > 0 and r1c2 > 0 and sum(cells) >= 0 }\n"
+UP = 'rule Up(n, c) {\nexpect n > 0, "too low"\nrequire c < n\n}\n'
 
 
 def sites_of(text):
@@ -64,6 +65,10 @@ def is_connected(cells, size=6):
         ("apply Odd(r1c1)\nclues { Odd(r1c1), Odd(unclued(row(1))[2]) }", ["Odd(r1c3)"]),
         ("rule Runs(n) { require runs(row(1), 2) == n }\nclues { Runs(?) }", ["Runs([1])"]),
         ('rule Up(n) {\nexpect n > 2, "no"\nrequire r1c2 < n\n}\nclues { Up(?) }', ["Up(3)"]),
+        (
+            f"{UP}clues {{ for c in row(1) {{ Up(?, c) }} }}",
+            [f"Up({n + 1}, r1c{n})" for n in (1, 2, 3)],
+        ),
     ],
 )
 def test_what_a_solution_offers(text, clues):
@@ -85,6 +90,7 @@ def test_what_a_solution_offers(text, clues):
         ("clues { Odd(pick([])) }", "nothing to pick"),
         ("clues { Odd(cut(cells, [0], [])) }", "each from 1 up"),
         ("clues { Cage(?, 7) }", "world.gw:4"),
+        (UP + "clues { Up(0, r1c1), Up(?, r1c2) }", "too low"),
         ("let g = groups([c for c in cells if c == 1])", "may not depend"),
         ("layout x = sum(cells)\nrequire x == 18", "cannot be written down"),
     ],
