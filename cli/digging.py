@@ -151,8 +151,8 @@ def dig(
         return
 
     from gw.compiler.digging import Digger
-    from gw.compiler.digging.repeats import Repeats
     from gw.compiler.support.jobs import Deadline
+    from gw.worlds.datasets.store.fingerprints import Repeats
 
     seed = secrets.randbits(32) if seed is None else seed
     deadline = Deadline.after(timeout)

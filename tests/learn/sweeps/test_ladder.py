@@ -1,19 +1,8 @@
 import json
 
+from slot_families import AFFINE, family
+
 QUICK = ["--set", "eval_examples=2", "--set", "validations=1"]
-
-
-def family(condition, p=5, pool="1..1"):
-    return f"""
-        let p = {p}
-        grid 1x2
-        symbols 0..p - 1
-        rule Tie(d) {{ require {condition} }}
-        pool {pool} {{ for d in alphabet {{ Tie(d) }} }}
-    """
-
-
-AFFINE = family("r1c2 == (3 * r1c1 + d) % p")
 
 
 def test_the_ladder_names_a_misfit_once(gw, tmp_path):

@@ -10,6 +10,7 @@ from gw.worlds.datasets.store.arrays import Integers, blocks
 Fingerprints: TypeAlias = NDArray[np.uint64]
 
 _PREFIX_BITS = 24
+_MOST_WATCHED = 20_000_000
 
 
 def fingerprints(grids: Integers) -> Fingerprints:
@@ -68,3 +69,19 @@ class FingerprintSet:
 
 def _prefixes(hashes: Fingerprints) -> Integers:
     return (hashes >> np.uint64(64 - _PREFIX_BITS)).astype(np.intp)
+
+
+class Repeats:
+    """Counts a stream's repeated puzzles. Each takes 8 bytes, so it stops watching a long one."""
+
+    def __init__(self) -> None:
+        self.seen = 0
+        self._hashes: list[Fingerprints] = [np.empty(0, np.uint64)]
+
+    def add(self, puzzles: Integers) -> None:
+        if self.seen < _MOST_WATCHED:
+            self._hashes.append(fingerprints(puzzles))
+            self.seen += len(puzzles)
+
+    def count(self) -> int:
+        return self.seen - len(np.unique(np.concatenate(self._hashes)))

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import torch
+from slot_families import AFFINE, family
 
 from gw.dsl.diagnostics import InputError
 from gw.learn import train
@@ -16,17 +17,6 @@ from gw.worlds.loading import load, loads
 QUICK = ["--set", "eval_examples=8", "--set", "validations=1"]
 
 
-def family(condition, p=5, pool="1..1"):
-    return f"""
-        let p = {p}
-        grid 1x2
-        symbols 0..p - 1
-        rule Tie(d) {{ require {condition} }}
-        pool {pool} {{ for d in alphabet {{ Tie(d) }} }}
-    """
-
-
-AFFINE = family("r1c2 == (3 * r1c1 + d) % p")
 PRODUCT = family("r1c1 * r1c2 % p == d")
 UNEVEN = family("r1c1 + d < r1c2", p=7)
 
