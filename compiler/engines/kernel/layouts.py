@@ -21,7 +21,7 @@ CLAUSE_LIMIT = 2048
 # The places in `Work.registers`.
 LEVEL, FUEL, DEAD_ENDS = range(3)
 
-# The kinds of propagator. A full group is a `SETS` with the one set of every symbol.
+# The kinds of propagator. A `GROUP` is a full one.
 GROUP, SETS, SUM, TABLE, AUTOMATON = range(5)
 
 
@@ -56,6 +56,7 @@ class Network(NamedTuple):
     root: Bits
     rivals: Bits  # (cells, span), flat: all ones where two cells must differ.
     images: Bits  # (maps, 2, 256), flat: the image of a set of symbols, by its low and high byte.
+    groups: Bits  # (full groups, symbols), flat: their cells.
     vectors: Bits  # The weights of sums, the rows of tables and the moves of automata.
     watchers: NDArray[np.int64]  # (cells, words): a bit for each propagator that reads the cell.
     # `code[cell]` and `code[cell + 1]` bound the cell's arcs, each (other cell, map), and
@@ -74,10 +75,12 @@ class Work(NamedTuple):
     """The memory of one search. Fuel is spent at roughly one unit a nanosecond."""
 
     stack: Bits  # (levels, width), flat.
-    choices: Numbers  # A cell or an orbit for each level, while sampling or digging.
+    choices: Numbers  # A placing or an orbit for each level, while sampling or digging.
     registers: NDArray[np.int64]
     hints: Bits  # For each cell, the bit of a symbol that a network tries first, or 0.
-    blame: NDArray[np.float32]  # How much each cell has had to do with recent dead ends.
+    faults: Bits  # How often each lane of clauses has lately run out, in this puzzle.
+    blame: NDArray[np.float32]  # How much each cell of a network has had to do with dead ends.
+    before: Bits  # A network's candidates as the last propagation found them.
     pending: NDArray[np.int64]
     scratch: Numbers
     # For automata: a mark for each state, a queue of states, and then, in line with the cells that
@@ -96,7 +99,9 @@ def new_work(tables: Tables) -> Work:
         choices=np.zeros(levels, np.int32),
         registers=np.zeros(3, np.int64),
         hints=np.zeros(tables.cells, np.uint16),
+        faults=aligned(tables.width if isinstance(tables, Clauses) else 0),
         blame=priors,
+        before=np.empty(padded(tables.cells), np.uint16),
         pending=np.zeros(words, np.int64),
         scratch=np.empty(4 * tables.cells + 4 * LANE_BITS, np.int32),
         trail=np.zeros(trail, np.uint16),

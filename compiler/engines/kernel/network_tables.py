@@ -83,8 +83,7 @@ class _Builder:
         cells = len(self.relations.domains)
         span = padded(cells)
         sets = [[SETS, len(c), *c, len(masks), *masks] for c, masks in self.sets.items()]
-        everything = (1 << self.symbols) - 1
-        groups = [[GROUP, len(c), *c, 1, everything] for c in self.relations.full_groups]
+        groups = [[GROUP, len(c), *c] for c in self.relations.full_groups]
         propagators = sorted(
             sets + groups + self.propagators,
             key=lambda code: (code[0] in (TABLE, AUTOMATON), code[1]),
@@ -120,6 +119,7 @@ class _Builder:
             root=aligned_copy(np.append(root, can_fail)),
             rivals=aligned_copy(rivals),
             images=np.frombuffer(bytearray().join(map(_images, self.maps)), np.uint16),
+            groups=np.fromiter(chain(*self.relations.full_groups), np.uint16),
             vectors=aligned_copy(np.frombuffer(b"".join(self.vectors), np.uint16)),
             watchers=watchers,
             code=np.array(code, np.int32),

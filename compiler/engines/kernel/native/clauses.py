@@ -3,15 +3,7 @@
 Naked and hidden singles are the same thing here: an open lane with one literal left.
 """
 
-from gw.compiler.engines.kernel.layouts import (
-    CLAUSE_LIMIT,
-    FUEL,
-    LANE_BITS,
-    LANES,
-    OPEN,
-    Clauses,
-    Work,
-)
+from gw.compiler.engines.kernel.layouts import FUEL, LANE_BITS, LANES, OPEN, Clauses, Work
 from gw.compiler.engines.kernel.native.vectors import (
     at_most,
     highest,
@@ -29,7 +21,9 @@ from gw.compiler.engines.kernel.native.vectors import (
     store,
 )
 
-_LANE_NUMBER_BITS = CLAUSE_LIMIT.bit_length() - 1
+# In a lane's rank, a literal counts for 2,048, so the most faults make up for four literals.
+_LITERAL_BITS, _MOST_FAULTS = 11, 8_191
+_RISE_BITS, _FADE_BITS = 3, 9  # A dead end moves faults 1/8 of the way up, or 1/512 of it down.
 
 
 def place(tables: Clauses, work: Work, target: int, source: int, cell: int, symbol: int) -> None:
@@ -72,18 +66,27 @@ def propagate(tables: Clauses, work: Work, state: int) -> bool:
         second = read(tables.literals, lane * LANE_BITS + lowest(read(stack, state + lane))) * width
 
 
-def choose(tables: Clauses, work: Work, state: int) -> tuple[int, int]:
-    """A cell and a symbol from the shortest open clause. The cell is -1 if none is open."""
-    best, numbers = spread(-1), lane_numbers()
+def learn(tables: Clauses, work: Work, state: int) -> None:
+    """Fault the lanes that ran out in this dead end."""
     for at in range(0, tables.width, LANES):
-        lanes = load(work.stack, state + at)
-        ranks = lane_counts(lanes) << spread(_LANE_NUMBER_BITS) | numbers
-        best = smaller(best, if_zero(lanes & spread(OPEN), best, ranks))
+        faults, left = load(work.faults, at), load(work.stack, state + at) & spread(OPEN - 1)
+        risen = faults + ((spread(_MOST_FAULTS) - faults) >> spread(_RISE_BITS))
+        store(work.faults, at, if_zero(left, risen, faults - (faults >> spread(_FADE_BITS))))
+
+
+def choose(tables: Clauses, work: Work, state: int) -> tuple[int, int]:
+    """A cell and a symbol from an open lane that is short and has many faults, or else cell -1."""
+    best, places, numbers = spread(-1), spread(0), lane_numbers()
+    for at in range(0, tables.width, LANES):
+        lanes, trust = load(work.stack, state + at), spread(_MOST_FAULTS) - load(work.faults, at)
+        ranks = (lane_counts(lanes) << spread(_LITERAL_BITS)) + trust
+        better = smaller(best, if_zero(lanes & spread(OPEN), spread(-1), ranks))
+        best, places = better, if_zero(better ^ best, places, numbers)
         numbers = numbers + spread(LANES)
     rank = smallest(best)
     if rank == 0xFFFF:
         return -1, 0
-    lane = rank % CLAUSE_LIMIT
+    lane = smallest(if_zero(best ^ spread(rank), places, spread(-1)))
     literal = read(tables.literals, lane * LANE_BITS + lowest(read(work.stack, state + lane)))
     cell = literal // tables.symbols
     return cell, literal - cell * tables.symbols

@@ -15,6 +15,7 @@ from gw.compiler.engines.kernel.layouts import (
 from gw.compiler.engines.kernel.native.automata import BROKEN, SURE, filter_automaton
 from gw.compiler.engines.kernel.native.compiling import inlined
 from gw.compiler.engines.kernel.native.propagators import (
+    filter_group,
     filter_sets,
     filter_sum,
     filter_table,
@@ -31,7 +32,9 @@ from gw.compiler.engines.kernel.native.vectors import (
     store,
 )
 
-_HALF_LIFE = 4096  # Of blame, in dead ends.
+_HALF_LIFE = 2048  # Of blame, in dead ends.
+_BLAME_FOR_SET_CELLS = 4  # Shared among them. The propagator that fails shares out 2.
+_FLATTENING = 2  # Added to a choice's number of ways, so that blame counts for more than that.
 
 
 def place(tables: Network, work: Work, target: int, source: int, cell: int, symbol: int) -> None:
@@ -49,11 +52,12 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
     code, pending = tables.code, work.pending
     for word in range(len(pending)):
         pending[word] = 0
+    for at in range(0, tables.span, LANES):
+        store(work.before, at, load(work.stack, state + tables.span + at))
     while True:
         emptied = _spread_changes(tables, work, state)
         if emptied >= 0:
             work.blame[emptied] += 1
-            _age(work)
             return False
         number = _next_pending(tables, work, state)
         if number < 0:
@@ -63,7 +67,9 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
         work.registers[FUEL] -= 10 * size
         if tables.singles_only and not _gives_singles(tables, work, state, start):
             continue
-        if kind in (GROUP, SETS):
+        if kind == GROUP:
+            alive = filter_group(tables, work, state, start + 2, size)
+        elif kind == SETS:
             alive = filter_sets(tables, work, state, start + 2, size)
         elif kind == SUM:
             alive = filter_sum(tables, work, state, start + 2, size)
@@ -78,7 +84,6 @@ def propagate(tables: Network, work: Work, state: int) -> bool:
         if not alive:
             for at in range(start + 2, start + 2 + size):
                 work.blame[code[at]] += 2 / size
-            _age(work)
             return False
 
 
@@ -137,21 +142,54 @@ def _gives_singles(tables: Network, work: Work, state: int, start: int) -> bool:
 
 
 @inlined
-def _age(work: Work) -> None:
+def _was_just_set(work: Work, state: int, cell: int) -> bool:
+    mask = read(work.stack, state + cell)
+    return bool((mask & (mask - 1) == 0) & (mask != read(work.before, cell)))
+
+
+def learn(tables: Network, work: Work, state: int) -> None:
+    """Blame the cells that were set on the way to this dead end, and let old blame fade."""
     work.registers[DEAD_ENDS] += 1
-    if work.registers[DEAD_ENDS] % _HALF_LIFE == 0:
-        for cell in range(len(work.blame)):
-            work.blame[cell] /= 2
+    kept, count = 1.0 if work.registers[DEAD_ENDS] % _HALF_LIFE else 0.5, 0
+    for cell in range(tables.cells):
+        count += _was_just_set(work, state, cell)
+    share = _BLAME_FOR_SET_CELLS / max(count, 1)
+    for cell in range(tables.cells):
+        work.blame[cell] = work.blame[cell] * kept + share * _was_just_set(work, state, cell)
+
+
+@inlined
+def _preferred(work: Work, state: int, cell: int) -> int:
+    mask, hint = read(work.stack, state + cell), read(work.hints, cell)
+    return int(hint if hint & mask else mask)
 
 
 def choose(tables: Network, work: Work, state: int) -> tuple[int, int]:
-    """The cell with most blame for each candidate, and a symbol. The cell is -1 if all are set."""
-    best, best_score = -1, -1.0
+    """The cell with most blame for each way on, and a symbol. The cell is -1 if all are set.
+
+    The ways on are its candidates or, if fewer, the places that one of them has in a full group.
+    """
+    best, best_score, ways = -1, -1.0, 0
     for cell in range(tables.cells):
         count = bit_count(read(work.stack, state + cell))
-        score = work.blame[cell] / count if count > 1 else -1.0
+        score = work.blame[cell] / (count + _FLATTENING) if count > 1 else -1.0
         if score > best_score:
-            best, best_score = cell, score
-    work.registers[FUEL] -= tables.cells
-    mask, hint = read(work.stack, state + max(best, 0)), read(work.hints, max(best, 0))
-    return best, lowest(hint if hint & mask else mask)
+            best, best_score, ways = cell, score, count
+    symbols, groups = _preferred(work, state, max(best, 0)), len(tables.groups) if ways > 2 else 0
+    for first in range(0, groups, tables.symbols):
+        once = twice = thrice = often = 0
+        for at in range(first, first + tables.symbols):
+            mask = read(work.stack, state + read(tables.groups, at))
+            often |= thrice & mask
+            thrice |= twice & mask
+            twice |= once & mask
+            once |= mask
+        for at in range(first, first + tables.symbols):
+            cell = read(tables.groups, at)
+            scarce = _preferred(work, state, cell) & twice & ~often
+            count, scarce = (2, scarce & ~thrice) if scarce & ~thrice else (3, scarce)
+            score = work.blame[cell] / (count + _FLATTENING) if scarce else -1.0
+            if score > best_score:
+                best, best_score, symbols = cell, score, scarce
+    work.registers[FUEL] -= tables.cells + 2 * groups
+    return best, lowest(symbols)

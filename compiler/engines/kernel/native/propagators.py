@@ -9,6 +9,7 @@ from gw.compiler.engines.kernel.layouts import FUEL, LANE_BITS, LANES, Network, 
 from gw.compiler.engines.kernel.native.compiling import inlined
 from gw.compiler.engines.kernel.native.vectors import (
     at_most,
+    bit_count,
     highest,
     load,
     lowest,
@@ -23,6 +24,30 @@ from gw.compiler.engines.kernel.native.vectors import (
 def image(tables: Network, start: int, mask: int) -> int:
     low, high = start + (mask & 255), start + 256 + (mask >> 8)
     return int(read(tables.images, low) | read(tables.images, high))
+
+
+@inlined
+def filter_group(tables: Network, work: Work, state: int, first: int, size: int) -> bool:
+    """The cells hold each symbol once."""
+    stack, code, cells = work.stack, tables.code, work.scratch
+    unset = placed = once = twice = 0
+    for at in range(first, first + size):
+        mask = read(stack, state + code[at])
+        many = mask & (mask - 1) != 0
+        cells[unset] = code[at]
+        unset += many
+        placed |= 0 if many else mask
+        twice |= once & mask
+        once |= mask
+    hidden, crowded = once & ~twice & ~placed, 0
+    if hidden:
+        for i in range(unset):
+            own = read(stack, state + cells[i]) & hidden
+            stack[state + cells[i]] &= own if own else -1
+            crowded |= own & (own - 1)
+    elif twice:
+        _lock_candidates(tables, work, state, unset, twice)
+    return bit_count(once) == size and not crowded
 
 
 @inlined
@@ -66,31 +91,25 @@ def filter_sets(tables: Network, work: Work, state: int, first: int, size: int) 
         work.registers[FUEL] -= 4 * unset
     if needed < 0:
         return False
+    offered = 0
     for i in range(unset):
         stack[state + scratch[cells + i]] = scratch[supported + i]
-
-    return tables.singles_only or _lock_candidates(tables, work, state, unset, needed)
+        offered |= scratch[supported + i]
+    if needed:
+        _lock_candidates(tables, work, state, unset, needed)
+    return not needed & ~offered
 
 
 @inlined
-def _lock_candidates(tables: Network, work: Work, state: int, unset: int, needed: int) -> bool:
+def _lock_candidates(tables: Network, work: Work, state: int, unset: int, needed: int) -> None:
     """A symbol that the cells in `scratch` need cannot stand in a rival of all its places."""
     stack, cells, span = work.stack, work.scratch, tables.span
-    while needed:
-        bit = needed & -needed
-        needed ^= bit
-        places = 0
+    for at in range(0, 0 if tables.singles_only else span, LANES):
+        kept = spread(~needed)
         for i in range(unset):
-            places |= (read(stack, state + cells[i]) & bit != 0) << i
-        if not places:
-            return False
-        for at in range(0, span, LANES):
-            struck, rest = spread(bit), places
-            while rest:
-                struck = struck & load(tables.rivals, cells[lowest(rest)] * span + at)
-                rest &= rest - 1
-            store(stack, state + at, load(stack, state + at) & ~struck)
-    return True
+            mask = spread(read(stack, state + cells[i]))
+            kept = kept | mask & ~load(tables.rivals, cells[i] * span + at)
+        store(stack, state + at, load(stack, state + at) & kept)
 
 
 @inlined

@@ -12,6 +12,7 @@ import numpy as np
 
 from gw.compiler.engines.kernel.layouts import (
     FUEL,
+    LANE_BITS,
     LANES,
     LEVEL,
     Clauses,
@@ -72,7 +73,9 @@ def compiled_for(layout: Layout, folder: Path | None) -> dict[str, Any]:
     watchers, priors = np.zeros((1, 1), np.int64), np.zeros(1, np.float32)
     example: Tables = Clauses(1, 1, 1, bits, bits, bits)  # Only its types matter.
     if layout is Network:
-        example = Network(1, 1, 1, 1, 1, bits, bits, bits, bits, watchers, numbers, priors, False)
+        example = Network(
+            1, 1, 1, 1, 1, bits, bits, bits, bits, bits, watchers, numbers, priors, False
+        )
     tables, work = jit.typeof(example), jit.typeof(new_work(example))
     wanted = [(function, (tables, work, *rest)) for function, rest in _ENTRY_POINTS]
     if layout is Clauses:
@@ -223,16 +226,17 @@ def sample(tables: Tables, work: Work, start: int, keys: Any, orders: Any, grids
                 if state == 0:
                     return row
                 state, dead_ends = state - width, dead_ends + 1
-                turn, doubtful = work.choices[state // width], dead_ends > _BLIND_DEAD_ENDS
+                choice, doubtful = work.choices[state // width], dead_ends > _BLIND_DEAD_ENDS
+                turn = choice // LANE_BITS
+                forbid(tables, work, state, _wide(orders[row, turn]), choice % LANE_BITS)
                 continue
             while turn < tables.cells and _is_set(tables, work, state, _wide(orders[row, turn])):
                 turn += 1
             if turn < tables.cells:
                 cell = _wide(orders[row, turn])
                 symbol = _earliest(keys[row], cell, candidates(tables, work, state, cell))
-                work.choices[state // width] = turn
+                work.choices[state // width] = turn * LANE_BITS + symbol
                 place(tables, work, state + width, state, cell, symbol)
-                forbid(tables, work, state, cell, symbol)
                 state, doubtful = state + width, False
         write_out(tables, work, state, grids, row)
     return len(keys)

@@ -5,13 +5,14 @@ from typing import Any
 from gw.compiler.engines.kernel.layouts import FUEL, LANES, LEVEL, Tables, Work
 from gw.compiler.engines.kernel.native import clauses, network
 from gw.compiler.engines.kernel.native.compiling import by_layout, called, inlined
-from gw.compiler.engines.kernel.native.vectors import load, lowest, read, store
+from gw.compiler.engines.kernel.native.vectors import load, lowest, read, spread, store
 
 FOUND, EXHAUSTED, OUT_OF_FUEL = range(3)
 
 place = by_layout(clauses.place, network.place)
 forbid = by_layout(clauses.forbid, network.forbid)
 propagate = by_layout(clauses.propagate, network.propagate)
+learn = by_layout(clauses.learn, network.learn)
 choose = by_layout(clauses.choose, network.choose)
 
 
@@ -27,6 +28,8 @@ def search(tables: Tables, work: Work, bottom: int, state: int) -> int:
             outcome = OUT_OF_FUEL
             break
         if not propagate(tables, work, state):
+            if state > bottom:
+                learn(tables, work, state)
             state -= tables.width
             continue
         cell, symbol = choose(tables, work, state)
@@ -42,8 +45,11 @@ def search(tables: Tables, work: Work, bottom: int, state: int) -> int:
 
 @inlined
 def reset(tables: Tables, work: Work, state: int) -> None:
+    """Begin a puzzle, in which the faults of another would only mislead."""
     for at in range(0, tables.width, LANES):
         store(work.stack, state + at, load(tables.root, at))
+    for at in range(0, len(work.faults), LANES):
+        store(work.faults, at, spread(0))
 
 
 @inlined

@@ -77,7 +77,9 @@ for _operator, _emit in {
     operator.or_: ir.IRBuilder.or_,
     operator.xor: ir.IRBuilder.xor,
     operator.add: ir.IRBuilder.add,
+    operator.sub: ir.IRBuilder.sub,
     operator.lshift: ir.IRBuilder.shl,
+    operator.rshift: ir.IRBuilder.lshr,
 }.items():
     _implement(_operator, _emit, vector, (vector, vector))
 _implement(operator.invert, ir.IRBuilder.not_, vector, (vector,))

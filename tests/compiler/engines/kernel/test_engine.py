@@ -6,7 +6,7 @@ import pytest
 from programs import program
 from published import records, with_library
 from random_ir import all_solutions, random_world
-from variants import solutions_of, variant
+from variants import latin_squares, solutions_of, variant
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.engines import choice, kernel
@@ -59,6 +59,26 @@ def test_variants_have_the_evaluators_solutions_within_any_domains(first):
         domains = [mask & ~(1 << random.randrange(12)) for mask in domains_of(world.board)]
         inside = {g for g in expected if all(m >> s & 1 for m, s in zip(domains, g, strict=True))}
         assert found(world, domains) == inside, seed
+
+
+def test_overlapping_groups_have_the_evaluators_solutions(layout):
+    """Here candidates lock, and a symbol has fewer places in a group than a cell has symbols."""
+    sizes = set()
+    for seed in range(20):
+        random = Random(seed)
+        square = random.choice(latin_squares(5))
+        lines = ["grid 5x5", "symbols 1..5", "distinct rows + cols"]
+        for size in 5, 5, 4, 3, 2:
+            cells = [random.choice(np.flatnonzero(square == s)) for s in range(size)]
+            lines.append(f"distinct [{', '.join(f'r{c // 5 + 1}c{c % 5 + 1}' for c in cells)}]")
+        world = loads("\n".join(lines))
+        domains = [random.randrange(32) | random.randrange(32) | 1 << int(s) for s in square]
+        expected = solutions_of(world)
+        inside = {g for g in expected if all(m >> s & 1 for m, s in zip(domains, g, strict=True))}
+        assert isinstance(KernelEngine(world).tables(NEVER), layout)
+        assert found(world) == expected and found(world, domains) == inside, seed
+        sizes.add(len(inside))
+    assert 1 in sizes and len(sizes) > 5
 
 
 @pytest.mark.parametrize(
