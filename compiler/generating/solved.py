@@ -75,10 +75,15 @@ class _SolvedArithmetic(Arithmetic):
     grid: Cells
 
     def number(self, value: Value) -> Number:
-        return self.values[self.grid[value.cell]] if type(value) is Place else super().number(value)
+        if type(value) is Place:
+            return self.values[self.grid[value.cell]]
+        return int(value) if type(value) is bool else super().number(value)
 
     def compare(self, symbol: str, left: Value, right: Value) -> Condition:
-        left, right = (self.number(x) if type(x) is Place else x for x in (left, right))
+        if type(left) is Place:
+            left = self.values[self.grid[left.cell]]
+        if type(right) is Place:
+            right = self.values[self.grid[right.cell]]
         return super().compare(symbol, left, right)
 
 

@@ -13,6 +13,14 @@ from gw.compiler.values import Place, Value
 
 # What each ordering asks of left - right.
 _DIFFERENCES = {"<": (None, -1), "<=": (None, 0), ">": (1, None), ">=": (0, None), "==": (0, 0)}
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 
 
 def within_limit(number: int) -> int:
@@ -184,6 +192,8 @@ class Arithmetic:
         return self.logic.within(number, low, high)
 
     def compare(self, symbol: str, left: Value, right: Value) -> Condition:
+        if isinstance(left, int) and isinstance(right, int):
+            return _COMPARISONS[symbol](within_limit(left), within_limit(right))
         if symbol == "!=":
             return self.negate(self.compare("==", left, right))
         if isinstance(left, (*LISTS, str)) or isinstance(right, (*LISTS, str)):

@@ -232,6 +232,8 @@ class LogicEncoder(ABC):
         return gate
 
     def _distinct(self, cells: Sequence[ir.Cell]) -> Lit:
+        if any(group.issuperset(cells) for group in self._groups[cells[0]]):
+            return self.formula.true
         formula, places = self.formula, self._places(cells)
         if len(places) < len(cells):
             return formula.false
