@@ -271,6 +271,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "cut": lambda x, area, sizes, apart: layouts.cut(x.dice, x.grid, area, sizes, apart),
     "grow": lambda x, area, seeds, sizes: layouts.grow(x.dice, x.grid, area, seeds, sizes),
     "shake": lambda x, areas: layouts.shake(x.dice, x.grid, areas),
+    "fill": lambda x, areas, list: layouts.fill(x.dice, x.grid, areas, list),
     "paths": lambda x, steps, lengths: layouts.paths(x.dice, steps, lengths),
 }
 

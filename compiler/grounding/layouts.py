@@ -1,7 +1,8 @@
-"""The built-in functions that draw a layout: scattered cells, pieces, rooms and paths."""
+"""The built-in functions that draw a layout: scattered cells, pieces, rooms, paths, numbers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from heapq import heappop, heappush
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ _Piece: TypeAlias = frozenset[Place]
 _Neighbours: TypeAlias = dict[Place, list[Place]]
 
 _SHAKES_A_CELL = 2
+_FILLS_A_CELL = 200
 _LAST = 2**64  # A delay beyond any other.
 
 
@@ -178,6 +180,42 @@ def paths(dice: Dice, steps: Sequence[Value], lengths: Sequence[int]) -> Value:
             used.update(best)
             lines.append(best)
     return tuple(lines)
+
+
+def fill(
+    dice: Dice, grid: Geometry, areas: Sequence[Sequence[Place]], items: Sequence[Value]
+) -> Value:
+    """A table of the items, by row and column, in which no area has one twice.
+
+    Each cell takes an item that the fewest of its rivals have, and those then choose again.
+    """
+    choices, keys = list(dict.fromkeys(items)), {place: dice.of(place) for place in grid.places}
+    if len(choices) < max((len(set(area)) for area in areas), default=1):
+        raise Misuse("`fill` needs an item for each cell of its largest region")
+    rivals: dict[Place, dict[Place, None]] = {place: {} for place in keys}
+    for area in areas:
+        grid.budget.spend(len(area) ** 2)
+        for place in area:
+            rivals[place] |= dict.fromkeys(area)
+    pending, held = sorted(keys, key=keys.__getitem__), dict[Place, int]()
+    for _ in range(_FILLS_A_CELL * len(keys)):
+        place = pending.pop()
+        grid.budget.spend(len(rivals[place]) + len(choices))
+        taken = Counter(map(held.get, rivals[place]))
+        least = min(taken[at] for at in range(len(choices)))
+        keys[place] = key = mixed(keys[place], 0)
+        free = (at for at in range(len(choices)) if taken[at] == least)
+        chosen = min(free, key=partial(mixed, key))
+        for other in [other for other in rivals[place] if held.get(other) == chosen]:
+            del held[other]
+            pending.append(other)
+        held[place] = chosen
+        if not pending:
+            table = [choices[held[place]] for place in grid.places]
+            return tuple(
+                tuple(table[at : at + grid.width]) for at in range(0, len(table), grid.width)
+            )
+    raise Misuse("`fill` found no way to keep the items apart", "give it more items")
 
 
 def _chooser(bits: int) -> Callable[[Sequence[Place]], Place]:

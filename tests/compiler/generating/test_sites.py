@@ -89,6 +89,8 @@ def test_what_a_solution_offers(text, clues):
         ("let c = pick(cells)", "a random choice cannot stand here"),
         ("clues { Odd(pick([])) }", "nothing to pick"),
         ("clues { Odd(cut(cells, [0], [])) }", "each from 1 up"),
+        ("clues { Odd(fill(rows, 1..2)) }", "an item for each cell"),
+        ("clues { Odd(fill(rows + cols + [diagonal, antidiagonal], 1..3)) }", "found no way"),
         ("clues { Cage(?, 7) }", "world.gw:4"),
         (UP + "clues { Up(0, r1c1), Up(?, r1c2) }", "too low"),
         ("let g = groups([c for c in cells if c == 1])", "may not depend"),
@@ -141,6 +143,13 @@ def test_choices_keep_to_what_they_are_given():
         assert all(line == tuple(range(line[0], line[-1] + 1)) for line in lines)
         assert {3, 4} >= set(map(len, lines)) and len({*sum(lines, ())}) == len(sum(lines, ()))
     assert {len(set(cells)) for cells in drawn("some(cells, 5)")} == {5}
+
+
+def test_fill_repeats_no_item_in_a_region():
+    tables = drawn("fill(rows + cols, 1..6)")
+    assert len(set(tables)) == len(tables)
+    for table in tables:
+        assert all(sorted(line) == [*range(1, 7)] for line in (*table, *zip(*table, strict=True)))
 
 
 def test_each_call_and_round_chooses_for_itself():
