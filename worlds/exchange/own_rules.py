@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePath
 
 from gw.compiler.world import Rule, World
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
 from gw.dsl.parser import parse
-from gw.dsl.program import is_bundled, link
+from gw.dsl.program import BUNDLED, GENRES, is_bundled, link
 
 _WORD = re.compile(r"\w+")
 _LAST_BRACE = re.compile(r"\}(?:\s++|#.*+)*+\Z")
@@ -17,6 +16,10 @@ _LAST_BRACE = re.compile(r"\}(?:\s++|#.*+)*+\Z")
 
 def is_own(rule: Rule) -> bool:
     return rule.definition is not None and not is_bundled(rule.definition.span)
+
+
+def is_of_a_genre(rule: Rule) -> bool:
+    return rule.definition is not None and rule.definition.span.file.startswith(BUNDLED + GENRES)
 
 
 def explained(rules: Iterable[Rule]) -> Iterator[Rule]:
@@ -68,7 +71,7 @@ def source_of(world: World, rules: Sequence[Rule], taken: Iterable[str]) -> str:
     lines = []
     for name, statement in defined.items():
         if name in needed and name not in texts:
-            lines.append(f"use {PurePath(statement.span.file).stem}")
+            lines.append(f"use {statement.span.file.removeprefix(BUNDLED).removesuffix('.rule')}")
         elif name in needed:
             meaning = statement.meaning if isinstance(statement, syntax.RuleDefinition) else ""
             lines.append(f"## {meaning}\n" * bool(meaning) + renamed(texts[name]))
@@ -88,7 +91,10 @@ def check_source(text: str) -> None:
     """What a link brings may define and apply rules, and may read no file."""
     statements, errors = parse(SourceFile("the link", text))
     for statement in statements:
-        from_library = isinstance(statement, syntax.Use) and statement.target.isidentifier()
+        from_library = (
+            isinstance(statement, syntax.Use)
+            and statement.target.removeprefix(GENRES).isidentifier()
+        )
         is_rule = isinstance(statement, syntax.Let | syntax.RuleDefinition | syntax.Apply)
         if errors or not (from_library or is_rule):
             title = "the setter's own rules in this puzzle are damaged, or are not only rules"

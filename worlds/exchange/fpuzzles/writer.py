@@ -6,6 +6,7 @@ from itertools import cycle, pairwise
 
 from gw.compiler import ir
 from gw.compiler.grid import Board, Grid
+from gw.compiler.grounding.draw_statements import Sketch, sketch
 from gw.compiler.world import Rule, World
 from gw.dsl.diagnostics import Diagnostic, InputError
 from gw.worlds.exchange import own_rules
@@ -14,6 +15,7 @@ from gw.worlds.exchange.fpuzzles.document import Document, Fragment
 from gw.worlds.exchange.fpuzzles.draft import Draft, ground
 from gw.worlds.exchange.fpuzzles.proposals import names_of
 from gw.worlds.library import bundled_rules
+from gw.worlds.loading import program_of
 from gw.worlds.recognising import shapes
 from gw.worlds.recognising.facts import Facts
 from gw.worlds.wording import in_words
@@ -44,9 +46,13 @@ def write(world: World, givens: Grid) -> Fragment:
     for rule in rules:
         if rule in drawn or rule.meaning and own_rules.is_own(rule):
             kinds.setdefault(rule.kind, []).append(rule)
+    strokes = sketch(program_of(world._sources)) if drawn and world._sources else Sketch()
     for alike, (colour, paint) in zip(kinds.values(), cycle(_COLOURS.items())):
         marks = [
-            mark for rule in alike if rule in drawn for mark in _drawing(world.board, rule, paint)
+            mark
+            for rule in alike
+            if rule in drawn
+            for mark in _drawing(world.board, rule, paint, strokes)
         ]
         pictures += marks
         looks = " and ".join(dict.fromkeys(f"{colour} {key}" for key, _ in marks))
@@ -60,12 +66,18 @@ def write(world: World, givens: Grid) -> Fragment:
 
 
 def _is_drawn(rule: Rule) -> bool:
-    """A setter's own rule stays one thing, and is not cut into customary marks."""
+    """A setter's own rule, or a genre's, stays one thing, and is not cut into customary marks."""
     only_regions = all(isinstance(c, ir.Distinct) for c in rule.constraints)
-    return own_rules.is_own(rule) and bool(rule.meaning) and not only_regions
+    return (
+        (own_rules.is_own(rule) or own_rules.is_of_a_genre(rule))
+        and bool(rule.meaning)
+        and not only_regions
+    )
 
 
-def _drawing(board: Board, rule: Rule, colour: str) -> Iterator[tuple[str, Fragment]]:
+def _drawing(
+    board: Board, rule: Rule, colour: str, strokes: Sketch
+) -> Iterator[tuple[str, Fragment]]:
     """A line or a cage. A rule that names no cells and holds over most of the grid has neither."""
     read = sorted({cell for constraint in rule.constraints for cell in ir.cells_of(constraint)})
     if not rule.cells and 2 * len(read) > board.size or not (cells := rule.cells or tuple(read)):
@@ -78,6 +90,9 @@ def _drawing(board: Board, rule: Rule, colour: str) -> Iterator[tuple[str, Fragm
         return
     numbers = [value for value in rule.arguments.values() if isinstance(value, int)]
     label = {"value": str(int(numbers[0]))} if len(numbers) == 1 and rule.cells else {}
+    for mark, _, _, parts, held in strokes.of(rule) or ():
+        if mark == "corner" and held is True and all(type(part) in (int, str) for part in parts):
+            label = {"value": "".join(map(str, parts))}
     yield "cage", drawings.cage(names_of(board, area), colour) | label | {drawings.OWN: True}
 
 
