@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import dropwhile
+from itertools import accumulate, dropwhile
 from urllib.parse import unquote
 
 from gw.compiler import limits
@@ -41,9 +41,10 @@ def _starts_link(line: str) -> bool:
 
 
 def read(text: str, warn: Callable[[str], None] = lambda title: None) -> str:
-    """A title may stand above the link, and mail may have broken it into lines."""
+    """Words may stand above the link and after it, and mail may have broken it into lines."""
     lines = dropwhile(lambda line: not _starts_link(line), text.splitlines())
-    link = "".join("".join(lines).split())
+    words = " ".join(lines).split()
+    link = "".join(words)
     query = link[found.end() :] if (found := _START.match(link)) else link
     if "/" not in query:
         query = unquote(query)
@@ -58,7 +59,9 @@ def read(text: str, warn: Callable[[str], None] = lambda title: None) -> str:
     for section in genre.sections:
         section.read(body, draft)
     if not _LEFTOVER.match(body.text, body.at):
-        raise damaged("it holds more than its grid")
+        if len(body.text) - body.at not in accumulate(map(len, reversed(words))):
+            raise damaged("it holds more than its grid")
+        warn("the text that follows the link is left out")
     for title in draft.warnings:
         warn(title)
     source = "/".join([genre.names.split()[0], *parts[:2], body.text[: body.at]])

@@ -81,6 +81,14 @@ def test_a_link_that_lost_a_last_wall_opens_as_on_the_site_and_says_so(link):
     assert "before r2c3" in short.warnings[0].title
 
 
+@pytest.mark.parametrize("after", [" nice one", "\n\nby Someone", "\n" + SITE + "slither/2/1/ge"])
+def test_words_after_a_whole_link_are_left_out_with_a_warning(after):
+    link = SITE + "nurikabe/3/2/2j1"
+    imported = import_puzzle(link + after)
+    assert imported.text == import_puzzle(link).text
+    assert "follows the link" in imported.warnings[0].title
+
+
 def test_other_names_and_idle_flags():
     assert reader.read(SITE + "yajirin_play/b/2/2/d") == reader.read(SITE + "yajilin/2/2/d")
     assert reader.read(SITE + "lightup/1/2/h") == reader.read(SITE + "akari/1/2/h")
