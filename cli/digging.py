@@ -63,11 +63,12 @@ def dig(
     ] = False,
     draft: Annotated[
         str | None,
-        typer.Option(metavar="FILE.gw|PUZZLE", help="Keep its clues and givens, and add a few."),
+        typer.Option(metavar="FILE.gw|PUZZLE", help="Keep its clues and givens; add the fewest."),
     ] = None,
     solution: Annotated[
         str | None, typer.Option(metavar="GRID", help="The solution that each puzzle has.")
     ] = None,
+    chars: options.Chars = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="FILE.pdf", help="Write the puzzles as pages to print.")
     ] = None,
@@ -97,6 +98,8 @@ def dig(
     own_work = "--draft" if draft is not None else "--solution" if solution is not None else None
     if output is not None and (other := own_work or (sheet and "--sheet")):
         raise bad_input(f"-o writes a dataset, which takes no {other}")
+    if chars is not None and not own_work:
+        raise bad_input("--chars says how to read --draft or --solution, and goes with no other")
     if all_clues and not chosen.is_generator:
         raise bad_input(f"{chosen.name} has no `clues`, so --all-clues has none to keep")
     if (chosen.is_generator or own_work) and output is None:
@@ -113,8 +116,8 @@ def dig(
             difficulty=difficulty,
             minimal=minimal,
             all_clues=all_clues,
-            draft=is_world or options.one_puzzle(chosen, draft, None) or False,
-            solution=options.one_puzzle(chosen, solution, None),
+            draft=is_world or options.one_puzzle(chosen, draft, chars) or False,
+            solution=options.one_puzzle(chosen, solution, chars),
             seed=seed,
             engine=engine,
             jobs=jobs,

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from gw.worlds.generating import GeneratedPuzzle
 
 _MOST_ON_A_SHEET = 1_000
+_FEWEST = "proved: no fewer clues finish this draft"
+_FEW = "not proved to be the fewest clues that finish this draft"
 
 
 def with_draft(
@@ -78,6 +80,8 @@ def shown(
             else:
                 print("\n" * (number > 1) + puzzle.text, end="")
             sys.stdout.flush()
+            if puzzle.is_fewest is not None:
+                note(_FEWEST if puzzle.is_fewest else _FEW)
             seen.add(hash(puzzle.text))
             progress(number, count, "")
             yield puzzle
@@ -93,6 +97,7 @@ def _fields(puzzle: "GeneratedPuzzle") -> dict[str, object]:
         "rules": puzzle.clues,
         "difficulty": puzzle.difficulty,
         "word": puzzle.word,
+        "fewest": puzzle.is_fewest,
         "seed": puzzle.seed,
         "world": puzzle.text,
         "link": puzzle.link,

@@ -33,7 +33,8 @@ _PUZZLES_A_TASK = 4
 class GeneratedPuzzle:
     """A puzzle with one solution. `text` is its source: the genre's rules, `clues` and `givens`.
 
-    Each of the `clues` is an instance as `apply` takes it, such as `Sides(2, r1c4)`.
+    Each of the `clues` is an instance as `apply` takes it, such as `Sides(2, r1c4)`. For a draft,
+    `is_fewest` says whether it is proved that no smaller addition would do.
     """
 
     name: str
@@ -42,6 +43,7 @@ class GeneratedPuzzle:
     solution: Grid
     text: str = field(repr=False)
     seed: int
+    is_fewest: bool | None = None
 
     @cached_property
     def world(self) -> World:
@@ -88,8 +90,8 @@ def generate(
     """Yield `n` puzzles, or those with these numbers, from a world's `clues`, or else its givens.
 
     They are minimal unless they have `all_clues`, or need some back to have a `difficulty`, which
-    `minimal` forbids. A `draft` is givens to keep, or True for the world's own, and gets as few
-    clues as can be found. With a `solution`, each puzzle has that one.
+    `minimal` forbids. A `draft` is givens to keep, or True for the world's own, and gets the
+    fewest clues that can be found. With a `solution`, each puzzle has that one.
     """
     check_engine(engine)
     check_word(difficulty)
@@ -133,7 +135,9 @@ def _check_solution(world: World, solution: Cells, draft: Cells) -> None:
 
 
 def _puzzle(name: str, made: Made, seed: int) -> GeneratedPuzzle:
-    puzzle = GeneratedPuzzle(name, made.givens, made.clues, made.solution, made.text, seed)
+    puzzle = GeneratedPuzzle(
+        name, made.givens, made.clues, made.solution, made.text, seed, made.is_fewest
+    )
     if made.difficulty is not None:
         vars(puzzle)["difficulty"] = made.difficulty
     return puzzle

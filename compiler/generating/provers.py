@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, starmap
+from itertools import islice
 
 from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.engines.boolean.clauses import Lit
@@ -98,6 +98,7 @@ class SatProver(Prover):
 
     def __init__(self, world: World) -> None:
         super().__init__(world, "sat")
+        self._required = set(world.constraints)
         self._renew()
 
     def _renew(self) -> None:
@@ -115,10 +116,10 @@ class SatProver(Prover):
         assumed = self._assumed(clues, deadline)
         encoder, solver = self._engine.prepared(deadline)
         [switch] = encoder.formula.fresh()
+        differs = [-encoder.variable(cell, held) for cell, held in enumerate(solution)]
         try:
             while True:
-                same = (encoder.variable(c, s) for c, s in enumerate(solution) if c not in known)
-                solver.add([-switch, *(-x for x in same)])
+                solver.add([-switch, *[x for cell, x in enumerate(differs) if cell not in known]])
                 if (rival := self._find([switch, *assumed], deadline)) is None:
                     return
                 yield rival
@@ -126,8 +127,8 @@ class SatProver(Prover):
             solver.load([[-switch]])
 
     def completion(self, filled: Sequence[tuple[Cell, int]], deadline: Deadline) -> Cells | None:
-        variable = self._engine.prepared(deadline)[0].variable
-        return self._find(list(starmap(variable, filled)), deadline)
+        symbols = len(self._world.board.symbols)  # This is `variable`, without a call for each.
+        return self._find([cell * symbols + held + 1 for cell, held in filled], deadline)
 
     def _assumed(self, clues: Sequence[Clue], deadline: Deadline) -> list[Lit]:
         if self._room and self._engine.prepared(deadline)[0].formula.variables > self._room:
@@ -135,7 +136,9 @@ class SatProver(Prover):
         selectors = self._selectors
         if new := [clue for clue in clues if clue not in selectors]:
             encoder, _ = self._engine.prepared(deadline)
-            selectors.update((clue, encoder.selector(clue.rule)) for clue in new)
+            for clue in new:
+                own = tuple([c for c in clue.rule.constraints if c not in self._required])
+                selectors[clue] = encoder.selector(replace(clue.rule, constraints=own))
             self._room = self._room or _GROWTH * encoder.formula.variables + _SLACK
         return [selectors[clue] for clue in clues]
 

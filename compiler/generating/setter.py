@@ -1,18 +1,22 @@
 """Makes one puzzle from one key: draws it, mends it until it has one solution, and digs it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
+from gw.compiler.analysis.domains import domains_of
 from gw.compiler.deduction.rating import Word, difficulty, least_of, word_for
 from gw.compiler.deduction.rulebook import Rulebook
 from gw.compiler.digging.orders import shuffled
 from gw.compiler.digging.symmetry import SymmetryName, images_of
+from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import EngineName
+from gw.compiler.generating.fewest import MOST_SOLUTIONS, TooLong, fewest
+from gw.compiler.generating.orbits import Orbit, can_be_symmetric, orbits_of
 from gw.compiler.generating.provers import Prover, open_prover
-from gw.compiler.generating.sites import Block, Clue, Sites
+from gw.compiler.generating.sites import Clue, Sites
 from gw.compiler.generating.solutions import Solutions
 from gw.compiler.generating.source import Writer, instance_text
 from gw.compiler.grid import BLANK, Cells, Grid
@@ -25,16 +29,15 @@ from gw.dsl import syntax
 from gw.dsl.diagnostics import bad_input
 from gw.dsl.program import Program
 
-Orbit: TypeAlias = list[Clue]
-
 _STARTS = 60  # Fresh starts for one puzzle, before the generator is given up.
-_IDLE_MENDS = 24  # Mends in a row that leave as much in doubt, before a fresh start.
-# No mend changes a layout, so one that has a layout starts afresh sooner.
+# Mends in a row that leave as much in doubt, before a fresh start. None changes a layout.
+_IDLE_MENDS, _IDLE_MENDS_OF_A_LAYOUT = 24, 8
 _DIGS_OF_A_DRAFT = 12
 # A difficulty is given up at the first count if no puzzle came near, and at the second in any case.
 _HOPELESS_TRIES, _TRIES = 40, 400
 _NEAR = 1.0
 _MINIMAL_TRIES = 2
+_DOUBTS_NAMED = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +58,7 @@ class Made(NamedTuple):
     solution: Grid
     text: str
     difficulty: float | None
+    is_fewest: bool | None
 
 
 class _Stage(NamedTuple):
@@ -63,6 +67,13 @@ class _Stage(NamedTuple):
     sites: Sites
     solutions: Solutions
     prover: Prover
+    lawful_prover: Prover
+
+    def prover_of(self, offer: "_Offer") -> Prover:
+        """The genre's rules solve faster as part of the world, if the kept clues state them all."""
+        laws = self.sites.laws
+        stated = (constraint for clue in offer.kept for constraint in clue.rule.constraints)
+        return self.lawful_prover if laws and laws.issubset(stated) else self.prover
 
 
 class _Dug(NamedTuple):
@@ -73,6 +84,8 @@ class _Dug(NamedTuple):
     clues: list[Clue]
     spare: list[Orbit]
     offered: list[Clue]
+    difficulty: float | None = None
+    is_fewest: bool = False
 
 
 class _Offer(NamedTuple):
@@ -122,19 +135,26 @@ class Setter:
         board = self._first.sites.world.board
         self._name = self._first.sites.world.name
         self._images = images_of(board.height, board.width, request.symmetry)
-        if request.symmetry != "none" and not _can_be_symmetric(program):
+        if request.symmetry != "none" and not can_be_symmetric(program):
             hint = "its clues all stay, wherever the solution puts them"
             raise bad_input(f"{self._name} has nothing that a symmetry could arrange", hint=hint)
 
     def make(self, key: int, deadline: Deadline) -> Made:
         # Under one seed, two genres on the same base do not share their solutions.
-        dug, rating = self._aimed(derive_seed(key, *sorted(self._kinds)), deadline)
+        key, request = derive_seed(key, *sorted(self._kinds)), self._request
+        if request.difficulty is not None:
+            dug = self._aimed(request.difficulty, key, deadline)
+        elif request.draft:
+            dug = self._finished(request.draft, key, deadline)
+        else:
+            dug = self._dug(mixed(key, 0), deadline)
         givens, board = self._givens(dug), dug.stage.sites.world.board
         stated = tuple(instance_text(clue) for clue in dug.clues if not clue.is_given)
         text = self._writer.text(dug.stage.sites, dug.clues, givens)
         if self._writer.joins_files:
             self._check_text(text, dug)
-        return Made(givens, stated, Grid(board, dug.solution), text, rating)
+        is_fewest = dug.is_fewest if request.draft else None
+        return Made(givens, stated, Grid(board, dug.solution), text, dug.difficulty, is_fewest)
 
     def _check_text(self, text: str, dug: _Dug) -> None:
         """Once files are joined, a name of one may hide a built-in or a variable of another."""
@@ -154,31 +174,65 @@ class Setter:
         draft, engine = self._request.draft, self._engine
         # A draft may well be against the generator's taste.
         worlds = (sites.drawn, sites.lawful, sites.world) if draft else (sites.drawn,)
-        solutions = Solutions(worlds, draft or (), engine, self._expected)
-        return _Stage(sites, solutions, open_prover(sites.world, engine))
+        prover = open_prover(sites.world, engine)
+        # Clues slow a solver down, so drawing shares it only if it serves just one puzzle.
+        is_shared = self._has_layout and sites.drawn.added == sites.world.added
+        drawing = prover if is_shared else open_prover(sites.drawn, engine)
+        return _Stage(
+            sites,
+            Solutions(worlds, drawing, draft or (), engine, self._expected),
+            prover,
+            open_prover(sites.lawful, engine),
+        )
 
-    def _aimed(self, key: int, deadline: Deadline) -> tuple[_Dug, float | None]:
-        request = self._request
-        if request.difficulty is None:
-            digs = _DIGS_OF_A_DRAFT if request.draft else 1
-            tries = (self._dug(mixed(key, tried), deadline) for tried in range(digs))
-            return min(tries, key=lambda dug: len(dug.clues)), None
-        low, high = least_of(request.difficulty), least_of(request.difficulty, beyond=True)
+    def _finished(self, draft: Cells, key: int, deadline: Deadline) -> _Dug:
+        """The best of several digs, unless a search of all the draft's solutions finds a better."""
+        tries = (self._dug(mixed(key, tried), deadline) for tried in range(_DIGS_OF_A_DRAFT))
+        dug, request = min(tries, key=lambda dug: len(dug.clues)), self._request
+        stage, world = dug.stage, dug.stage.sites.world
+        added = len(dug.clues) - sum(held != BLANK for held in draft)
+        if self._has_layout or request.all_clues or any(b.kept for b in stage.sites.blocks):
+            return dug._replace(is_fewest=not added and not self._has_layout)
+        if added <= 1:
+            return dug._replace(is_fewest=True)
+        domains = domains_of(world.board, Grid(world.board, draft))
+        listing = open_engine(world, self._engine).solutions(domains, deadline)
+        if len(grids := sorted(islice(listing, MOST_SOLUTIONS + 1))) > MOST_SOLUTIONS:
+            return dug
+        offers: dict[Cells, _Offer] = {}
+        for grid in [request.solution] if request.solution else shuffled(grids, key):
+            deadline.check()
+            offers[grid] = self._offer(stage, grid, Chance(key, self._images))
+            if offers[grid].used_chance:
+                return dug
+        loose = {grid: [*chain.from_iterable(offer.loose)] for grid, offer in offers.items()}
+        try:
+            found = fewest(grids, loose, len(world.board.symbols), added, deadline)
+        except TooLong:
+            return dug
+        if found:
+            solution, clues = found
+            clues = sorted([*offers[solution].kept, *clues], key=self._place_of)
+            dug = _Dug(stage, solution, clues, [], clues)
+        return dug._replace(is_fewest=True)
+
+    def _aimed(self, word: Word, key: int, deadline: Deadline) -> _Dug:
+        low, high = least_of(word), least_of(word, beyond=True)
         easiest, hardest, is_near = inf, 0.0, False
         for tried in range(1, _TRIES + 1):
             dug = self._dug(mixed(key, tried), deadline)
             found = self._rated(dug, deadline)
-            if found >= high and tried > _MINIMAL_TRIES and not request.minimal:
+            if found >= high and tried > _MINIMAL_TRIES and not self._request.minimal:
                 dug, found = self._eased(dug, found, high, deadline)
             if low <= found < high:
-                return dug, found
+                return dug._replace(difficulty=found)
             easiest, hardest = min(easiest, found), max(hardest, found)
             is_near |= low - _NEAR <= found < high + _NEAR
             if tried >= _HOPELESS_TRIES and not is_near:
                 break
         words = " to ".join(dict.fromkeys(map(word_for, (easiest, hardest))))
         raise JobError(
-            f"{self._name} gave no {request.difficulty} puzzle in {tried} tries: they were {words}"
+            f"{self._name} gave no {word} puzzle in {tried} tries: they were {words}"
             f" ({easiest:.2f} to {hardest:.2f}). Ask for that, or try a"
             f" {'smaller' if easiest >= high else 'larger'} grid"
         )
@@ -211,13 +265,13 @@ class Setter:
 
     def _dug(self, key: int, deadline: Deadline) -> _Dug:
         stage, offer = self._unique(key, deadline)
-        clues, spare = offer.clues, list[Orbit]()
+        clues, spare, prover = offer.clues, list[Orbit](), stage.prover_of(offer)
         for number, orbits in enumerate(offer.loose):
             for orbit in shuffled(orbits, derive_seed("dig", key, number)):
                 if self._request.all_clues and not orbit[0].is_given:
                     continue
                 others = [clue for clue in clues if clue not in orbit]
-                if not stage.prover.needs(others, orbit, deadline):
+                if not prover.needs(others, orbit, deadline):
                     clues = others
                     spare.insert(0, orbit)
         offered, left = sorted(offer.clues, key=self._place_of), set(clues)
@@ -245,6 +299,8 @@ class Setter:
                 offer = self._mended(stage, first, deadline)
                 if offer and not stage.sites.lost_rule(offer.solution, offer.kept):
                     return stage, offer
+                if chosen and not first.used_chance:
+                    break
             elif not self._has_layout:
                 break
         if not has_grids:
@@ -252,20 +308,24 @@ class Setter:
                 f"{self._name} has no grids{' that keep the draft' * bool(self._request.draft)},"
                 " so there is nothing to dig; `gw explain` names the rules that clash"
             )
-        raise JobError(
-            f"{self._name} gave no puzzle in {_STARTS} tries: even with every clue,"
-            f" {'that solution was never' if chosen else 'no solution was'} the only one."
-            " Offer more clues, as with `clues { given cells }`"
-            + ", or ask for no symmetry"
-            * (len(self._images) > 1)
-        )
+        failure = f"gave no puzzle in {_STARTS} tries: even with every clue, no solution was"
+        advice = "Offer more clues, as with `clues { given cells }`"
+        if chosen:
+            doubts = sorted(self._doubts(stage, first, len(chosen), deadline) or ())
+            cells = " ".join(map(stage.sites.world.board.cell_name, doubts[:_DOUBTS_NAMED]))
+            failure = "gave no puzzle: even with every clue, that solution is not"
+            advice = (
+                f"Change it where another differs: {cells}{' …' * (len(doubts) > _DOUBTS_NAMED)}"
+            )
+        advice += ", or ask for no symmetry" * (len(self._images) > 1)
+        raise JobError(f"{self._name} {failure} the only one. {advice}")
 
     def _mended(self, stage: _Stage, offer: _Offer, deadline: Deadline) -> _Offer | None:
         """Draw the patch round a doubtful cell again, and go on from there unless it is worse."""
         size, key, odds = len(offer.solution), offer.chance.key, stage.sites.odds(offer.chance)
         doubts = self._doubts(stage, offer, size, deadline) or set()
         idle = 0
-        while doubts and idle < _IDLE_MENDS // (3 if self._has_layout else 1):
+        while doubts and idle < (_IDLE_MENDS_OF_A_LAYOUT if self._has_layout else _IDLE_MENDS):
             key, idle = mixed(key, 0), idle + 1
             patch = self._patch(stage, sorted(doubts)[key % len(doubts)])
             solution = offer.solution
@@ -285,7 +345,7 @@ class Setter:
         clues, board = offer.clues, stage.sites.world.board
         if sum(clue.is_given for clue in clues) == board.size - len(board.holes):
             return set()
-        return stage.prover.doubts(clues, offer.solution, most, deadline)
+        return stage.prover_of(offer).doubts(clues, offer.solution, most, deadline)
 
     def _patch(self, stage: _Stage, centre: Cell) -> set[Cell]:
         grid = stage.sites.evaluator.context.grid
@@ -298,38 +358,8 @@ class Setter:
         own = [sites.given(cell, solution) for cell in shown if cell not in sites.world.board.holes]
         blocks = sites.clues(solution, chance)
         kept = list(dict.fromkeys(chain(own, *(block.clues for block in blocks if block.kept))))
-        loose = [list(self._orbits(block, own)) for block in blocks if not block.kept]
+        tied = (orbits_of(block.clues, self._images) for block in blocks if not block.kept)
+        loose = [
+            [new for o in orbits if (new := [c for c in o if c not in own])] for orbits in tied
+        ]
         return _Offer(solution, chance, sites.used_chance, kept, loose)
-
-    def _orbits(self, block: Block, own: Sequence[Clue]) -> Iterator[Orbit]:
-        """The clues that the symmetry ties together. One with an image that has none is lost."""
-        if len(self._images) == 1:
-            yield from ([clue] for clue in block.clues if clue not in own)
-            return
-        at: dict[object, list[Clue]] = {}
-        for clue in block.clues:
-            # A line is told from its reverse, as by a clue outside the grid; a pair is not.
-            at.setdefault(_spot(clue.cells, clue.is_given), []).append(clue)
-        done: set[object] = set()
-        for clue in block.clues:
-            images = ([image[cell] for cell in clue.cells] for image in self._images)
-            spots = dict.fromkeys(_spot(cells, clue.is_given) for cells in images)
-            if done.isdisjoint(spots) and all(spot in at for spot in spots):
-                done.update(spots)
-                if orbit := [clue for spot in spots for clue in at[spot] if clue not in own]:
-                    yield orbit
-
-
-def _spot(cells: Sequence[Cell], is_given: bool) -> object:
-    is_line = len(cells) > 2 and len({b - a for a, b in zip(cells, cells[1:], strict=False)}) == 1
-    return is_given, tuple(cells) if is_line else frozenset(cells)
-
-
-def _can_be_symmetric(program: Program) -> bool:
-    blocks = [s for s in program.statements if isinstance(s, syntax.Clues)]
-    calls = (n for s in program.statements for n in syntax.walk(s) if isinstance(n, syntax.Call))
-    return (
-        not blocks
-        or not all(block.kept for block in blocks)
-        or any(call.function.word in ("cut", "some") for call in calls)
-    )

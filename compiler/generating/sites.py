@@ -50,7 +50,8 @@ class Sites:
     """A generator under one layout.
 
     `world` is its base. A solution is drawn from `drawn`, which has the `solution` blocks too.
-    `lawful` has only their instances, which may be the rules of the genre.
+    `lawful` has only their instances, which may be the rules of the genre, and `laws` are their
+    constraints.
     """
 
     def __init__(self, program: Program, layouts: Chance, kept: LibraryCache) -> None:
@@ -65,8 +66,9 @@ class Sites:
             self.world, self._grounder = assembly.world(), assembly.grounder
             tastes = self._tastes()
         self.drawn = replace(self.world, added=(*self.world.added, *tastes))
-        self._laws = [rule for rule in tastes if rule.definition]
-        self.lawful = replace(self.world, added=(*self.world.added, *self._laws))
+        laws = [rule for rule in tastes if rule.definition]
+        self.lawful = replace(self.world, added=(*self.world.added, *laws))
+        self.laws = {constraint for rule in laws for constraint in rule.constraints}
         self.blocks = [s for s in program.statements if isinstance(s, syntax.Clues)]
         kept_sites = (s for block in self.blocks if block.kept for s in block.body)
         # A kept clue that stands in no loop, such as `Nurikabe(…)`, is about the whole puzzle.
@@ -99,8 +101,7 @@ class Sites:
         """The genre's own rule, if that comes as a clue and this solution breaks it."""
         stated, reading = {clue.rule.kind for clue in clues}, Reading(solution)
         lost = [k for k, site in self._whole.items() if k not in stated and not site.condition]
-        laws = (constraint for rule in self._laws for constraint in rule.constraints)
-        return lost[0] if lost and not all(map(reading.__getitem__, laws)) else ""
+        return lost[0] if lost and not all(map(reading.__getitem__, self.laws)) else ""
 
     def _tastes(self) -> list[Rule]:
         rules: list[Rule] = []

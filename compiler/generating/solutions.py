@@ -9,7 +9,7 @@ from gw.compiler.digging.bulk import choose_worker
 from gw.compiler.digging.orders import shuffled
 from gw.compiler.digging.stepwise import Stepwise
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.generating.provers import open_prover
+from gw.compiler.generating.provers import Prover, open_prover
 from gw.compiler.grid import BLANK, Cells
 from gw.compiler.grounding.chance import mixed
 from gw.compiler.ir import Cell, Distinct
@@ -23,16 +23,21 @@ class Solutions:
     """Cells are filled in a random order, each with a symbol that still leaves a solution.
 
     The symbol is drawn by its odds. Which grid an engine finds first plays no part. The grids are
-    those of the first of the `worlds` that has any with these `givens`.
+    those of the first of the `worlds` that has any with these `givens`. `prover` is the first's.
     """
 
     def __init__(
-        self, worlds: Sequence[World], givens: Cells, engine: EngineName, expected: int
+        self,
+        worlds: Sequence[World],
+        prover: Prover,
+        givens: Cells,
+        engine: EngineName,
+        expected: int,
     ) -> None:
         self._world, *self._others = worlds
         self._engine, self._expected = engine, expected
         self._givens = {cell: held for cell, held in enumerate(givens) if held != BLANK}
-        self._prover = open_prover(self._world, engine)
+        self._prover = prover
         self._worker: Stepwise | None = None
         self._witness: Cells | None = None
 

@@ -76,12 +76,13 @@ class Writer:
 
     def text(self, sites: Sites, clues: Sequence[Clue], givens: Grid) -> str:
         stated = [clue for clue in clues if not clue.is_given]
-        body = [
+        # A draft may well say again what its generator does, such as `apply Masyu`.
+        body = dict.fromkeys(
             _folded(f"let {s.name.word} = {_spelt(sites.evaluator.top_level(s))}")
             if isinstance(s, syntax.Layout)
             else self._texts[s]
             for s in self._needed({clue.rule.kind for clue in stated})
-        ]
+        )
         applied = [
             line
             for _, alike in groupby(stated, lambda clue: clue.rule.kind)

@@ -33,6 +33,8 @@ def test_a_plain_world_keeps_a_draft_or_a_solution(gw):
     assert record["solution"][1] == [3, 4, 1, 2]
     Path("mine.gw").write_text('use sudoku4\ngiven "12.. .... .... ...."')
     assert gw("dig", "--draft", "mine.gw").stdout.startswith("12")
+    finished = gw("dig", "sudoku4", "--draft", "abcd" + "." * 12, "--chars", "abcd", "--json")
+    assert json.loads(finished.stdout)["fewest"] and "proved: no fewer" in finished.stderr
     assert "--let size=4" in gw("dig", "genres/thermo", "--draft", "mine.gw", status=2).stderr
 
 

@@ -1,6 +1,8 @@
 """Generated puzzles, each checked from its text alone."""
 
+import json
 from dataclasses import replace
+from itertools import combinations
 
 import pytest
 
@@ -10,6 +12,7 @@ from gw.compiler.grid import BLANK
 from gw.compiler.queries.solving import solve
 from gw.compiler.support.jobs import JobError, OutOfTime
 from gw.dsl.diagnostics import InputError
+from gw.worlds.exchange import export_puzzle, import_puzzle
 from gw.worlds.generating import generate
 from gw.worlds.library import file_names
 from gw.worlds.loading import load, loads
@@ -65,6 +68,9 @@ def test_a_bundled_generator_gives_unique_minimal_puzzles(name):
     for smaller in without_each(second, name in DUG):
         assert solve(smaller, engine="sat").status == "multiple"
     assert (second.link is None) == (name == "maze")
+    if second.link:
+        linked = solve(import_puzzle(second.link).world, engine="sat")
+        assert (linked.status, linked.solutions[0].cells) == ("unique", second.solution.cells)
     # What a solver learnt from one puzzle does not change the next.
     assert one(genre(name), n=range(1, 2)) == second
 
@@ -82,6 +88,45 @@ def test_the_order_of_clues_tells_nothing_of_the_solution():
     for puzzle in generate(genre("nurikabe", 5), 4, seed=0):
         whole, *islands = puzzle.world.rules
         assert [island.cells[0] for island in islands] == [*whole.cells] == sorted(whole.cells)
+
+
+def test_the_numbers_of_a_hitori_follow_no_cyclic_square():
+    """In one of prime side, two rows never swap two numbers: `a b` above `b a`."""
+
+    def has_a_swap(puzzle):
+        [numbers] = puzzle.world.rules[0].arguments.values()
+        white = [
+            {
+                number: col
+                for col, number in enumerate(row)
+                if not puzzle.solution.cells[7 * at + col]
+            }
+            for at, row in enumerate(numbers)
+        ]
+        return any(
+            (one[a], one[b]) == (other.get(b), other.get(a))
+            for one, other in combinations(white, 2)
+            for a, b in combinations(one, 2)
+        )
+
+    assert sum(map(has_a_swap, generate(genre("hitori", 7), 6, seed=0))) >= 4
+
+
+def test_a_kropki_puts_either_dot_between_1_and_2():
+    kinds = {
+        rule.kind
+        for puzzle in generate(genre("kropki"), 3, seed=0)
+        for rule in puzzle.world.rules
+        if sorted(puzzle.solution.cells[cell] for cell in rule.cells) == [0, 1]
+    }
+    assert kinds == {"Ratio", "Difference"}
+
+
+def test_a_link_keeps_a_genres_cages_and_their_signs():
+    puzzle = one(genre("kenken"), seed=3)
+    fields = json.loads(export_puzzle(puzzle.world, format="fpuzzles-json"))
+    assert len(fields["cage"]) == len(puzzle.clues) and not {"xv", "ratio"} & fields.keys()
+    assert all(c["value"][-1] in "+−×÷" for c in fields["cage"] if len(c["cells"]) > 1)
 
 
 def test_jobs_do_not_change_the_puzzles():
@@ -109,6 +154,15 @@ def test_the_clues_have_the_symmetry(name, symmetry):
         assert {image[cell] for cell in shown} == shown
 
 
+@pytest.mark.parametrize("symmetry", ["mirror", "rotate180"])
+def test_a_clue_on_a_line_is_the_image_of_one_on_its_reverse(symmetry):
+    world = loads(
+        "grid 3x3\nsymbols 0..1\nrule Holds(n, line) { require sum(line) == n }\n"
+        "clues { for line in rows + cols { Holds(?, line) } }"
+    )
+    assert len(one(world, symmetry=symmetry, all_clues=True).clues) == 6
+
+
 def test_a_symmetry_with_nothing_to_arrange_is_refused():
     with pytest.raises(InputError, match="nothing that a symmetry"):
         generate(genre("nonogram"), symmetry="mirror")
@@ -134,10 +188,11 @@ def test_a_difficulty_out_of_reach_is_an_error():
 
 def test_a_draft_keeps_its_cages_and_the_rest_is_cut(tmp_path):
     draft = tmp_path / "draft.gw"
-    draft.write_text("grid 4x4\nuse genres/kenken\napply Plus(9, [r1c1, r1c2, r1c3])")
+    draft.write_text("grid 4x4\nuse genres/kenken\napply KenKen\napply Plus(9, [r1c1, r1c2, r1c3])")
     puzzle = one(load("genres/kenken", let={"size": 4}, use=[draft]), draft=True)
     assert_unique(puzzle)
-    assert "Plus(9, [r1c1, r1c2, r1c3])" in puzzle.text
+    assert "Plus(9, [r1c1, r1c2, r1c3])" in puzzle.text and puzzle.text.count("apply KenKen") == 1
+    assert puzzle.is_fewest is False
     assert sorted(cell for rule in puzzle.world.rules for cell in rule.cells) == list(range(16))
 
 
@@ -156,6 +211,45 @@ def test_a_draft_that_is_unique_gets_nothing():
     done = one(genre("futoshiki"))
     world = loads(done.text + "clues { given cells }")
     assert one(world, draft=True, seed=5).givens == done.givens
+
+
+def least_addition(world, offered):
+    """By trying every set of the clues that each solution offers."""
+    grids = [grid.cells for grid in solve(world, limit=1000).solutions]
+    for size in range(9):
+        for grid in grids:
+            for tests in combinations(offered(grid), size):
+                if sum(all(test(other) for test in tests) for other in grids) == 1:
+                    return size
+
+
+@pytest.mark.parametrize("draft", ["1234" + "." * 12, "1....2....3.....", "12..2..........."])
+@pytest.mark.parametrize("has_signs", [False, True])
+def test_a_draft_gets_the_fewest_clues(draft, has_signs, monkeypatch):
+    def offered(grid):
+        if not has_signs:
+            return [lambda g, c=c: g[c] == grid[c] for c in range(16)]
+        pairs = (
+            (a, b) for a in range(16) for b in (a + 1, a + 4) if b < 16 and (b % 4 or b - a > 1)
+        )
+        return [lambda g, a=a, b=b: (g[a] < g[b]) == (grid[a] < grid[b]) for a, b in pairs]
+
+    signs = "clues { for a in cells, b in adjacent(a) { LessThan(a, b) } }"
+    world = loads(f'{LATIN}given "{draft}"\n{signs * has_signs}')
+    monkeypatch.setattr("gw.compiler.generating.setter._DIGS_OF_A_DRAFT", 1)
+    least = least_addition(world, offered)
+    for puzzle in generate(world, 3, draft=True, seed=0):
+        assert_unique(puzzle)
+        assert puzzle.is_fewest
+        assert len(puzzle.clues) + puzzle.givens.clues == world.givens.clues + least
+
+
+@pytest.mark.parametrize("limit", ["setter.MOST_SOLUTIONS", "fewest._MOST_STEPS"])
+def test_a_search_that_stops_proves_nothing(limit, monkeypatch):
+    monkeypatch.setattr(f"gw.compiler.generating.{limit}", 5)
+    puzzle = one(loads(LATIN), draft="1234" + "." * 12)
+    assert_unique(puzzle)
+    assert puzzle.is_fewest is False
 
 
 def test_a_draft_may_be_against_the_generators_taste():
@@ -192,6 +286,8 @@ def test_bad_requests_are_refused_at_once(name, options, message):
 def test_clues_that_never_suffice_are_an_error():
     with pytest.raises(JobError, match="no solution was the only one"):
         one(loads("grid 1x2\nsymbols 1..2\nuse marks\nclues { Odd(r1c1) }"))
+    with pytest.raises(JobError, match="another differs: r1c1 r1c2 r2c1 r2c2$"):
+        one(genre("nonogram", 2), solution="black white white black")
     with pytest.raises(JobError, match="has no grids"):
         one(loads(LATIN + "solution { require r1c1 == r1c2 }"))
     with pytest.raises(OutOfTime):
