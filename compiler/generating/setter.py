@@ -116,22 +116,20 @@ class Setter:
         engine: EngineName = "auto",
         expected: int = 1,
     ) -> None:
-        self._program, self._request, self._read = program, request, read
+        self._program, self._request = program, request
         self._engine, self._expected = engine, expected
-        self._library, self._writer = LibraryCache(), Writer(program)
+        self._library, self._writer = LibraryCache(), Writer(program, read)
         layouts = [s for s in program.statements if isinstance(s, syntax.Layout)]
         drawn = [layout for layout in layouts if layout.key not in program.sources.lets]
         if drawn and request.solution:
             hint = f"give it with `--let {drawn[0].key}=…`"
             raise bad_input("a solution of your own needs its layout", drawn[0].span, hint=hint)
         self._has_layout = bool(drawn)
-        blocks = (s for s in program.statements if isinstance(s, syntax.Clues))
-        sites = [
-            n for block in blocks for n in syntax.walk(block) if isinstance(n, syntax.Instance)
-        ]
+        self._first = self._staged(Chance(0))
+        nodes = chain.from_iterable(map(syntax.walk, self._first.sites.blocks))
+        sites = [node for node in nodes if isinstance(node, syntax.Instance)]
         sites.sort(key=lambda site: site.span.start)
         self._kinds = list(dict.fromkeys(site.rule.word for site in sites))
-        self._first = self._staged(Chance(0))
         board = self._first.sites.world.board
         self._name = self._first.sites.world.name
         self._images = images_of(board.height, board.width, request.symmetry)
@@ -151,22 +149,8 @@ class Setter:
         givens, board = self._givens(dug), dug.stage.sites.world.board
         stated = tuple(instance_text(clue) for clue in dug.clues if not clue.is_given)
         text = self._writer.text(dug.stage.sites, dug.clues, givens)
-        if self._writer.joins_files:
-            self._check_text(text, dug)
         is_fewest = dug.is_fewest if request.draft else None
         return Made(givens, stated, Grid(board, dug.solution), text, dug.difficulty, is_fewest)
-
-    def _check_text(self, text: str, dug: _Dug) -> None:
-        """Once files are joined, a name of one may hide a built-in or a variable of another."""
-        stated = (clue.rule for clue in dug.clues if not clue.is_given)
-        proved, read = (*dug.stage.sites.world.rules, *stated), self._read(text).rules
-        for rules, others in ((proved, read), (read, proved)):
-            said = {constraint for rule in others for constraint in rule.constraints}
-            for rule in (rule for rule in rules if not said.issuperset(rule.constraints)):
-                raise bad_input(
-                    f"`{rule.name}` changes its meaning once the files are joined in one puzzle",
-                    hint="a `let` of another file has a name that it uses: rename one of them",
-                )
 
     def _staged(self, layouts: Chance) -> _Stage:
         self._library.trim()

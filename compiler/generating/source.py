@@ -1,12 +1,13 @@
 """A generated puzzle as the text of an ordinary world, which needs no other file of the user's."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, takewhile
 
 from gw.compiler.generating.sites import Clue, Sites
 from gw.compiler.grid import HOLE, Board, Grid
 from gw.compiler.values import UNSPELT, Value, spell
+from gw.compiler.world import Rule, World
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
 from gw.dsl.lalr import lalr
@@ -41,10 +42,10 @@ def _is_library(file: str) -> bool:
 class Writer:
     """Joins the program's own files, less all that only digging reads, and adds the clues."""
 
-    def __init__(self, program: Program) -> None:
-        self._program, sources = program, program.sources
+    def __init__(self, program: Program, read: Callable[[str], World]) -> None:
+        self._read, sources = read, program.sources
         own = {name: text for name, text in sources.files.items() if not _is_library(name)}
-        self.joins_files = len(own) > 1
+        self._joins_files = len(own) > 1
         files = (name for name in (sources.entry, *own) if _HEADING.search(own.get(name, "")))
         self._heading: list[str] = []
         if headed := next(files, None):
@@ -90,7 +91,10 @@ class Writer:
         ]
         given = ['given "\n  {}"'.format(str(givens).replace("\n", "\n  "))] * bool(givens.clues)
         head = [*self._heading, *_board(givens.board), *self._uses]
-        return "\n\n".join("\n".join(part) for part in (head, body, applied, given) if part) + "\n"
+        text = "\n\n".join("\n".join(part) for part in (head, body, applied, given) if part) + "\n"
+        if self._joins_files:
+            _check_same([*sites.world.rules, *(c.rule for c in stated)], self._read(text).rules)
+        return text
 
     def _needed(self, words: set[str]) -> list[syntax.Statement]:
         """The statements that have an effect, and the definitions that they or the words need."""
@@ -104,6 +108,16 @@ class Writer:
             needed.update(more)
             words = words.union(*(self._reads[s] for s in more))
         return [statement for statement in self._texts if statement in needed]
+
+
+def _check_same(proved: Sequence[Rule], read: Sequence[Rule]) -> None:
+    """Once files are joined, a name of one may hide a built-in or a variable of another."""
+    for rules, others in ((proved, read), (read, proved)):
+        said = {constraint for rule in others for constraint in rule.constraints}
+        for rule in (rule for rule in rules if not said.issuperset(rule.constraints)):
+            title = f"`{rule.name}` changes its meaning once the files are joined in one puzzle"
+            hint = "a `let` of another file has a name that it uses: rename one of them"
+            raise bad_input(title, hint=hint)
 
 
 def _has_rules_beyond(program: Program, file: str) -> bool:
