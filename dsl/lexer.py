@@ -22,10 +22,10 @@ def _scanner() -> tuple[re.Pattern[str], dict[str, str]]:
     return re.compile(f"(?:{skipped})*+(?:{groups}|$)"), words
 
 
-def tokens_of(source: str) -> Iterator[Token]:
+def tokens_of(source: str, offset: int = 0) -> Iterator[Token]:
     """They have their offsets, and no line or column."""
     scanner, words = _scanner()
-    for number, match in enumerate(scanner.finditer(source), 1):
+    for number, match in enumerate(scanner.finditer(source, offset), 1):
         if number % 1024 == 0:
             checkpoint()
         if kind := match.lastgroup:

@@ -18,6 +18,7 @@ from gw.dsl.line_breaks import (
     top_level_statements,
     unclosed_bracket,
 )
+from gw.dsl.plain_lines import plain_line
 
 MOST_ERRORS = 50
 
@@ -86,7 +87,17 @@ def parse(source: SourceFile) -> Parsed:
     current_source.set(source)
     statements: list[syntax.Statement] = []
     errors: list[Diagnostic] = []
-    for tokens in top_level_statements(source, tokens_of(source.text)):
+    offset = 0
+    while True:
+        checkpoint()
+        if line := plain_line(source, offset):
+            statements.append(line)
+            offset = line.span.end
+            continue
+        tokens = next(top_level_statements(source, tokens_of(source.text, offset)), None)
+        if tokens is None:
+            return Parsed(tuple(statements), tuple(errors))
+        offset = span_of(source, tokens[-1]).end
         while not isinstance(outcome := _attempt(source, tokens), syntax.Statement):
             error, place = outcome
             errors.append(error)
@@ -94,7 +105,6 @@ def parse(source: SourceFile) -> Parsed:
                 raise InputError(*errors)
             tokens = _without_line(tokens, place)
         statements.append(outcome)
-    return Parsed(tuple(statements), tuple(errors))
 
 
 parse_library = lru_cache(maxsize=64)(parse)
