@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from gw.dsl.diagnostics import Span
@@ -180,7 +181,7 @@ class RuleDefinition(Statement):
         parameters = ", ".join(parameter.word for parameter in self.parameters)
         return f"{self.name.word}({parameters})" if parameters else self.name.word
 
-    @property
+    @cached_property
     def meaning(self) -> str:
         """The `##` lines just above it, joined."""
         source, lines = self.span.source, list[str]()

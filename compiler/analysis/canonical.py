@@ -19,7 +19,7 @@ class Forms:
 
     def __init__(self, symbols: int) -> None:
         self._unchanged = tuple(range(symbols))
-        self._numbers: dict[Hashable, int] = {}
+        self._numbers: dict[tuple[type, Hashable], int] = {}
         self._known: dict[Hashable, dict[ir.Node, int]] = {}
 
     def of(

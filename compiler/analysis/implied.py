@@ -115,9 +115,12 @@ def leftover_sums(constraints: Sequence[ir.Constraint], values: Sequence[int]) -
         return []
     equations: dict[tuple[CellSet, CellSet], int] = {}
     tilings = [[(c, c.bit_count(), totals[c]) for c in cages] for cages in _layers(totals)[:2]]
+    gaps = [~_union(cage for cage, _, _ in cages) for cages in tilings]
     for band in _bands(groups, len(values)):
-        whole = band.bit_count() // len(values) * sum(values)
-        for cages in tilings:
+        for cages, gap in zip(tilings, gaps, strict=True):
+            if (band & gap).bit_count() > max(_LONGEST_SUM, len(values) - 1):
+                continue
+            whole = band.bit_count() // len(values) * sum(values)
             for covered, caged in _covers(band, cages):
                 innies, outies = band & ~covered, covered & ~band
                 longest = _LONGEST_SUM if innies and outies else len(values) - 1

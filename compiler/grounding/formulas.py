@@ -10,6 +10,8 @@ import numpy as np
 from gw.compiler import evaluator, ir
 from gw.compiler.grounding.budget import Budget
 
+_TOO_FEW_FOR_NUMPY = 16  # Symbols.
+
 
 class Logic:
     def __init__(self, symbols: int, budget: Budget) -> None:
@@ -68,12 +70,21 @@ class Logic:
         key, count = (shape, low, high), self.symbols
         if key not in self._tables:
             self.budget.spend(100 + len(ir.walk(total)) * (1 + count * count // 50))
-            held = {first: np.arange(count)[:, None], second: np.arange(count)[None, :]}
-            number = np.broadcast_to(evaluator.value(total, held, count), (count, count))
-            truth = (low <= number) & (number <= high)
-            rows = np.packbits(truth, axis=1, bitorder="little")
-            self._tables[key] = tuple(int.from_bytes(row.tobytes(), "little") for row in rows)
+            self._tables[key] = self._table(total, low, high, first, second)
         return self.pair(first, second, self._tables[key])
+
+    def _table(
+        self, total: ir.Sum, low: int, high: int, first: ir.Cell, second: ir.Cell
+    ) -> tuple[ir.Mask, ...]:
+        count = self.symbols
+        if not total.terms and count <= _TOO_FEW_FOR_NUMPY:
+            (_, firsts), (_, seconds) = total.lookups
+            bits = [(1 << s, total.constant + weight) for s, weight in enumerate(seconds)]
+            return tuple([sum([bit for bit, b in bits if low <= a + b <= high]) for a in firsts])
+        held = {first: np.arange(count)[:, None], second: np.arange(count)[None, :]}
+        number = np.broadcast_to(evaluator.value(total, held, count), (count, count))
+        rows = np.packbits((low <= number) & (number <= high), axis=1, bitorder="little")
+        return tuple(int.from_bytes(row.tobytes(), "little") for row in rows)
 
     def settled(self, formula: ir.Formula) -> ir.Formula:
         """A new formula, as a table if it reads two cells or fewer."""

@@ -50,9 +50,9 @@ def or_else(maths: Arithmetic, entries: Sequence[Entry], absent: Value) -> list[
 
 
 def total(maths: Arithmetic, entries: Sequence[Entry]) -> Number:
-    numbers = ((maths.number(item), held) for item, held in entries)
+    number, times = maths.number, maths.multiply
     return maths.add(
-        (1, n if held is True else maths.multiply(n, maths.number(held))) for n, held in numbers
+        [(1, number(n) if held is True else times(number(n), number(held))) for n, held in entries]
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, wraps
 from operator import attrgetter
-from typing import Any, TypeVar, cast, dataclass_transform
+from typing import Any, ClassVar, Self, TypeVar, cast, dataclass_transform
 from weakref import ref
 
 _Function = TypeVar("_Function", bound=Callable[[Any], Any])
@@ -17,30 +17,33 @@ def _forget(key: tuple[Any, ...], dead: "ref[Interned]") -> None:
         _alive.pop(key, None)
 
 
-class _Interning(type):
-    _identity: Callable[[Any], tuple[Any, ...]]
-
-    def __call__(cls, *fields: Any, **named: Any) -> Any:
-        made = type.__call__(cls, *fields, **named)
-        key = cls._identity(made)
-        own = ref(made, partial(_forget, key))
-        # `setdefault` is atomic, so threads that make the same value get the same object.
-        if (value := _alive.setdefault(key, own)()) is None:
-            _alive[key], value = own, made
-        return value
-
-
 @dataclass_transform(frozen_default=True, eq_default=False)
-class Interned(metaclass=_Interning):
+class Interned:
     """Each subclass is a frozen dataclass, whose equal values are one object while any is in use.
 
     So comparing or hashing one costs the same whatever it holds. A hash differs from run to run:
     keep these in dicts, not sets, wherever their order can reach a result.
     """
 
+    # No metaclass does this, since one would slow every `isinstance` and `match`.
+    _fill: ClassVar[Callable[..., None]]
+    _identity: ClassVar[Callable[[Any], tuple[Any, ...]]]
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False)(cls)
         cls._identity = attrgetter("__class__", *vars(cls)["__match_args__"])
+        cls._fill = cls.__init__
+        del cls.__init__  # It would run again on a value that is already shared.
+
+    def __new__(cls, *fields: Any, **named: Any) -> Self:
+        made: Any = object.__new__(cls)
+        made._fill(*fields, **named)
+        key = cls._identity(made)
+        own = ref(made, partial(_forget, key))
+        # `setdefault` is atomic, so threads that make the same value get the same object.
+        if (value := _alive.setdefault(key, own)()) is None:
+            _alive[key], value = own, made
+        return cast(Self, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         kind, *fields = type(self)._identity(self)
