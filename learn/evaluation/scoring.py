@@ -26,6 +26,8 @@ from gw.worlds.datasets.store.twins import twin_rows
 _FIRST_BATCH = 8
 # Each compiled world is a graph of its own, which takes several puzzles for the price of one.
 _ROWS_A_VISIT = 16
+# Told the wrong rules, a `compiled` model searches to its full depth. So it is asked only so many.
+_MOST_MISMATCHED = 250
 _TRAINED_PER_VALIDATED = 50
 # What a closing sample may cost, in cells times steps of thought, for each step or minute trained.
 _THOUGHT_A_STEP, _THOUGHT_A_MINUTE = 2_000, 2_500_000
@@ -82,7 +84,8 @@ class Scorer:
             # With --limit, the floors are those of the very puzzles scored.
             floored = pieces if exam.limit else exam.levels[name]
             baselines, chunks = self._baselines(name, floored, progress), []
-            for chunk in (chunk for rows in pieces for chunk in self._outcomes(rows)):
+            controls = self._controls(pieces)
+            for chunk in (c for ours in map(self._outcomes, pieces, controls) for c in ours):
                 chunks.append(chunk)
                 scored += len(chunk["right"])
                 progress(scored, total, f"scoring {name}")
@@ -128,6 +131,12 @@ class Scorer:
             if (taken := units[: max(room, 0) // units.shape[1]]).size:
                 limited.append(ChosenRows(rows.part, np.sort(taken.ravel())))
         return limited
+
+    def _controls(self, pieces: list[ChosenRows]) -> list[Array]:
+        """For each piece, the rows that are asked again under another world's rules."""
+        most = _MOST_MISMATCHED if self._config.setup == "compiled" else None
+        kept = {id(part): rows for part, rows in self._limited(pieces, most)}
+        return [kept.get(id(part), rows[:0]) for part, rows in pieces]
 
     def _units(self, rows: ChosenRows) -> list[Array]:
         """The twins, shaped (n, 2), and then the other rows, shaped (n, 1), where there are any."""
@@ -200,7 +209,7 @@ class Scorer:
             asked.append((batch, self._answer(batch, 0)))
         return asked * (len(units.T) // len(asked))
 
-    def _outcomes(self, wanted: ChosenRows) -> Iterator[dict[str, Array]]:
+    def _outcomes(self, wanted: ChosenRows, controls: Array) -> Iterator[dict[str, Array]]:
         """Twins come one after the other."""
         part, config = wanted.part, self._config
         others = self._other_worlds(part)[part.worlds]
@@ -226,9 +235,11 @@ class Scorer:
                     )
                 outcomes["checked"] = (grids == solutions).all(2)
             if has_others:
-                if config.setup != "none" or self._dataset.is_generated:
-                    asked = self._ask(part, rows, others, wrong_examples)
-                outcomes["mismatched"] = (_grids(asked) == solutions).all(2)
+                outcomes["controlled"] = np.isin(rows, controls)
+                again, grids = outcomes["controlled"].any(1), _grids(asked)
+                if again.any() and (config.setup != "none" or self._dataset.is_generated):
+                    grids[again] = _grids(self._ask(part, rows[again], others, wrong_examples))
+                outcomes["mismatched"] = (grids == solutions).all(2)
             yield {key: values.ravel() for key, values in outcomes.items()}
 
     def _clue_counts(self, part: Part, rows: Array) -> Array:
@@ -261,11 +272,14 @@ class Scorer:
         dataset = self._dataset
         worlds, clues, right = outcomes["worlds"], outcomes["clues"], outcomes["right"]
 
-        def mean(key: str) -> float | None:
-            return float(outcomes[key].mean()) if key in outcomes else None
+        every = np.ones_like(right)
+        controlled = outcomes.get("controlled", ~every)
 
-        def both(key: str) -> float | None:
-            paired = outcomes["paired"]
+        def mean(key: str, asked: Array = every) -> float | None:
+            return float(outcomes[key][asked].mean()) if key in outcomes else None
+
+        def both(key: str, asked: Array = every) -> float | None:
+            paired = outcomes["paired"] & asked
             return (
                 float(outcomes[key][paired].reshape(-1, 2).all(1).mean()) if paired.any() else None
             )
@@ -296,8 +310,9 @@ class Scorer:
         return LevelScores(
             exact_match=float(right.mean()),
             both_twins=both("right"),
-            mismatched_twins=both("mismatched"),
-            mismatched=mean("mismatched"),
+            mismatched_twins=both("mismatched", controlled),
+            mismatched=mean("mismatched", controlled),
+            mismatched_puzzles=int(controlled.sum()),
             checked_match=mean("checked"),
             depth=float(outcomes["depth"].mean()),
             puzzles=len(right),

@@ -31,6 +31,7 @@ class LevelScores(BaseModel):
     both_twins: float | None = None  # The share of pairs with both right. None without twins.
     mismatched_twins: float | None = None
     mismatched: float | None  # The same, told another world's rules. None with only one world.
+    mismatched_puzzles: int | None = None  # Of the `puzzles`, those that it rests on.
     checked_match: float | None  # With restarts until the evaluator accepts. None without.
     depth: float
     puzzles: int
@@ -118,6 +119,12 @@ class Evaluation(Scores):
             legend.append(
                 f"  *: {self.chosen_on} also chose the weights, so its score flatters them"
             )
+        if fewer := [
+            level.mismatched_puzzles
+            for level in self.levels.values()
+            if level.mismatched_puzzles and level.mismatched_puzzles < level.puzzles
+        ]:
+            remarks.append(f"mismatched rests on even samples of up to {max(fewer)} a level.")
         if not self.complete:
             remarks.append("These are even samples of each level. `gw eval` scores every puzzle.")
         table = text_table([*header, "depth", "puzzles"], rows, right=range(1, len(rows[0])))

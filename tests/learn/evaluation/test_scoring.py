@@ -173,3 +173,24 @@ def test_a_full_evaluation_is_stored_and_a_changed_one_is_not(data, scarce, tmp_
     assert not train(TINY, data=data, output=tmp_path, force=True).scores.complete
     assert train(output=tmp_path, resume=True, sample=False).scores == full
     assert train(TINY, data=data, output=tmp_path, force=True, sample=False).scores == full
+
+
+def test_only_the_compiled_control_rests_on_a_sample_and_says_so(data, monkeypatch):
+    monkeypatch.setattr(scoring, "_MOST_MISMATCHED", 6)
+    known = {
+        tuple(puzzle): solution
+        for name in data.levels
+        for puzzle, solution in zip(data[name].puzzles.tolist(), data[name].solutions, strict=True)
+    }
+    asked = []
+
+    def ignoring_the_rules(batch):
+        asked.extend(puzzles := batch.puzzles.tolist())
+        return np.array([known[tuple(puzzle)] for puzzle in puzzles])
+
+    scores = score(ignoring_the_rules, data, setup="compiled")
+    assert len(asked) == sum(level.puzzles + 6 for level in scores.levels.values())
+    assert {(one.mismatched, one.mismatched_puzzles) for one in scores.levels.values()} == {(1, 6)}
+    assert "samples of up to 6 a level" in str(scores)
+    whole = score(ignoring_the_rules, data, setup="description").levels["L0"]
+    assert whole.mismatched_puzzles == whole.puzzles
