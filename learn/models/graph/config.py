@@ -13,10 +13,14 @@ class GraphConfig(PuzzleConfig):
     """A batch is a queue of puzzles, of which `lanes` are being solved at a time."""
 
     test_time: ClassVar[frozenset[str]] = PuzzleConfig.test_time | {
+        "chains",
         "examples",
+        "habit",
         "halting",
         "noise",
+        "pacing",
         "restlessness",
+        "thermostat",
     }
 
     width: int = Field(8, ge=1, le=1024)  # Of the memory of each (cell, symbol).
@@ -27,6 +31,13 @@ class GraphConfig(PuzzleConfig):
     halting: bool = True
     noise: float = Field(0.25, ge=0, le=100)
     restlessness: float = Field(0.45, ge=0, le=100)
+    # A run that was stored without one of these had its default. The preset turns them on.
+    merging: bool = False
+    anchor: float = Field(0, ge=0, le=100)
+    habit: float = Field(0.03, ge=0, le=1)
+    thermostat: float = Field(0, ge=0, le=100)
+    chains: int = Field(1, ge=1, le=256)
+    pacing: bool = False
 
     @property
     def useful_threads(self) -> int:

@@ -5,7 +5,7 @@ learned weight, so each means the same for a rule that training never saw.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +17,11 @@ from gw.compiler.evaluator import mask_table
 from gw.compiler.grid import Board
 from gw.learn.models.graph.gates import Forest
 from gw.learn.models.graph.incidence import Incidence
+from gw.learn.models.graph.tables import Table, merged
 
 # Added to a chance before its logarithm, so that no factor has a veto.
 FLOOR = 1e-3
+_VETO = -math.log(FLOOR)  # The strain of a chance under one in a million.
 _COUNT_FLOOR = 2e-2
 
 
@@ -30,7 +32,11 @@ class FactorGraph:
     """
 
     def __init__(
-        self, board: Board, constraints: Iterable[ir.Constraint], device: torch.device
+        self,
+        board: Board,
+        constraints: Sequence[ir.Constraint],
+        device: torch.device,
+        merging: bool = False,
     ) -> None:
         symbols = len(board.symbols)
         everything = (1 << symbols) - 1
@@ -39,9 +45,14 @@ class FactorGraph:
         groups: list[tuple[ir.Cell, ...]] = []
         forest = Forest(symbols)
         for constraint in constraints:
+            if isinstance(constraint, ir.Domain):
+                domains[constraint.cell] &= constraint.allowed
+        for constraint in merged(constraints, domains, symbols) if merging else constraints:
             match constraint:
-                case ir.Domain(cell, allowed):
-                    domains[cell] &= allowed
+                case ir.Domain():
+                    pass
+                case Table():
+                    forest.add_table(constraint)
                 case ir.Distinct(cells):
                     groups.append(cells)
                 case ir.Pair(first, second, table) if table == differ:
@@ -73,6 +84,13 @@ class FactorGraph:
         if self._trees:
             heard.append(_surprise(self._trees.chances(of_trees)))
         return torch.cat(heard) if heard else beliefs
+
+    def vetoed(self, beliefs: Tensor) -> Tensor:
+        """At each cell: the symbols that some constraint leaves next to no chance."""
+        vetoes = self.ports.collect((self.strain(self.ports.spread(beliefs)) > _VETO).float())
+        if self.full:
+            vetoes += self.full.rivalry((beliefs == 1).float()) > _VETO
+        return vetoes > 0
 
 
 class FullGroups:

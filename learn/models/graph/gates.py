@@ -6,6 +6,7 @@ cell into its slots, and a gate does so with the pairs of slots of its two input
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from math import prod
 from typing import Any, TypeAlias, assert_never
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from gw.compiler import ir
 from gw.compiler.evaluator import mask_table
 from gw.dsl.diagnostics import bad_input
+from gw.learn.models.graph.tables import Table
 
 MAX_SLOTS = 128  # A wire with more values merges neighbours, and its messages are approximate.
 MAX_EDGES = 4_000_000
@@ -85,6 +87,32 @@ class Forest:
         table = self._lower(formula)
         if isinstance(table, _Table):
             self.roots.append(self._wire(table, only_true=True))
+
+    def add_table(self, table: Table) -> None:
+        """Plant a tree that halves the table's cells again and again."""
+        whole = self._part(table, 0, len(table.cells))
+        self.roots.append(self._wire(replace(whole, values=whole.values > 0), only_true=True))
+
+    def _part(self, table: Table, start: int, stop: int) -> _Table:
+        """Tuples of these cells that the others complete alike share a value: the place of the
+        first of them, from 1. Those that nothing completes have 0.
+        """
+        shape = table.allowed.shape
+        by_tuple = table.allowed.reshape(prod(shape[:start]), prod(shape[start:stop]), -1)
+        completions = by_tuple.swapaxes(0, 1).reshape(by_tuple.shape[1], -1)
+        is_whole = stop - start == len(shape)
+        kinds = completions.any(1) * (1 if is_whole else 1 + _first_alike(completions))
+        if stop - start == 1:
+            by_symbol = np.zeros(self.symbols, dtype=np.int64)
+            by_symbol[table.domains[start]] = kinds
+            return _Table(table.cells[start], by_symbol)
+        middle = (start + stop) // 2
+        left, right = (
+            self._wire(self._part(table, *span), exact=True, only_true=True)
+            for span in ((start, middle), (middle, stop))
+        )
+        padded = np.pad(kinds.reshape(prod(shape[start:middle]), -1), (1, 0))
+        return _Table((left, right), padded[np.ix_(left.values, right.values)])
 
     def _lower(self, node: ir.Term | ir.Sum) -> _Value:
         if not (self._sharing and node in self._lowered):

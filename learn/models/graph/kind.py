@@ -20,9 +20,25 @@ _SHARED: Settings = {
     "eval_batch": 4096,
     "checkpoint": "last",
 }
-_COMPILED: Settings = {"batch": 256, "group": 32, "lr": 1e-2, "unroll": 16}
+_COMPILED: Settings = {
+    "batch": 256,
+    "group": 32,
+    "lr": 2e-2,
+    "unroll": 12,
+    "width": 4,
+    "hidden": 8,
+    "merging": True,
+    "anchor": 8.0,
+    "noise": 0.15,
+    "restlessness": 0.6,
+    "habit": 0.09,
+    "thermostat": 0.125,
+    "chains": 8,
+    "pacing": True,
+    "validation_puzzles": 128,
+}
 # Each generated puzzle is a graph of its own, whose lanes can only be attempts at that one puzzle.
-_GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4, "validation_puzzles": 200}
+_GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4}
 # A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
 _READING: Settings = {
     "batch": 1024,

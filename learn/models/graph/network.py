@@ -30,11 +30,19 @@ class Problems:
     soft: SoftGraph | None
 
     @classmethod
-    def of(cls, graph: FactorGraph, puzzles: Tensor, soft: SoftGraph | None) -> "Problems":
+    def of(
+        cls, graph: FactorGraph, puzzles: Tensor, soft: SoftGraph | None, anchor: float = 0
+    ) -> "Problems":
+        """Messages cannot tell a given from a firm guess. So `anchor` lowers, for good, the logits
+        of the symbols that the givens rule out through a single constraint.
+        """
         givens = puzzles.T[:, None].contiguous()
         symbols = torch.arange(graph.allowed.shape[1], device=puzzles.device)[:, None]
         possible = torch.where(givens == BLANK, graph.allowed[..., None], givens == symbols)
-        return cls(graph, ~possible * _RULED_OUT, soft)
+        mask = ~possible * _RULED_OUT
+        if anchor:
+            mask = mask - anchor * graph.vetoed(mask.softmax(1))
+        return cls(graph, mask, soft)
 
     def in_lanes(self, lanes: Tensor) -> "Problems":
         soft = self.soft and self.soft.in_lanes(lanes)

@@ -79,7 +79,7 @@ class GraphSolver(Solver):
         if self.reader:
             with torch.no_grad():
                 soft = self.reader.links.graph(self.reader(chosen))
-        return Problems.of(graph, chosen.puzzles, soft)
+        return Problems.of(graph, chosen.puzzles, soft, self.config.anchor)
 
     def _by_graph(self, batch: Batch) -> Iterator[tuple[FactorGraph, Tensor]]:
         """Each graph of the batch, with the rows of its puzzles."""
@@ -95,8 +95,9 @@ class GraphSolver(Solver):
             edges = sum(graph.edges for _, graph in self._graphs.values())
             if edges > _EDGES_KEPT or len(self._graphs) == _GRAPHS_KEPT:
                 self._graphs.clear()
+            graph = FactorGraph(world.board, world.constraints, device, self.config.merging)
             # Holding the world keeps its id from passing to another.
-            self._graphs[id(world)] = world, FactorGraph(world.board, world.constraints, device)
+            self._graphs[id(world)] = world, graph
         return self._graphs[id(world)][1]
 
 

@@ -17,8 +17,12 @@ _PARDON = 0.05
 _DOUBT_WEIGHT = 0.1
 _SURE = -5.0
 _STEPS_BETWEEN_LOOKS = 4
-_HABIT_RATE, _DRIFT_RATE = 0.03, 0.05
+_DRIFT_RATE, _GAIN_RATE = 0.05, 0.16
+_FIRMNESS = 0.75  # The chance that two draws from a cell's beliefs agree, where search goes best.
+_FAINT = 0.02
 _CALM_STEPS = 64  # Exploration takes this long to reach its full strength.
+_WIDE_OPEN = 30.0  # The entropy, in nats, of a puzzle that gets the whole depth.
+_LEAST_SHARE, _LEAST_STEPS = 1 / 16, 32
 
 
 def practise(
@@ -52,41 +56,64 @@ def practise(
         leaving = torch.rand_like(odds) < odds
 
 
+@torch.inference_mode()
 def think(network: Network, config: GraphConfig, problems: Problems, seed: int) -> Answers:
     """The grid that the network doubted least. It stops at one that it is sure of.
 
-    Every lane gets the same noise, and a longer run begins with the steps of a shorter one.
+    A puzzle that is still open after the calm steps goes on in several chains, each in a lane.
+    Every puzzle gets the same noise, and a longer run begins with the steps of a shorter one.
     """
-    cells, symbols, lanes = problems.mask.shape
-    device = problems.mask.device
+    cells, symbols, puzzles = problems.mask.shape
+    device, chains = problems.mask.device, config.chains
     generator = torch.Generator().manual_seed(seed)
 
     def noise() -> Tensor:
-        return torch.randn(cells, symbols, 1, generator=generator).to(device)
+        return torch.randn(cells, symbols, chains, generator=generator).to(device)
 
-    state = State.start(config.width, problems.graph, noise().expand(-1, -1, lanes))
-    drift, habit = noise(), torch.zeros_like(problems.mask)
-    active = torch.arange(lanes, device=device)
-    answers = Answers(active.new_zeros(lanes, cells), active.new_zeros(lanes))
-    least = torch.full((lanes,), torch.inf, device=device)
+    puzzle = torch.arange(puzzles, device=device)  # Of each lane, as is the chain.
+    chain = torch.zeros_like(puzzle)
+    state = State.start(config.width, problems.graph, noise()[..., chain])
+    drift, habit, gain = noise(), torch.zeros_like(problems.mask), puzzle * 0.0
+    grids, depths = puzzle.new_zeros(puzzles, chains, cells), puzzle.new_zeros(puzzles)
+    least = torch.full((puzzles, chains), torch.inf, device=device)
+    allowed = _steps_allowed(config, problems)
     for step in range(1, config.depth + 1):
         state, (beliefs, doubt) = network(problems, state)
         # Truncated gradients do not teach a network to leave a dead end. So a belief that has
         # lately risen is pushed further, and slow noise tilts the rest.
-        habit = habit.lerp(beliefs, max(1 / step, _HABIT_RATE))
+        habit = habit.lerp(beliefs, max(1 / step, config.habit))
         drift = (1 - _DRIFT_RATE) * drift + (2 * _DRIFT_RATE) ** 0.5 * noise()
-        push = config.restlessness * (beliefs - habit) + config.noise * drift
+        push = config.restlessness * (beliefs - habit) + config.noise * drift[..., chain]
+        if config.thermostat:  # Vague beliefs are made to guess, and frozen ones to thaw.
+            firmness = beliefs.square().sum(1).mean(0)
+            gain = (gain + _GAIN_RATE * (_FIRMNESS - firmness)).clamp(-1, 1)
+            push += config.thermostat * gain * (beliefs + _FAINT).log()
         state = state._replace(vote=state.vote + min(1, step / _CALM_STEPS) * push)
         if step % _STEPS_BETWEEN_LOOKS and step > _STEPS_BETWEEN_LOOKS:
             continue
-        better = (doubt < least[active]) | (step <= _STEPS_BETWEEN_LOOKS)
-        least[active[better]] = doubt[better]
-        answers.grids[active[better]] = beliefs[..., better].max(1).indices.T
-        answers.depth[active] = step
-        if config.halting and step >= _STEPS_BETWEEN_LOOKS and (doubt < _SURE).any():
-            going = (doubt >= _SURE).nonzero().ravel()
-            if not len(going):
-                break
-            state, problems = state.in_lanes(going), problems.in_lanes(going)
-            active, habit = active[going], habit[..., going]
-    return answers
+        better = (doubt < least[puzzle, chain]) | (step <= _STEPS_BETWEEN_LOOKS)
+        where = puzzle[better], chain[better]
+        least[where], grids[where] = doubt[better], beliefs[..., better].max(1).indices.T
+        depths[puzzle] = step
+        done = (least.amin(1) < _SURE) | (step >= allowed)
+        done &= config.halting and step >= _STEPS_BETWEEN_LOOKS
+        going = (~done[puzzle]).nonzero().ravel()
+        if not len(going):
+            break
+        if step == _CALM_STEPS:
+            chain = torch.arange(chains, device=device).repeat(len(going))
+            going = going.repeat_interleave(chains)
+        elif len(going) < len(puzzle):
+            chain = chain[going]
+        else:
+            continue
+        state, problems = state.in_lanes(going), problems.in_lanes(going)
+        puzzle, habit, gain = puzzle[going], habit[..., going], gain[going]
+    return Answers(grids[torch.arange(puzzles, device=device), least.argmin(1)], depths)
+
+
+def _steps_allowed(config: GraphConfig, problems: Problems) -> Tensor:
+    """For each puzzle. Where the givens leave little open, a search that goes on has no answer."""
+    openness = torch.special.entr(problems.mask.softmax(1)).sum((0, 1))
+    share = ((openness / _WIDE_OPEN) ** 2).clamp(_LEAST_SHARE if config.pacing else 1, 1)
+    return (config.depth * share).clamp(min=_LEAST_STEPS)

@@ -6,17 +6,19 @@ import torch
 from random_ir import random_world
 
 from gw.compiler.evaluator import obeyed
+from gw.compiler.grid import BLANK
 from gw.dsl.diagnostics import InputError
 from gw.learn.models.graph import gates
 from gw.learn.models.graph.factors import FLOOR, FactorGraph
 from gw.learn.models.graph.incidence import Incidence
+from gw.learn.models.graph.network import Problems
 from gw.worlds.loading import loads
 
 CPU = torch.device("cpu")
 
 
-def graph_of(world):
-    return FactorGraph(world.board, world.constraints, CPU)
+def graph_of(world, merging=False):
+    return FactorGraph(world.board, world.constraints, CPU, merging)
 
 
 def every_grid(board):
@@ -32,9 +34,9 @@ def strain_of(graph, beliefs):
     return graph.ports.collect(graph.strain(graph.ports.spread(beliefs)))
 
 
-def unstrained(world, grids):
+def unstrained(world, grids, merging=False):
     """Which grids, believed outright, no message speaks against."""
-    graph = graph_of(world)
+    graph = graph_of(world, merging)
     beliefs = torch.eye(len(world.board.symbols))[torch.tensor(grids)].permute(1, 2, 0).contiguous()
     rivalry = graph.full.rivalry(beliefs) if graph.full else 0
     against = (rivalry + strain_of(graph, beliefs) + ~graph.allowed[..., None]) * beliefs
@@ -49,6 +51,46 @@ def test_messages_speak_against_exactly_the_grids_that_break_a_rule(seed, monkey
     grids = grids[:: len(grids) // 40 + 1]
     expected = obeyed(world.constraints, grids, len(world.board.symbols))
     assert unstrained(world, grids).tolist() == expected.tolist()
+    assert unstrained(world, grids, merging=True).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "distinct [r1c1, r1c2, r1c3]\nrequire r1c1 + r1c2 + r1c3 == 8",
+        "require sum(cells) == 11\nforbid [x x]\nrequire r1c1 < r1c4",
+        "restrict cells to [2, 4]\nrequire count(cells, 2) == 2\nforbid [x x x]",
+        "require r1c1 * r1c2 + r1c1 == r1c3 * r1c2 + r1c4",
+    ],
+)
+def test_merged_strain_is_the_exact_chance_of_all_the_rules_on_some_cells(rules):
+    world = loads(f"grid 1x5\nsymbols 1..4\n{rules}")
+    graph, grids = graph_of(world, merging=True), every_grid(world.board)
+    beliefs = random_beliefs(world.board)
+    table = beliefs[..., 0].numpy()
+    weights = table[np.arange(5), grids].prod(1) * obeyed(world.constraints, grids, 4)
+    chances = np.bincount(grids[:, 0], weights) / table[0]
+    strain = strain_of(graph, beliefs)[0, :, 0].numpy()
+    assert np.exp(-strain) == pytest.approx((chances + FLOOR) / (1 + FLOOR), abs=1e-5)
+
+
+def test_a_merged_sum_knows_that_its_cells_share_a_row():
+    world = loads("grid 1x4\nsymbols 1..4\ndistinct rows\nrequire r1c1 + r1c2 == 4")
+    beliefs = torch.full((4, 4, 1), 0.25)
+    assert graph_of(world).vetoed(beliefs)[0, :, 0].tolist() == [False, False, False, True]
+    assert graph_of(world, True).vetoed(beliefs)[0, :, 0].tolist() == [False, True, False, True]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_givens_veto_no_symbol_of_a_solution(seed):
+    world = random_world(seed)
+    grids = every_grid(world.board)
+    solutions = grids[obeyed(world.constraints, grids, len(world.board.symbols))][:8]
+    if len(solutions):
+        shown = np.random.default_rng(seed).random(solutions.shape) < 0.5
+        puzzles = torch.tensor(np.where(shown, solutions, BLANK))
+        mask = Problems.of(graph_of(world, merging=True), puzzles, None, anchor=8).mask
+        assert not mask.gather(1, torch.tensor(solutions).T[:, None]).any()
 
 
 @pytest.mark.parametrize(
