@@ -25,6 +25,7 @@ nav:
       - digging.md
       - generating.md
       - new-generator.md
+      - inducing.md
       - sharing.md
       - puzzlink.md
   - Experiments:

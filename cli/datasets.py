@@ -1,6 +1,5 @@
-"""The commands that build, audit and use benchmarks."""
+"""The commands that build and audit benchmarks."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +19,6 @@ from gw.cli.display import note, print_json, show_progress
 
 commands = typer.Typer()
 
-_Family = Annotated[str, typer.Argument(metavar="FAMILY", help="A world with a pool of rules.")]
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder.")]
 
 
@@ -121,6 +119,10 @@ def audit(
     folder: _Folder,
     sample: Annotated[int, typer.Option(min=1, help="Puzzles of each part to prove unique.")] = 500,
     every: Annotated[bool, typer.Option("--all", help="Prove every puzzle unique.")] = False,
+    induce: Annotated[
+        int | None,
+        typer.Option(min=0, help="Worlds a level for the baseline `induced`: 6, or 0 to skip it."),
+    ] = None,
     engine: options.EngineChoice = "auto",
     timeout: options.Timeout = None,
     as_json: options.Json = False,
@@ -131,7 +133,7 @@ def audit(
     with show_progress("audit") as progress:
         size = None if every else sample
         report = auditing.audit(
-            folder, sample=size, engine=engine, timeout=timeout, progress=progress
+            folder, sample=size, induce=induce, engine=engine, timeout=timeout, progress=progress
         )
     if as_json:
         print_json(report.fields())
@@ -140,28 +142,3 @@ def audit(
     if not report.ok:
         note(f"error: the audit failed: {report.problems[0]}")
         raise typer.Exit(1)
-
-
-@commands.command(cls=options.TakesGrids)
-def infer(
-    family: _Family,
-    grids: Annotated[
-        list[str], typer.Argument(metavar="GRIDS", help="Solved grids: typed, in files, or -.")
-    ],
-    lets: options.Lets = None,
-    chars: options.Chars = None,
-    as_json: options.Json = False,
-) -> None:
-    """Name the rules of a family's pool that fit these solved grids."""
-    from gw.compiler.queries import inferring
-    from gw.compiler.reading import open_grids
-
-    world = options.open_world(family, None, None, lets)
-    solved = [
-        g for text in grids for g in open_grids(world.board, text, chars, solved=True, note=note)
-    ]
-    inference = inferring.infer(world, solved)
-    if as_json:
-        print_json(asdict(inference))
-    else:
-        print(inference)

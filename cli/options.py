@@ -91,11 +91,12 @@ def open_world(
     uses: list[str] | None,
     lets: list[str] | None,
     timeout: float | None = None,
+    pool: bool = True,
 ) -> "World":
     """Load WORLD with its flags, and show its warnings. Past the timeout, raise `OutOfTime`."""
     from gw.compiler.support.jobs import Deadline, OutOfTime
     from gw.dsl.checkpoints import watched_by
-    from gw.worlds.loading import load
+    from gw.worlds.loading import load, load_base
 
     if "://" in world or world.lower().endswith(".json"):
         hint = "make one from it with `gw import SOURCE -o puzzle.gw`"
@@ -103,7 +104,8 @@ def open_world(
     deadline = Deadline.after(None if timeout is None else max(timeout, _LEAST_SECONDS_TO_READ))
     try:
         with watched_by(deadline.check):
-            loaded = load(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
+            read = load if pool else load_base
+            loaded = read(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
     except OutOfTime:
         raise OutOfTime(
             f"the time ran out while reading {world}; allow more with --timeout"

@@ -18,6 +18,12 @@ def pytest_collection_finish():
     gc.set_threshold(50_000)
 
 
+@pytest.fixture(autouse=True)
+def _no_induction_unasked(monkeypatch):
+    """It takes a moment for each world, which adds up over all the tests that audit."""
+    monkeypatch.setattr("gw.worlds.datasets.audits.auditing._INDUCED_WORLDS", 0)
+
+
 @pytest.fixture
 def gw(tmp_path, monkeypatch):
     """Run a command in an empty folder, check its exit status, and return the result."""

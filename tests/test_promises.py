@@ -23,6 +23,7 @@ PACKAGES = [
     "worlds.drawing",
     "worlds.exchange",
     "worlds.generating",
+    "worlds.induction",
     "learn",
 ]
 

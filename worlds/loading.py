@@ -13,6 +13,7 @@ from gw.compiler.world import World
 from gw.dsl.diagnostics import SourceFile, bad_input, closest, did_you_mean
 from gw.dsl.program import BUNDLED, GENRES, Program, link
 from gw.dsl.sources import Sources
+from gw.dsl.syntax import Pool
 from gw.worlds.library import FOLDER, bundled_rules, bundled_source, file_names, short_name
 
 _LARGEST_SOURCE = 4 * 2**20
@@ -32,7 +33,22 @@ def load(
     visible to them, and `let` overrides top-level values. Faults raise one `InputError`.
     """
     files = _Files()
-    return _load(files.find(os.fspath(world), (".gw",), "world"), files, rules, use, let)
+    return _ground(_linked(files.find(os.fspath(world), (".gw",), "world"), files, rules, use, let))
+
+
+def load_base(
+    world: str, *, rules: Iterable[str], use: Iterable[str], let: Mapping[str, int | str]
+) -> World:
+    """As `load`, but a family's pool, which may take seconds to ground, is left out."""
+    files = _Files()
+    program = _linked(files.find(world, (".gw",), "world"), files, rules, use, let)
+    base = _ground(without_pool(program))
+    has_pool = any(isinstance(statement, Pool) for statement in program.statements)
+    return replace(base, warnings=()) if has_pool else base  # Its rules would seem unused.
+
+
+def without_pool(program: Program) -> Program:
+    return replace(program, statements=[s for s in program.statements if not isinstance(s, Pool)])
 
 
 def loads(
@@ -46,7 +62,7 @@ def loads(
     """As `load`, for source text that stands in for a file called `name`."""
     _check_size(name, len(text))
     source = SourceFile(name, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
-    return _load(source, _Files(), rules, use, let)
+    return _ground(_linked(source, _Files(), rules, use, let))
 
 
 def restore(sources: Sources) -> World:
@@ -68,17 +84,17 @@ def program_of(sources: Sources) -> Program:
     return replace(program, stored=True)
 
 
-def _load(
+def _linked(
     entry: SourceFile,
     files: "_Files",
     rules: Iterable[str],
     use: Iterable[str | os.PathLike[str]],
     let: Mapping[str, int | str] | None,
-) -> World:
+) -> Program:
     uses = [os.fspath(target) for target in ([use] if isinstance(use, str) else use)]
     lets = {name: str(value) for name, value in (let or {}).items()}
     added = [rules] if isinstance(rules, str) else list(rules)
-    return _ground(link(entry, files.used, uses, lets, added))
+    return link(entry, files.used, uses, lets, added)
 
 
 class _PicturedWorld(World):

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.clues import denial
-from gw.compiler.evaluator import obeyed, value
+from gw.compiler.evaluator import value
 from gw.compiler.grid import BLANK, Grid
 from gw.compiler.ir import Constraint
 from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.reading.inputs import first_breach
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import Pool, Rule, World
 from gw.dsl.diagnostics import bad_input
@@ -33,18 +34,22 @@ class Inference:
 def infer(family: World, grids: Iterable[GridLike]) -> Inference:
     """The pool rules that fit these solved grids, each of which must obey the family's base."""
     pool = pool_of(family)
+    cells = solved_cells(family, grids)
+    return Inference(consistent_rules(family, cells), len(cells), len(pool.instances))
+
+
+def solved_cells(base: World, grids: Iterable[GridLike]) -> NDArray[np.int16]:
+    """At least one grid, shaped (grids, cells). Each must be full, and obey the base."""
     given = [grids] if isinstance(grids, str | Grid) else grids
-    cells = np.array([as_grid(family.board, grid).cells for grid in given], np.int16)
+    cells = np.array([as_grid(base.board, grid).cells for grid in given], np.int16)
     if not len(cells):
         raise bad_input("inference needs at least one solved grid")
     if (unsolved := (cells == BLANK).any(axis=1)).any():
         raise bad_input(f"grid {unsolved.argmax() + 1} has blanks, and a solved grid is needed")
-    for rule in family.rules:
-        verdicts = obeyed(rule.constraints, cells, len(family.board.symbols))
-        if not verdicts.all():
-            title = f"grid {verdicts.argmin() + 1} breaks `{rule.name}`, a rule of the base"
-            raise bad_input(title, rule.span, hint="`gw check` names the cells")
-    return Inference(consistent_rules(family, cells), len(cells), len(pool.instances))
+    if breach := first_breach(base.rules, cells, len(base.board.symbols)):
+        title = f"grid {breach[0] + 1} breaks `{breach[1].name}`, a rule of the base"
+        raise bad_input(title, breach[1].span, hint="`gw check` names the cells")
+    return cells
 
 
 def consistent_rules(family: World, grids: ArrayLike) -> tuple[str, ...]:

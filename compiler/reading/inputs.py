@@ -4,9 +4,9 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from gw.compiler.grid import BLANK, Board, Grid, Symbol
 from gw.compiler.reading import columns
@@ -19,6 +19,7 @@ from gw.compiler.reading.notation import notation_of
 from gw.compiler.reading.pencil_marks import in_braces
 from gw.compiler.reading.records import cells_of, json_grids, json_values
 from gw.compiler.support.files import decoded, read_text
+from gw.compiler.world import Rule
 from gw.dsl.diagnostics import InputError, SourceFile, bad_input
 
 GridLike: TypeAlias = Grid | str | Iterable[Iterable[Symbol | None]]
@@ -36,11 +37,13 @@ def read_grids(
     solved: bool = False,
     marks: bool = False,
     note: Note | None = None,
+    obeying: Sequence[Rule] = (),
 ) -> list[Grid]:
     """Every grid in `source`, of which there is at least one.
 
     With `solved`, a solution is taken in place of its puzzle, and a blank is an error. Pencil marks
-    are an error without `marks`. `note` is told what was skipped or assumed.
+    are an error without `marks`. `note` is told what was skipped or assumed. Solved grids
+    that break a rule which they should be `obeying` are an error too.
     """
     source = unwrapped(source)
     try:
@@ -54,6 +57,9 @@ def read_grids(
                 raise Misread(f"a full grid is needed, but {cell} is blank", line)
             if grid.marks:
                 remarks.add(line, "took several symbols in a cell for its candidates")
+        if breach := first_breach(obeying, [grid.cells for _, grid in found], len(board.symbols)):
+            title = f"this grid breaks `{breach[1].name}`, a rule of the base"
+            raise Misread(title, found[breach[0]][0], "`gw check` names the cells")
     except Misread as error:
         raise error.placed(source) from None
     if not found:
@@ -62,6 +68,17 @@ def read_grids(
         for text in remarks.texts(source.name):
             note(text)
     return [grid for _, grid in found]
+
+
+def first_breach(rules: Sequence[Rule], grids: Any, symbols: int) -> tuple[int, Rule] | None:
+    """The place of the first full grid that breaks one of the rules, and that rule."""
+    if not rules or not len(grids):
+        return None
+    from gw.compiler.evaluator import obeyed
+
+    verdicts = ((obeyed(rule.constraints, grids, symbols), rule) for rule in rules)
+    breaches = ((int(kept.argmin()), rule) for kept, rule in verdicts if not kept.all())
+    return min(breaches, key=lambda breach: breach[0], default=None)
 
 
 def _read_or_braced(
@@ -146,6 +163,7 @@ def open_grids(
     solved: bool = False,
     marks: bool = False,
     note: Note | None = None,
+    obeying: Sequence[Rule] = (),
 ) -> list[Grid]:
     """The grids of a command's argument: a file, `-` for standard input, or the puzzle itself."""
     name = str(argument)
@@ -153,7 +171,9 @@ def open_grids(
     is_typed = not (isinstance(argument, Path) or name == "-" or is_file)
     source = SourceFile("puzzle", name) if is_typed else open_source(argument)
     try:
-        return read_grids(board, source, chars, solved=solved, marks=marks, note=note)
+        return read_grids(
+            board, source, chars, solved=solved, marks=marks, note=note, obeying=obeying
+        )
     except InputError:
         is_folder = name.strip(".") and os.path.isdir(name)
         is_name = "\n" not in name and "://" not in name and _FILE_NAME.search(name)

@@ -19,6 +19,7 @@ from gw.learn.reports.tables import Row, Value
 from gw.learn.runs.scores import Evaluation, LevelScores
 from gw.worlds.datasets import Dataset, open_dataset
 from gw.worlds.datasets.audits.baselines import Baselines, pair_bounds
+from gw.worlds.datasets.audits.induced import kept_induced
 from gw.worlds.datasets.formats.graded import Graded
 
 Solved: TypeAlias = Condition[Evaluation]
@@ -155,6 +156,15 @@ class Benchmark:
 
     @cached_property
     def _floors(self) -> dict[str, _Floors]:
+        """With `induced` too, if the dataset has been audited since the scores were stored."""
+        floors = self._stored_floors()
+        for name, found in kept_induced(self.dataset).items() if self.dataset else ():
+            if how := floors.get(name):
+                shares = {**how.shares, "induced": found.share}
+                floors[name] = how._replace(shares=shares, twins={**how.twins, **found.both_twins})
+        return floors
+
+    def _stored_floors(self) -> dict[str, _Floors]:
         """As they were stored, for graded models on each level's largest sample."""
         if not self.conditions:
             kept = [item for graded in self.graded for item in graded.baselines.items()]
@@ -181,7 +191,8 @@ class Benchmark:
             values: dict[str, Value | None] = dict.fromkeys(columns)
             for key, how in columns.items():
                 if value := Value.over_seeds([how.shares.get(name)]):
-                    values[key] = replace(value, puzzles=how.puzzles, is_bound=name in how.bounds)
+                    size = None if name == "induced" else how.puzzles  # It has its own few.
+                    values[key] = replace(value, puzzles=size, is_bound=name in how.bounds)
             if any(values.values()):
                 keys = self.keys | {"condition": name}
                 rows.append(Row(keys, values, baseline(name).title, is_baseline=True))

@@ -73,6 +73,11 @@ BASELINES = {
         "pool, so it shows about the most that examples allow.",
     ),
     "inferred_8": Baseline("ceiling: inferred from 8"),
+    "induced": Baseline(
+        "baseline: induced from 8",
+        "Induced is a solver under the rules that `gw induce` finds in 8 examples, with no pool "
+        "and no training. The audit scores it on a few worlds of each level, so it is rough.",
+    ),
 }
 LEVELS = {"L0": "new puzzle", "L1": "new combination", "L2": "new pair", "L3": "new rule"}
 SETUPS = {

@@ -19,7 +19,7 @@ from gw.learn.reports.tables import CHOSE_CHECKPOINT, Row, Value
 _DIAL = re.compile(r"(l\d)-dial-(\d+)")
 _GROUP_WIDTH = 0.8
 # The three floors are black, and each baseline keeps its line from one figure to the next.
-_BASELINE_STYLES = dict(zip(BASELINES, cycle(product(("black", "0.55"), ("-", "--", ":")))))
+_BASELINE_STYLES = dict(zip(BASELINES, cycle(product(("black", "0.55", "0.8"), ("-", "--", ":")))))
 
 
 def plots(benchmarks: Sequence[Benchmark], palette: Palette) -> list[Plot]:

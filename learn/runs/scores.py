@@ -165,6 +165,10 @@ _COLUMNS = {
     "singles": ("singles", "naked and hidden singles under the true rules"),
     "inferred": ("inferred", "a solver, under the pool rules that two example grids obey"),
     "inferred_8": ("from 8", "the same, from eight"),
+    "induced": (
+        "induced",
+        "a solver under what `gw induce` finds in eight, on a few of the worlds",
+    ),
 }
 _WITH_CLUES = {
     "mismatched": "the same model, given another puzzle's clues",

@@ -40,7 +40,7 @@ def test_infer_finds_the_rules_of_the_papers_figures(gw):
 
 
 def test_infer_refuses_a_grid_outside_the_family(gw):
-    assert "grid 2 breaks `Latin`" in gw("infer", "paper", FIGURES[0], "1" * 36, status=2).stderr
+    assert "grid breaks `Latin`" in gw("infer", "paper", FIGURES[0], "1" * 36, status=2).stderr
 
 
 def test_import_says_what_it_keeps_and_export_which_formats_fit(gw):

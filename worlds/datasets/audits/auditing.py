@@ -31,6 +31,7 @@ from gw.worlds.datasets.audits.claims import (
 from gw.worlds.datasets.audits.generated import spare_clue
 from gw.worlds.datasets.audits.hardness import measured_hardness
 from gw.worlds.datasets.audits.identification import Identification, identification
+from gw.worlds.datasets.audits.induced import induced_levels
 from gw.worlds.datasets.audits.overlaps import Overlaps, find_overlaps
 from gw.worlds.datasets.audits.twins import need_checker, pair_problems
 from gw.worlds.datasets.store.arrays import Integers, runs
@@ -41,6 +42,7 @@ from gw.worlds.datasets.store.stored import StoredDataset
 from gw.worlds.datasets.store.summary import summary_fields, summary_text, table
 
 _MINIMAL_ONE_IN = 25
+_INDUCED_WORLDS = 6
 _PROBLEMS_SHOWN = 20
 _OVERLAPS_SHOWN = 3
 
@@ -86,25 +88,29 @@ def audit(
     dataset: StoredDataset | str | Path,
     *,
     sample: int | None = 500,
+    induce: int | None = None,
     engine: EngineName = "auto",
     timeout: float | None = None,
     progress: Progress = no_progress,
 ) -> Audit:
     """Check every row and level, and prove `sample` puzzles of each part unique (None: all).
 
-    The proofs use an engine other than the one that dug.
+    The proofs use an engine other than the one that dug. The baseline `induced` is scored on
+    `induce` worlds of each level: by default six, and with 0 on none.
     """
     if sample is not None and sample < 1:
         raise bad_input(f"a sample is 1 puzzle or more, not {sample}")
+    if (worlds := _INDUCED_WORLDS if induce is None else induce) < 0:
+        raise bad_input(f"rules are induced for 0 worlds or more, not {worlds}")
     deadline = Deadline.after(timeout)
     try:
         data = StoredDataset(dataset.path if isinstance(dataset, StoredDataset) else Path(dataset))
         larger = data.larger
     except DamagedDataset as error:
         return Audit([diagnostic.title for diagnostic in error.diagnostics])
-    report = _Auditor(data, sample, engine, deadline, progress).run()
+    report = _Auditor(data, sample, engine, deadline, progress).run(worlds)
     if larger:
-        report.larger = _Auditor(larger, sample, engine, deadline, progress).run()
+        report.larger = _Auditor(larger, sample, engine, deadline, progress).run(worlds)
         report.problems += [f"on the larger grid, {text}" for text in report.larger.problems]
         report.problems += larger_problems(data, larger)
     return report
@@ -126,7 +132,7 @@ class _Auditor:
         self._total = sum(map(len, self._samples.values()))
         self._done = 0
 
-    def run(self) -> Audit:
+    def run(self, induced_worlds: int) -> Audit:
         dataset, pool = self._dataset, self._dataset.family.pool
         found = find_overlaps(dataset, self._deadline, lambda: self._tick("comparing worlds"))
         report = Audit(dataset=summary_fields(dataset), **vars(found))
@@ -146,7 +152,9 @@ class _Auditor:
                 )
             report.identification = identification(dataset) if report.ok else None
         if report.ok:
-            report.baselines = kept_baselines(dataset, lambda *_: self._tick("baselines"))
+            tick = partial(self._tick, "inducing")
+            induced = induced_levels(dataset, induced_worlds, self._deadline, tick)
+            report.baselines = kept_baselines(dataset, lambda *_: self._tick("baselines"), induced)
         return report
 
     def _forbidden(self, found: Overlaps) -> Overlaps:
@@ -243,6 +251,10 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
         yield f"Draws identified, by examples: {shares}"
     if report.baselines:
         yield f"\n{_baseline_table(report.baselines)}"
+    if sizes := [
+        f"{n} {s.induced_puzzles:,}" for n, s in report.baselines.items() if s.induced_puzzles
+    ]:
+        yield f"Induced has no pool. Its puzzles are of a few worlds: {', '.join(sizes)}."
 
 
 def _baseline_table(levels: dict[str, Baselines]) -> str:

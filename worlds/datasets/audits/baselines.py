@@ -9,6 +9,7 @@ import numpy as np
 from gw.compiler.support.jobs import Progress
 from gw.worlds.datasets.audits.chances import EXAMPLES, Chances, Methods
 from gw.worlds.datasets.audits.generated import ClueMethods
+from gw.worlds.datasets.audits.induced import Induced, kept_induced
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.manifest import BASELINES, Record
 from gw.worlds.datasets.store.parts import Part
@@ -32,6 +33,7 @@ TITLES = {
     "inferred_8": "inferred from 8",
 }
 _METHODS = {name: name for name in TITLES} | {"inferred": "inferred 2", "inferred_8": "inferred 8"}
+TITLES["induced"] = "induced from 8"
 _TOLD_NOTHING = ("guess", "blind")
 
 
@@ -43,7 +45,8 @@ class Baselines(Record):
     `inferred_8` eight. `trained_rules` guesses under a world's rules but the held-out one.
     `singles` plays naked and hidden singles with the true rules. A generated puzzle's clues are
     among those, and not among the base rules. Where the base is the whole world, `guess` fills the
-    blanks at random.
+    blanks at random. `induced` guesses under the rules that `induce` finds in eight examples, with
+    no pool. Only the audit computes it, on the `induced_puzzles` of a few worlds.
 
     The share `capped` has `limit` completions or more. A puzzle that is not settled counts as
     failed, and `bounds` names the figures that are then lower bounds. `both_twins` has the same
@@ -57,6 +60,8 @@ class Baselines(Record):
     inferred: float | None
     inferred_8: float | None = None
     inferred_by_examples: dict[int, float]
+    induced: float | None = None
+    induced_puzzles: int = 0
     both_twins: dict[str, float] = {}
     support: dict[str, dict[str, float]] = {}
     bounds: tuple[str, ...] = ("guess", "inferred")
@@ -78,7 +83,9 @@ def pair_bounds(bounds: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in bounds if name not in _TOLD_NOTHING)
 
 
-def kept_baselines(dataset: StoredDataset, progress: Progress) -> dict[str, Baselines]:
+def kept_baselines(
+    dataset: StoredDataset, progress: Progress, induced: Mapping[str, Induced] | None = None
+) -> dict[str, Baselines]:
     total, done = sum(min(_SAMPLE, len(dataset[name])) for name in dataset.levels), 0
 
     def advance(puzzles: int) -> None:
@@ -89,7 +96,12 @@ def kept_baselines(dataset: StoredDataset, progress: Progress) -> dict[str, Base
     def score_levels() -> dict[str, Baselines]:
         return {name: baselines_of(dataset, dataset[name], advance) for name in dataset.levels}
 
-    return dataset._kept(BASELINES, dict[str, Baselines], score_levels, " ".join(TITLES))
+    levels = dataset._kept(BASELINES, dict[str, Baselines], score_levels, " ".join(_METHODS))
+    for name, found in (induced or kept_induced(dataset)).items():
+        both = levels[name].both_twins | found.both_twins
+        update = {"induced": found.share, "induced_puzzles": found.puzzles, "both_twins": both}
+        levels[name] = levels[name].model_copy(update=update)
+    return levels
 
 
 def baselines_of(

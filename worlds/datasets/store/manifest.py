@@ -22,7 +22,7 @@ MANIFEST = "manifest.json"
 STAGING = ".building"
 LARGER = "larger"
 NOT_DRAWN = "no chosen world holds"
-BASELINES, OVERLAPS = CACHES = "baselines.json", "overlaps.json"
+BASELINES, OVERLAPS, INDUCED = CACHES = "baselines.json", "overlaps.json", "induced.json"
 
 Role: TypeAlias = Literal["train", "L1", "L2", "L3"]
 
