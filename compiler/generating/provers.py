@@ -1,5 +1,6 @@
 """The questions that generating asks of an engine. No answer depends on which engine it is."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -99,6 +100,7 @@ class SatProver(Prover):
     def __init__(self, world: World) -> None:
         super().__init__(world, "sat")
         self._required = set(world.constraints)
+        self._clashes = defaultdict[tuple[Cell, int], set[tuple[Cell, int]]](set)
         self._renew()
 
     def _renew(self) -> None:
@@ -127,8 +129,18 @@ class SatProver(Prover):
             solver.load([[-switch]])
 
     def completion(self, filled: Sequence[tuple[Cell, int]], deadline: Deadline) -> Cells | None:
+        """The last cell is the one in question. Two cells that clash do so in every puzzle."""
+        if filled and not self._clashes[filled[-1]].isdisjoint(filled):
+            return None
         symbols = len(self._world.board.symbols)  # This is `variable`, without a call for each.
-        return self._find([cell * symbols + held + 1 for cell, held in filled], deadline)
+        assumed = [cell * symbols + held + 1 for cell, held in filled]
+        if (found := self._find(assumed, deadline)) is None:
+            core = self._engine.prepared(deadline)[1].core(assumed)
+            if 0 < len(core) <= 2:
+                one, other = (divmod(x - 1, symbols) for x in (core[0], core[-1]))
+                self._clashes[one].add(other)
+                self._clashes[other].add(one)
+        return found
 
     def _assumed(self, clues: Sequence[Clue], deadline: Deadline) -> list[Lit]:
         if self._room and self._engine.prepared(deadline)[0].formula.variables > self._room:
