@@ -25,7 +25,7 @@ from gw.compiler.support import draws
 from gw.compiler.support.jobs import Deadline
 
 # Rough times, which decide whether a job is worth waiting for the kernel.
-_COMPILE_SECONDS: dict[Layout, float] = {Clauses: 10.0, Network: 20.0}
+_COMPILE_SECONDS: dict[Layout, float] = {Clauses: 10.0, Network: 25.0}
 LOADING_SECONDS = 0.4
 
 _SOURCES = Path(__file__).parent
