@@ -21,7 +21,6 @@ from gw.learn.models.graph.tables import Table, merged
 
 # Added to a chance before its logarithm, so that no factor has a veto.
 FLOOR = 1e-3
-_VETO = -math.log(FLOOR)  # The strain of a chance under one in a million.
 _COUNT_FLOOR = 2e-2
 
 
@@ -86,10 +85,16 @@ class FactorGraph:
         return torch.cat(heard) if heard else beliefs
 
     def vetoed(self, beliefs: Tensor) -> Tensor:
-        """At each cell: the symbols that some constraint leaves next to no chance."""
-        vetoes = self.ports.collect((self.strain(self.ports.spread(beliefs)) > _VETO).float())
+        """At each cell: the symbols that some constraint leaves no chance at all."""
+        of_groups, of_trees = self.ports.spread(beliefs).tensor_split([self._group_ports])
+        heard = [(of_groups == 1).float()]
+        if self._groups:
+            heard[0] = self._groups.spread(self._groups.collect(heard[0])) - heard[0]
+        if self._trees:
+            heard.append(self._trees.chances(of_trees) == 0)
+        vetoes = self.ports.collect(torch.cat(heard))
         if self.full:
-            vetoes += self.full.rivalry((beliefs == 1).float()) > _VETO
+            vetoes += self.full.rivalry((beliefs == 1).float()) > 1
         return vetoes > 0
 
 

@@ -115,5 +115,6 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
 def _steps_allowed(config: GraphConfig, problems: Problems) -> Tensor:
     """For each puzzle. Where the givens leave little open, a search that goes on has no answer."""
     openness = torch.special.entr(problems.mask.softmax(1)).sum((0, 1))
+    openness *= problems.mask.amax(1).amin(0) == 0  # Else they veto every symbol of a cell.
     share = ((openness / _WIDE_OPEN) ** 2).clamp(_LEAST_SHARE if config.pacing else 1, 1)
     return (config.depth * share).clamp(min=_LEAST_STEPS)
