@@ -23,10 +23,8 @@ _SHARED: Settings = {
 _COMPILED: Settings = {
     "batch": 256,
     "group": 32,
-    "lr": 2e-2,
-    "unroll": 12,
-    "width": 4,
-    "hidden": 8,
+    "lr": 1e-2,
+    "unroll": 16,
     "merging": True,
     "anchor": 8.0,
     "noise": 0.15,

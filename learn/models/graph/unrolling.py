@@ -88,7 +88,11 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
             firmness = beliefs.square().sum(1).mean(0)
             gain = (gain + _GAIN_RATE * (_FIRMNESS - firmness)).clamp(-1, 1)
             push += config.thermostat * gain * (beliefs + _FAINT).log()
-        state = state._replace(vote=state.vote + min(1, step / _CALM_STEPS) * push)
+        state = state._replace(
+            vote=state.vote + min(1, step / _CALM_STEPS) * push,
+            # Worlds differ in how much fatigue lets a search settle, so the chains do too.
+            fatigue=state.fatigue * (1 - chain / chains),
+        )
         if step % _STEPS_BETWEEN_LOOKS and step > _STEPS_BETWEEN_LOOKS:
             continue
         better = (doubt < least[puzzle, chain]) | (step <= _STEPS_BETWEEN_LOOKS)
