@@ -80,6 +80,7 @@ class Candidates:
                     self._add(measure, group, found, tuples, members, starts, ways)
         self._ends = np.cumsum([0, *(len(block.starts) - 1 for block in self._blocks)])
         self._table = np.array(self._prices, np.float64).reshape(-1, 7).T
+        self.families = self._table[0]
 
     def __len__(self) -> int:
         return len(self._listed)
@@ -182,14 +183,15 @@ class Candidates:
         """The bits that each would add to the text of the rules that are taken.
 
         A rule is cheaper for each other one of its family, its kind of scope and its very scope.
-        This is a Chinese restaurant process, so a text's length does not depend on its order.
+        This is a Chinese restaurant process, but a new family costs more where families repeat.
         """
         *labels, family_share, kind_share, places, bits = self._table[:, indexes]
         others = self._table[:3, list(taken)]
         family, kind, scope = (
             (own[:, None] == used).sum(axis=1) for own, used in zip(labels, others, strict=True)
         )
-        rate = _ONE_MORE * (family + _NEW_FAMILY * family_share)
+        variety = (len(set(others[0])) + 1) / (len(others[0]) + 1)
+        rate = _ONE_MORE * (family + _NEW_FAMILY * family_share * variety)
         rate *= (kind + _NEW_KIND * kind_share) / (family + _NEW_KIND)
         rate *= (scope + 1) / (kind + places)
         return bits - np.log2(rate)  # type: ignore[no-any-return]

@@ -249,9 +249,9 @@ class Scopes:
             yield from self._region(Kind("ring", 6), cells)
         for y, x in product(range(height // 2), range(width // 2)):
             images = [self._at(*s) for s in product((y, height - 1 - y), (x, width - 1 - x))]
-            yield from self._region(
-                Kind(f"mirror images {y == x}", 3 + 3 * (y != x)), tuple(images)
-            )
+            is_end = (y, x) in ((0, 0), (height // 2 - 1, width // 2 - 1))
+            kind = Kind("corners or centre", 2) if is_end else Kind("mirror images", 5)
+            yield from self._region(kind, tuple(images))
         for h, w in product(range(1, height + 1), range(1, width + 1)):
             if not (height % h or width % w) and 1 < h * w < self.board.size:
                 tops = product(range(0, height, h), range(0, width, w))

@@ -61,7 +61,7 @@ class Search:
 
     def doubts(self, taken: Taken) -> list[int]:
         """The candidates that just fail to pay, best first."""
-        return [i for i, v in self._ranked(taken, _MANY).items() if v.margin > -_DOUBT]
+        return [i for i, v in self._ranked(taken, _MANY, -1).items() if v.margin > -_DOUBT]
 
     def _settled(self, taken: Taken) -> Taken:
         visited = set()
@@ -70,12 +70,15 @@ class Search:
             taken = self._pruned(self._grown(taken, _MANY))
         return taken
 
-    def _grown(self, taken: Taken, grids: int, banned: int = -1) -> Taken:
+    def _grown(self, taken: Taken, grids: int, banned: int = -1, family: int = -1) -> Taken:
+        """With each further rule that pays, but not the `banned` one, nor any of this `family`."""
         while len(taken) < MOST_RULES:
             for size, least in ((_FEW, self._clear), (grids, 0)):
-                best = next((x for x in self._ranked(taken, size).items() if x[0] != banned), None)
-                if best and best[1].margin > least:
-                    taken |= {best[0]}
+                ranked = self._ranked(taken, size, family).items()
+                if (
+                    best := next((i for i, v in ranked if i != banned and v.margin > least), -1)
+                ) >= 0:
+                    taken |= {best}
                     break
             else:
                 break
@@ -94,7 +97,7 @@ class Search:
         covered: dict[int, list[int]] = {}
         for index, verdict in own.items():
             others = taken - {index}
-            rivals = {i: v for i, v in self._ranked(others, _FEW).items() if i != index}
+            rivals = {i: v for i, v in self._ranked(others, _FEW, -1).items() if i != index}
             for rival in (i for i, v in rivals.items() if v.chance < 1.2 * verdict.chance + 0.01):
                 covered.setdefault(rival, []).append(index)
             # A rival in its place, unless that just says the same at more length.
@@ -111,7 +114,15 @@ class Search:
             rest = taken.difference(some)
             if len(some) > 1 and self._length(rest | {rival}) < self._length(taken):
                 yield rest | {rival}
-        near = self._ranked(taken, _MANY)
+        # Among very strong rules the order is a guess, so each one's family is left out in turn.
+        families, alone = self._candidates.families, frozenset[int]()
+        strong = (index for index in own if self._tested([index], alone, _FEW)[0] < 1 / _FEW)
+        for family in sorted({int(families[index]) for index in strong}):
+            rest = frozenset(index for index in taken if families[index] != family)
+            trial = self._grown(rest, _FEW, family=family)
+            if self._tested(taken - trial, trial, _FEW)[0] > 0.2:
+                yield self._pruned(trial)
+        near = self._ranked(taken, _MANY, -1)
         for first in list(near)[:6]:  # Rules that only pay together.
             costs = self._candidates.costs(np.array(list(near)), taken | {first})
             further = [
@@ -147,11 +158,11 @@ class Search:
         chance, evidence = self._weighed(np.bitwise_or.reduce(masks, keepdims=True), bits.max())
         return float(chance[0]), float(evidence[0])
 
-    def _rank(self, taken: Taken, size: int) -> dict[int, Verdict]:
-        """The most promising candidates, best first."""
-        indexes = np.arange(len(self._candidates))
+    def _rank(self, taken: Taken, size: int, family: int) -> dict[int, Verdict]:
+        """The most promising candidates outside one family, best first."""
+        indexes = np.flatnonzero(self._candidates.families != family)
         if size > _FEW:
-            indexes = np.array(sorted(self._ranked(taken, _FEW)), np.intp)
+            indexes = np.array(sorted(self._ranked(taken, _FEW, family)), np.intp)
         chance, evidence = self._weighed(*self._candidates.broken(indexes, self._draw(taken, size)))
         costs = self._candidates.costs(indexes, taken)
         best = np.argsort((costs - evidence).round(6), kind="stable")
