@@ -74,6 +74,14 @@ def measures(board: Board, sort: Sort, size: int) -> Iterator[Measure]:
             yield Measure("neighbours", 4, text, table, _centred, _TABLE, choices=count**2)
     if sort in ("run", "area", "clique") and size <= count:
         yield Measure("distinct", 1.5, "", ranks, _all_differ, _EQUAL, "-")
+    if sort == "lines":
+        text = f"sum([{{0}}[{{x}}] == {{1}}[{{x}}] for {{x}} in 1..{size // 2}])"
+        yield Measure(
+            "agreement", 6, text, ranks, lambda x: _total(np.equal(*np.split(x, 2))), _ANY
+        )
+    if sort == "lines" and has_sums:
+        signs = [1] * (size // 2) + [-1] * (size // 2)
+        yield Measure("balance", 6, "sum({0}) - sum({1})", values, _weighted(signs), _ANY)
     if sort == "pair":
         yield from _of_pairs(board, ranks, values if has_sums else [])
     if sort in ("pair", "run", "sparse") and count**size <= {"pair": 1024, "run": 729}.get(

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from gw.compiler.grid import Board, Cells
 
-Sort: TypeAlias = Literal["cell", "pair", "run", "sparse", "area", "clique", "centred"]
+Sort: TypeAlias = Literal["cell", "pair", "run", "sparse", "area", "clique", "centred", "lines"]
 Shape: TypeAlias = tuple[tuple[int, int], ...]
 
 _SMALL_BOARD = 100  # On more cells, far pairs and odd shapes at one place are too many to try.
@@ -138,7 +138,14 @@ class Scopes:
 
     def _matched(self) -> Iterator[Scope]:
         """Two lines cell by cell, and cells that are mirror images."""
-        for lines in (self._rows, self._cols, self._diagonals):
+        i, j = self._letters[-2:]
+        for text, lines in (("row", self._rows), ("col", self._cols), ("", self._diagonals)):
+            if text and not self._holes:
+                joined = [first + second for first, second in combinations(lines.values(), 2)]
+                head = f"for {i} in 1..{len(lines)}, {j} in {i} + 1..{len(lines)}"
+                yield Scope("lines", Kind("all", 1), joined, head, (f"{text}({i})", f"{text}({j})"))
+                for both, two in zip(joined, combinations(lines, 2), strict=True):
+                    yield Scope("lines", Kind("two", 1), [both], names=two)
             for (one, first), (other, second) in combinations(lines.items(), 2):
                 yield self._zipped(Kind("two lines", 3.5), one, first, other, second)
                 backwards = f"reverse({other})", second[::-1]
@@ -152,7 +159,6 @@ class Scopes:
                 yield Scope("sparse", Kind("three lines", 6), triples, head, names)
         for row, col in product(self._rows.items(), self._cols.items()) if self._diagonals else ():
             yield self._zipped(Kind("crossing lines", 7), *row, *col)
-        i, j = self._letters[-2:]
         wholes = {"cells": tuple(range(self.board.size))}
         for name, line in (self._rows | self._cols | self._diagonals | wholes).items():
             kind, half = Kind("mirror" if name == "cells" else "folded line", 4.5), len(line) // 2

@@ -19,7 +19,7 @@ Taken: TypeAlias = frozenset[int]  # Of the candidates.
 
 MOST_RULES = 100
 _FEW, _MANY = 256, 1_536  # Grids to draw for a clear case, and for a close one.
-_SHORTLIST, _MOST_TRIALS = 100, 40
+_SHORTLIST, _CROWD, _MOST_TRIALS = 100, 20_000, 40
 _RIVAL, _DOUBT = 5.0, 2.0  # In bits.
 
 
@@ -46,6 +46,7 @@ class Search:
     ) -> None:
         self._candidates, self._draw, self._shown = candidates, cache(draw), shown
         self._ranked, self.verdict = cache(self._rank), cache(self._judge)
+        self._implied: dict[Taken, Numbers] = {}
         self._clear = 2.5 * shown / sqrt(_FEW) + 3  # A margin that few grids settle.
 
     def run(self) -> Taken:
@@ -161,10 +162,14 @@ class Search:
     def _rank(self, taken: Taken, size: int, family: int) -> dict[int, Verdict]:
         """The most promising candidates outside one family, best first."""
         indexes = np.flatnonzero(self._candidates.families != family)
+        if len(indexes) > _CROWD:  # What follows from some of the rules follows from all.
+            idle = [implied for some, implied in self._implied.items() if some < taken]
+            indexes = np.setdiff1d(indexes, max(idle, key=len, default=[]))
         if size > _FEW:
             indexes = np.array(sorted(self._ranked(taken, _FEW, family)), np.intp)
         chance, evidence = self._weighed(*self._candidates.broken(indexes, self._draw(taken, size)))
         costs = self._candidates.costs(indexes, taken)
+        self._implied.setdefault(taken, indexes[chance == 1])
         best = np.argsort((costs - evidence).round(6), kind="stable")
         best = best[chance[best] < 1][:_SHORTLIST]
         rows = np.column_stack([chance, evidence, costs])[best].tolist()

@@ -60,6 +60,7 @@ def _conditions(board: Board, rule: Candidate, free_name: str) -> tuple[str, str
         banned = [patterns[code] for code in rule.banned]
         others = [pattern for code, pattern in enumerate(patterns) if code not in rule.banned]
         sign, value = ("in", others) if len(others) < len(banned) else ("not in", banned)
+        sign, value = ("!=", banned[0]) if len(banned) == 1 else (sign, value)
     elif rule.banned:
         sign, value = ("not in", rule.banned) if rule.form == "in" else ("!=", rule.banned[0])
     elif rule.form == "..":
