@@ -1,7 +1,7 @@
 """Each puzzle's chance of being solved by a method that does not learn. NaN is not settled."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging import Digger
+from gw.compiler.digging.bulk import choose_worker
 from gw.compiler.engines.boolean.clauses import TooManyClauses
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import Engine
 from gw.compiler.grid import BLANK, Grid
-from gw.compiler.queries.inferring import obedience
+from gw.compiler.queries.inferring import obedience, pool_of
 from gw.compiler.queries.ranking import Ranking
 from gw.compiler.support.jobs import NEVER, derive_seed
+from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError
 from gw.worlds.datasets.store.arrays import Integers, runs
 from gw.worlds.datasets.store.novelty import without
@@ -23,6 +25,7 @@ from gw.worlds.datasets.store.parts import Part
 from gw.worlds.datasets.store.stored import StoredDataset
 
 Chances: TypeAlias = NDArray[np.float64]
+Obeying: TypeAlias = NDArray[np.bool_]  # (grids, pool rules)
 
 EXAMPLES = (1, 2, 3, 4, 6, 8)
 COMPLETIONS = 1_000  # With this many or more, they are searched and not listed.
@@ -48,23 +51,23 @@ class Methods:
             singles.append((filled == part.solutions[rows[stretch]]).all(axis=1))
             if world.held_out:
                 known = dataset.family.with_rules(without(world.rules, *world.held_out))
-                trained.append(_one_in(Digger(known).solve(puzzles, COMPLETIONS)[0]))
+                trained.append(_guess(known, puzzles, Digger(known).solve(puzzles, COMPLETIONS)[0]))
         found["singles"] = np.concatenate(singles).astype(np.float64)
         if len(trained) == len(singles):
             found["trained_rules"] = np.concatenate(trained)
         if not any(world.rules for world in dataset.worlds):
             # The base is the whole world, so a guess that obeyed it would be a solver.
-            blanks = (part.puzzles[rows] == BLANK).sum(axis=1)
-            return found | {"guess": (1 / len(dataset.board.symbols)) ** blanks}
-        completions = self._completions(rows)
-        found["guess"] = _one_in(np.array([len(c) or COMPLETIONS for c in completions]))
-        return found | (self._ranked(rows, completions) if dataset.is_benchmark else {})
-
-    def _completions(self, rows: Integers) -> list[Integers]:
-        """Every completion of each puzzle under the base, or none if they are too many."""
-        board, puzzles = self._dataset.board, self._part.puzzles[rows]
-        counts, firsts = self._base.solve(puzzles, COMPLETIONS)
+            return found | {"guess": _at_random(dataset.base, part.puzzles[rows])}
+        counts, firsts = self._base.solve(part.puzzles[rows], COMPLETIONS)
         self.work += int(counts.sum())
+        found["guess"] = _guess(dataset.base, part.puzzles[rows], counts)
+        if not dataset.is_benchmark:
+            return found
+        return found | self._ranked(rows, self._rivals(part.puzzles[rows], counts, firsts))
+
+    def _rivals(self, puzzles: Integers, counts: Integers, firsts: Integers) -> list[Obeying]:
+        """The pool rules that each completion obeys. Of too many, only those that obey some."""
+        board, family = self._dataset.board, self._dataset.family
         listings: list[Integers] = []
         for puzzle, count, first in zip(puzzles.tolist(), counts, firsts, strict=True):
             if 1 < count < COMPLETIONS:
@@ -72,15 +75,20 @@ class Methods:
                 listings.append(np.array(list(self._lister.solutions(domains, NEVER)), np.int16))
             else:
                 listings.append(first[None][: int(count == 1)])
-        return listings
+        ends = np.cumsum([len(listed) for listed in listings])
+        rivals = np.split(obedience(family, np.concatenate(listings)), ends[:-1])
+        for place in np.flatnonzero(counts >= COMPLETIONS):
+            if listed := _grids_of_pool(family):
+                given = puzzles[place] != BLANK
+                rivals[place] = listed[1][
+                    (listed[0][:, given] == puzzles[place, given]).all(axis=1)
+                ]
+        return rivals
 
-    def _ranked(self, rows: Integers, completions: list[Integers]) -> dict[str, Chances]:
+    def _ranked(self, rows: Integers, rivals: list[Obeying]) -> dict[str, Chances]:
         """The methods that pick a completion which obeys most of the rules that they believe."""
-        family, part = self._dataset.family, self._part
-        truths = obedience(family, part.solutions[rows])
+        truths = obedience(self._dataset.family, self._part.solutions[rows])
         believed = {"blind": np.ones_like(truths)} | self._inferred(rows)
-        ends = np.cumsum([len(listed) for listed in completions])
-        rivals = np.split(obedience(family, np.concatenate(completions)), ends[:-1])
         chances = np.zeros((len(rows), len(believed)))
         for place, beliefs in enumerate(np.stack(list(believed.values()), axis=1)):
             merit = (beliefs & truths[place]).sum(axis=1)
@@ -131,5 +139,26 @@ class Methods:
         return None
 
 
-def _one_in(counts: Integers) -> Chances:
+@lru_cache(maxsize=1)
+def _grids_of_pool(family: World) -> tuple[Integers, Obeying] | None:
+    """Every grid that obeys a pool rule, if each rule leaves few and every world has one."""
+    pool, listings = pool_of(family), []
+    for rule in pool.instances if pool.least else ():
+        worker = choose_worker(family.with_rules([rule.name]), "auto", None, NEVER)
+        if (listing := worker.listing(COMPLETIONS, NEVER)) is None:
+            return None
+        listings.append(listing)
+    if not listings:
+        return None
+    grids = np.asfortranarray(np.unique(np.concatenate(listings), axis=0))
+    return grids, np.ascontiguousarray(obedience(family, grids))
+
+
+def _guess(world: World, puzzles: Integers, counts: Integers) -> Chances:
+    if not any(rule.constraints for rule in world.rules):
+        return _at_random(world, puzzles)
     return np.where(counts < COMPLETIONS, 1 / np.maximum(counts, 1), np.nan)
+
+
+def _at_random(world: World, puzzles: Integers) -> Chances:
+    return np.asarray((1 / len(world.board.symbols)) ** (puzzles == BLANK).sum(axis=1))

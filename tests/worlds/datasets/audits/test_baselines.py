@@ -4,7 +4,7 @@ from families import completions, latin_squares
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.queries import ranking
-from gw.worlds.datasets import audit, dig_dataset, open_dataset
+from gw.worlds.datasets import audit, build_dataset, dig_dataset, open_dataset
 from gw.worlds.datasets.audits import baselines, chances
 from gw.worlds.loading import loads
 
@@ -86,3 +86,20 @@ def test_baselines_are_kept_where_they_can_be(copied, small):
     kept.unlink()
     kept.mkdir()  # Nobody can write there, as in a read-only folder.
     assert open_dataset(copied).baselines() == small.baselines()
+
+
+def test_a_family_with_no_base_and_few_grids_a_rule_has_exact_floors(tmp_path, monkeypatch):
+    family = loads(
+        "grid 3x3\nsymbols 0..2\nrule Step(j, k) {\nlink row(1) -> row(2) by j\n"
+        "link row(2) -> row(3) by k\n}\npool 1 { for j in 0..2, k in 0..2 { Step(j, k) } }"
+    )
+    dataset = build_dataset(family, tmp_path, puzzles=5, min_grids=3, minimal=True, strict=False)
+    monkeypatch.setattr(chances, "COMPLETIONS", 30)
+    monkeypatch.setattr(chances, "Ranking", None)
+    level, every = dataset["L0"], np.indices((3,) * 9).reshape(9, -1).T
+    merits = sum(obeyed(rule.constraints, every, 3).astype(int) for rule in family.pool.instances)
+    fitting = [((every == puzzle) | (puzzle < 0)).all(axis=1) for puzzle in level.puzzles]
+    scores = baselines.baselines_of(dataset, level)
+    assert scores.bounds == ()
+    assert scores.guess == pytest.approx(np.mean([1 / fits.sum() for fits in fitting]))
+    assert scores.blind == pytest.approx(np.mean([1 / merits[fits].sum() for fits in fitting]))
