@@ -134,7 +134,9 @@ class Candidates:
                 low = -(2**15) if form == "<=" else int(lows[at])
                 high = 2**15 - 1 if form == ">=" else int(highs[at])
                 bits = value_bits[at] * (1 + 0.5 * (form == ".."))
-                yield at, form, low, high, (), min(bits, _ZERO) if low == high == 0 else bits
+                if low == high == 0:  # Of two conditions that say the same, the unnegated wins.
+                    bits = min(bits, _ZERO) + 0.001
+                yield at, form, low, high, (), bits
         if "!=" in measure.forms:
             for at, code in np.argwhere(unseen >= enough[:, None]).tolist():
                 yield at, "!=", 0, 0, (least + code,), value_bits[at]

@@ -99,7 +99,8 @@ def measures(board: Board, sort: Sort, size: int) -> Iterator[Measure]:
     if sort in ("pair", "run", "sparse", "area") and has_sums:
         yield Measure("sum", 2, "{sum}", values, _total, _EQUAL if sort == "sparse" else _ANY)
         # A remainder of many cells is slow to sample, unless the symbols are few.
-        for divisor in sorted({2, 3, 4, count}) if size <= 6 or count < 4 else ():
+        spread = size * (values[-2] - values[0]) * (size <= 6 or count < 4)
+        for divisor in (divisor for divisor in sorted({2, 3, 4, count}) if divisor < spread):
             bits, rests = 4 if divisor in (2, count) else 6, [value % divisor for value in values]
             text, rest = f"{{(sum)}} % {divisor}", _remainder([1] * size, divisor)
             yield Measure(
@@ -145,13 +146,12 @@ def _of_areas(board: Board, size: int, has_sums: bool) -> Iterator[Measure]:
         yield Measure("count", 2.5 + 3 * (size == 2), text, table, _total, _ANY, choices=count)
     if count < 3:
         return
-    classes: dict[str, Sequence[int]] = {
-        "% 2 == 1": [value % 2 for value in values],
-        f">= {symbols[middle]}": [rank >= middle for rank in range(count)],
-    }
+    classes: dict[str, Sequence[int]] = {"% 2 == 1": [value % 2 for value in values]}
+    for cut in range(max(middle - 2, 2), min(middle + 3, count - 1)):
+        classes[f">= {symbols[cut]}"] = [rank >= cut for rank in range(count)]
     for test, held in classes.items():
         text = f"sum([{{x}} {test} for {{x}} in {{all}}])"
-        yield Measure("class", 4, text, [*held, 0], _total, _ANY, choices=2)
+        yield Measure("class", 4, text, [*held, 0], _total, _ANY, choices=len(classes))
     if size > 2:
         text = "sum([{x} in {all} for {x} in alphabet])"
         yield Measure("variety", 5, text, [*range(count), -1], _variety, _SPREAD)

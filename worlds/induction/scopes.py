@@ -293,6 +293,11 @@ class Scopes:
             for centre, *others in stars:
                 text = f"{name}({self.board.cell_name(centre)})"
                 yield from self._region(Kind(f"{name} one", 6), tuple(others), text)[:1]
+                spokes, names = (
+                    [(centre, cell) for cell in others],
+                    (self.board.cell_name(centre), a),
+                )
+                yield Scope("pair", Kind(f"{name} one", 4), spokes, f"for {a} in {text}", names)
 
     def _bent(self) -> Iterator[Scope]:
         """Bent lines of three or four cells, and the small cages that they cover."""

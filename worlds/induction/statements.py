@@ -13,6 +13,8 @@ def statement(board: Board, rule: Candidate, free_name: str) -> str:
     scope, family = rule.scope, rule.measure.family
     if family == "distinct" and scope.regions:
         return f"distinct {scope.regions}"
+    if family == "distinct" and scope.whole:
+        return f"{scope.head} {{ distinct {scope.whole} }}"
     if scope.sort == "cell":
         codes = enumerate(rule.measure.table[:-1])
         kept = [board.symbols[rank] for rank, code in codes if _allows(rule, code)]
