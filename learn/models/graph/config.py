@@ -1,6 +1,6 @@
 """The settings of the graph model."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -28,6 +28,7 @@ class GraphConfig(PuzzleConfig):
     lanes: int = Field(16, ge=1, le=4096)
     unroll: int = Field(16, ge=1, le=256)  # Steps of thought between two optimizer steps.
     rounds: int = Field(16, ge=1, le=4096)  # Optimizer steps on each queue.
+    reader: Literal["rules", "links"] = "links"  # The preset has `rules`.
     halting: bool = True
     noise: float = Field(0.25, ge=0, le=100)
     restlessness: float = Field(0.45, ge=0, le=100)

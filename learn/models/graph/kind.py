@@ -39,16 +39,13 @@ _COMPILED: Settings = {
 _GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4}
 # A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
 _READING: Settings = {
+    "reader": "rules",
     "batch": 1024,
-    "group": 32,
-    "lr": 4e-2,
+    "group": 64,
+    "lr": 1.5e-2,
     "unroll": 12,
     "rounds": 6,
-    "noise": 0,
-    "restlessness": 0,
 }
-# A reader's step costs the links of the grid for each world, so from 8x8 up it takes fewer worlds.
-_MANY_LINKS, _BATCH_OF_MANY_LINKS = 30_000, 256
 
 
 def _default(settings: Settings, family: World | None) -> Settings:
@@ -56,13 +53,11 @@ def _default(settings: Settings, family: World | None) -> Settings:
     recipe = {**_SHARED, **(_COMPILED if compiled else _READING)}
     if family is not None:
         cells, symbols = family.board.size, len(family.board.symbols)
-        nodes, depth = (4096, 0.9 * cells**1.5) if compiled else (1536, cells**2 / 40)
+        nodes, depth = 4096, 0.9 * cells**1.5
         recipe["lanes"] = min(16, max(4, round(nodes / (cells * symbols))))
         recipe["depth"] = min(1024, max(32, 1 << round(log2(depth + 1))))
         if compiled and family.is_generator:
             recipe |= _GENERATED
-        if not compiled and cells**2 * symbols > _MANY_LINKS:
-            recipe["batch"] = _BATCH_OF_MANY_LINKS
     if (batch := str(settings.get("batch"))).isdecimal():
         recipe["group"] = gcd(int(str(recipe["group"])), int(batch))
     return recipe

@@ -14,7 +14,9 @@ from torch import Tensor, nn
 from gw.compiler.grid import BLANK
 from gw.learn.models.graph.config import GraphConfig
 from gw.learn.models.graph.factors import FLOOR, FactorGraph
-from gw.learn.models.graph.soft import SoftGraph
+from gw.learn.models.graph.reading.interface import Soft
+from gw.learn.models.graph.reading.links import SoftLinks
+from gw.learn.models.graph.reading.soft_tables import SoftTables
 
 _RULED_OUT = -1e9
 _START_NOISE = 0.5
@@ -27,11 +29,11 @@ class Problems:
 
     graph: FactorGraph
     mask: Tensor  # Added to the logits: it holds the givens and the domains.
-    soft: SoftGraph | None
+    soft: Soft | None
 
     @classmethod
     def of(
-        cls, graph: FactorGraph, puzzles: Tensor, soft: SoftGraph | None, anchor: float = 0
+        cls, graph: FactorGraph, puzzles: Tensor, soft: Soft | None, anchor: float = 0
     ) -> "Problems":
         """Messages cannot tell a given from a firm guess. So `anchor` lowers, for good, the logits
         of the symbols that the givens rule out through a single constraint.
@@ -44,6 +46,10 @@ class Problems:
             mask = mask - anchor * graph.vetoed(mask.softmax(1))
         return cls(graph, mask, soft)
 
+    @property
+    def tables(self) -> SoftTables | None:
+        return self.soft if isinstance(self.soft, SoftTables) and self.soft.blocks else None
+
     def in_lanes(self, lanes: Tensor) -> "Problems":
         soft = self.soft and self.soft.in_lanes(lanes)
         return replace(self, mask=self.mask[..., lanes], soft=soft)
@@ -55,12 +61,15 @@ class State(NamedTuple):
     fatigue: Tensor  # A fading sum of the strain that the node has been believed under.
     vote: Tensor  # The rest of the logit.
     heard: Tensor  # (ports, symbols, lanes): a fading mean of the strain at each port.
+    sensed: Tensor  # The same at the ports of soft tables.
 
     @classmethod
-    def start(cls, width: int, graph: FactorGraph, noise: Tensor) -> "State":
+    def start(cls, width: int, problems: Problems, noise: Tensor) -> "State":
         blank = torch.zeros_like(noise)
         memory = blank.expand(width, *noise.shape)
-        return cls(memory, blank, blank, noise * _START_NOISE, graph.ports.spread(blank))
+        heard = problems.graph.ports.spread(blank)
+        sensed = problems.tables.ports.spread(blank) if problems.tables else blank[:0]
+        return cls(memory, blank, blank, noise * _START_NOISE, heard, sensed)
 
     def in_lanes(self, lanes: Tensor) -> "State":
         return State(*(part[..., lanes] for part in self))
@@ -106,7 +115,12 @@ class Network(nn.Module):
         beliefs = logits.softmax(1)  # (cells, symbols, lanes), as is all below but the memory.
         excess, rivalry = _from_full_groups(problems.graph, beliefs)
         heard, firm = self._from_other_constraints(problems.graph, logits, state.heard)
-        strain = firm + problems.soft.strain(beliefs) if problems.soft else firm
+        sensed = state.sensed
+        if problems.tables:
+            sensed, likely = self._from_other_constraints(problems.tables, logits, sensed)
+            firm = firm + likely
+        is_links = isinstance(problems.soft, SoftLinks)
+        strain = firm + problems.soft.strain(beliefs) if problems.soft and is_links else firm
         borne = beliefs * strain
         features = _features(beliefs, excess, rivalry, strain, borne)
         memory, vote, alarm = self._update(state.memory.flatten(1), features)
@@ -116,12 +130,13 @@ class Network(nn.Module):
             fatigue=state.fatigue * (-self.recovery).sigmoid() + self.fatigue_rate * borne,
             vote=vote.view_as(beliefs) - self.strain_weight * firm,
             heard=heard,
+            sensed=sensed,
         )
         alarms = (alarm.view_as(beliefs) * beliefs.detach()).sum(1)  # (cells, lanes)
         return following, Thought(beliefs, doubt=3 * alarms.amax(0))
 
     def _from_other_constraints(
-        self, graph: FactorGraph, logits: Tensor, heard: Tensor
+        self, graph: FactorGraph | SoftTables, logits: Tensor, heard: Tensor
     ) -> tuple[Tensor, Tensor]:
         """A round of damped belief propagation: the strain at each port, and at each cell."""
         if not len(heard):

@@ -14,21 +14,15 @@ from gw.dsl.diagnostics import bad_input
 from gw.learn.models.graph.config import GraphConfig
 from gw.learn.models.graph.factors import FactorGraph
 from gw.learn.models.graph.network import Network, Problems
-from gw.learn.models.graph.readers import (
-    DescriptionReader,
-    ExampleReader,
-    Prior,
-    Reader,
-    reading_losses,
-    rows_of,
-)
-from gw.learn.models.graph.soft import Links
+from gw.learn.models.graph.reading.interface import Reader, rows_of
+from gw.learn.models.graph.reading.link_readers import DescriptionReader, ExampleReader, Prior
+from gw.learn.models.graph.reading.links import Links
+from gw.learn.models.graph.reading.rules import RuleReader
 from gw.learn.models.graph.unrolling import practise, think
 from gw.learn.models.interface import Answers, Batch, Solver, Source
 
 _EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
 _EDGES_KEPT, _GRAPHS_KEPT = 8_000_000, 1_024
-_READER_TURNS = 3  # For each of the network's: the reader has more to learn, and costs less.
 
 
 class GraphSolver(Solver):
@@ -45,21 +39,23 @@ class GraphSolver(Solver):
         # A dug dataset's family has the rules that `--rule` added, which the readers must learn.
         self._base = replace(source.family, added=())
         self._graphs: dict[int, tuple[World, FactorGraph]] = {}
+        self._dataset = source._dataset
         self.network = Network(config)
         self.reader = _reader(config, self._base, len(source.vocabulary))
 
     def losses(self, batch: Batch, solutions: Tensor, done: float) -> Iterator[Tensor]:
-        queues = [
-            practise(
-                self.network,
-                self.config,
-                partial(self._pose, graph, rows_of(batch, rows)),
-                solutions[rows],
-            )
-            for graph, rows in self._by_graph(batch)
-        ]
-        if self.reader:
-            queues += [reading_losses(self.reader, batch, solutions)] * _READER_TURNS
+        config, reader, queues = self.config, self.reader, []
+        for graph, rows in self._by_graph(batch):
+            pose = partial(self._pose, graph, rows_of(batch, rows))
+            if reader:
+                reader.prepare(self._dataset, config.seed)
+                # Reading costs more than a round of thought, so a short queue is read once.
+                rows = rows[torch.randperm(len(rows))[: config.lanes * -(-config.rounds // 2)]]
+                queue = reader.practice(batch, solutions, rows)
+                pose = self._pose(graph, queue, torch.arange(len(rows)).to(rows)).in_lanes
+            queues.append(practise(self.network, config, pose, solutions[rows]))
+        if reader:
+            queues += [reader.losses(batch, solutions)] * reader.turns
         for _ in range(self.config.rounds):
             yield from map(next, queues)
 
@@ -78,7 +74,7 @@ class GraphSolver(Solver):
         chosen, soft = rows_of(batch, rows), None
         if self.reader:
             with torch.no_grad():
-                soft = self.reader.links.graph(self.reader(chosen))
+                soft = self.reader.read(chosen)
         return Problems.of(graph, chosen.puzzles, soft, self.config.anchor)
 
     def _by_graph(self, batch: Batch) -> Iterator[tuple[FactorGraph, Tensor]]:
@@ -105,6 +101,8 @@ def _reader(config: GraphConfig, base: World, vocabulary: int) -> Reader | None:
     match config.setup:
         case "compiled":
             return None
+        case _ if config.reader == "rules":
+            return RuleReader(base, vocabulary if config.setup == "description" else None)
         case "examples":
             return ExampleReader(Links(base))
         case "description":

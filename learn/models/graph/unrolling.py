@@ -40,7 +40,7 @@ def practise(
     while True:
         places = torch.where(leaving, torch.randint_like(places, queue), places)
         problems, wanted = pose(places), solutions[places].T
-        fresh = State.start(config.width, problems.graph, torch.randn_like(problems.mask))
+        fresh = State.start(config.width, problems, torch.randn_like(problems.mask))
         kept = zip(fresh, state or fresh, strict=True)
         state = State(*(torch.where(leaving, new, old.detach()) for new, old in kept))
         thoughts = []
@@ -72,7 +72,7 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
 
     puzzle = torch.arange(puzzles, device=device)  # Of each lane, as is the chain.
     chain = torch.zeros_like(puzzle)
-    state = State.start(config.width, problems.graph, noise()[..., chain])
+    state = State.start(config.width, problems, noise()[..., chain])
     drift, habit, gain = noise(), torch.zeros_like(problems.mask), puzzle * 0.0
     grids, depths = puzzle.new_zeros(puzzles, chains, cells), puzzle.new_zeros(puzzles)
     least = torch.full((puzzles, chains), torch.inf, device=device)

@@ -20,7 +20,7 @@ _MAX_PENALTY = 7.0  # As much as one broken rule of the compiled graph.
 
 
 @dataclass(frozen=True, slots=True)
-class SoftGraph:
+class SoftLinks:
     between: Tensor  # (lanes, cells, cells x offsets)
     alone: Tensor  # (cells, symbols, lanes)
 
@@ -31,8 +31,8 @@ class SoftGraph:
         turned = torch.cat([by_lane, by_lane[..., :-1]], -1).unfold(-1, symbols, 1)
         return self.alone + (self.between @ turned.flatten(1, 2)).permute(1, 2, 0)
 
-    def in_lanes(self, lanes: Tensor) -> "SoftGraph":
-        return SoftGraph(self.between[lanes], self.alone[..., lanes])
+    def in_lanes(self, lanes: Tensor) -> "SoftLinks":
+        return SoftLinks(self.between[lanes], self.alone[..., lanes])
 
 
 class Links(nn.Module):
@@ -78,11 +78,11 @@ class Links(nn.Module):
         counts = torch.zeros(*self.shape, len(grids), device=grids.device)
         return counts.scatter_add_(1, offsets.clamp(0, symbols - 1).long(), known.float())
 
-    def graph(self, penalties: Tensor) -> SoftGraph:
+    def graph(self, penalties: Tensor) -> SoftLinks:
         bounded = (penalties.clamp(max=_MAX_PENALTY) * self.open).flatten(0, 1)
         square = bounded.T.contiguous().index_select(1, self._square.ravel())
         square = square.view(-1, *self._square.shape)
         diagonal = square.diagonal(dim1=1, dim2=2)
         alone = diagonal.permute(2, 1, 0).clone(memory_format=torch.contiguous_format)
         diagonal.zero_()
-        return SoftGraph(square.flatten(2), alone)
+        return SoftLinks(square.flatten(2), alone)

@@ -3,7 +3,7 @@
 Each adds up penalties that are never negative, so any one cause is enough to forbid a link.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,17 +15,19 @@ from torch.nn.functional import softplus
 
 from gw.compiler.world import TOKENS_PER_RULE
 from gw.learn.models.graph.incidence import Incidence
-from gw.learn.models.graph.soft import Links
+from gw.learn.models.graph.reading.interface import RULE_WIDTH, Reader, rows_of, token_network
+from gw.learn.models.graph.reading.links import Links, SoftLinks
 from gw.learn.models.interface import Batch
 
 _UNLIKELY = -6.0  # Where the logit of each penalty starts.
-_RULE_WIDTH = 32
 _RUN_WIDTH = 12
 _SHAPES = 128
 _GIVENS_WORTH = 0.35  # In examples.
 
 
-class Reader(nn.Module, ABC):
+class LinkReader(Reader):
+    turns = 3  # It has more to learn than the network, and costs less.
+
     def __init__(self, links: Links) -> None:
         super().__init__()
         self.links = links
@@ -34,31 +36,26 @@ class Reader(nn.Module, ABC):
     def forward(self, batch: Batch) -> Tensor:
         """The penalties, shaped (pairs, offsets, lanes)."""
 
+    def read(self, batch: Batch) -> SoftLinks:
+        return self.links.graph(self(batch))
 
-def reading_losses(reader: Reader, batch: Batch, solutions: Tensor) -> Iterator[Tensor]:
-    """From one puzzle of each group, the reader predicts which links the group's solutions lack."""
-    group, links = batch.group, reader.links
-    lacking = (links.counts(solutions.view(-1, group, links.board.size)) == 0).float()
-    leaders = torch.arange(0, len(solutions), group, device=solutions.device)
-    while True:
-        rows = leaders[:, None] + torch.randperm(group).to(leaders)
-        chosen = rows_of(batch, rows[:, 0])
-        if chosen.examples is not None and group > (count := chosen.examples.shape[1]):
-            # Other solutions of the group are as good as its examples, and new at each step.
-            chosen = replace(chosen, examples=solutions[rows[:, 1 : count + 1]])
-        penalties = reader(chosen)
-        if_lacking = -torch.log(1 + 1e-4 - torch.exp(-penalties))
-        yield (penalties.lerp(if_lacking, lacking) * links.open).mean()
-
-
-def rows_of(batch: Batch, rows: Tensor) -> Batch:
-    """What a reader may see of these rows."""
-    tokens = None if batch.tokens is None else batch.tokens[rows]
-    examples = None if batch.examples is None else batch.examples[rows]
-    return Batch(batch.puzzles[rows], tokens, examples)
+    def losses(self, batch: Batch, solutions: Tensor) -> Iterator[Tensor]:
+        """From one puzzle of each group, it predicts which links the group's solutions lack."""
+        group, links = batch.group, self.links
+        lacking = (links.counts(solutions.view(-1, group, links.board.size)) == 0).float()
+        leaders = torch.arange(0, len(solutions), group, device=solutions.device)
+        while True:
+            rows = leaders[:, None] + torch.randperm(group).to(leaders)
+            chosen = rows_of(batch, rows[:, 0])
+            if chosen.examples is not None and group > (count := chosen.examples.shape[1]):
+                # Other solutions of the group are as good as its examples, and new at each step.
+                chosen = replace(chosen, examples=solutions[rows[:, 1 : count + 1]])
+            penalties = self(chosen)
+            if_lacking = -torch.log(1 + 1e-4 - torch.exp(-penalties))
+            yield (penalties.lerp(if_lacking, lacking) * links.open).mean()
 
 
-class Prior(Reader):
+class Prior(LinkReader):
     """`none`: one graph for all worlds."""
 
     def __init__(self, links: Links) -> None:
@@ -69,20 +66,13 @@ class Prior(Reader):
         return softplus(self.logits + _UNLIKELY / 2).expand(-1, -1, len(batch.puzzles))
 
 
-class DescriptionReader(Reader):
+class DescriptionReader(LinkReader):
     """`description`: the tokens of each rule generate its penalties, apart from the other rules."""
 
     def __init__(self, links: Links, vocabulary: int) -> None:
         super().__init__(links)
-        self.rule = nn.Sequential(
-            nn.Embedding(vocabulary, _RULE_WIDTH),
-            nn.Flatten(-2),
-            nn.Linear(TOKENS_PER_RULE * _RULE_WIDTH, 4 * _RULE_WIDTH),
-            nn.ReLU(),
-            nn.Linear(4 * _RULE_WIDTH, 2 * _RULE_WIDTH),
-            nn.RMSNorm(2 * _RULE_WIDTH),
-        )
-        self.logits = nn.Linear(2 * _RULE_WIDTH, links.shape[0] * links.shape[1])
+        self.rule = token_network(vocabulary)
+        self.logits = nn.Linear(2 * RULE_WIDTH, links.shape[0] * links.shape[1])
 
     def forward(self, batch: Batch) -> Tensor:
         assert batch.tokens is not None
@@ -93,7 +83,7 @@ class DescriptionReader(Reader):
         return (penalties.T @ in_force.T).view(*self.links.shape, -1)
 
 
-class ExampleReader(Reader):
+class ExampleReader(LinkReader):
     """`examples`: a link that no example shows may be forbidden, for either of two reasons.
 
     Its *run*, the same pair moved along the rows, along the columns or anywhere, shows a pattern.

@@ -1,0 +1,104 @@
+"""Soft constraints as tables of penalties, with other scopes and tables in each lane."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gw.learn.models.graph.factors import FLOOR
+from gw.learn.models.graph.reading.scopes import Scopes
+
+_SCOPES_A_CELL, _LARGER_TUPLES_A_CELL = 6, 1_000
+_FAINT = 0.04  # Of a lane's highest penalty.
+
+
+class _Block(NamedTuple):
+    arity: int
+    weights: Tensor  # (scopes, tuples, lanes): e to the minus penalty.
+
+
+class _Ports(NamedTuple):
+    """The cell that each port reads. Ports go by block, then by place in a scope, then by scope."""
+
+    ends: Tensor  # (ports, 1, lanes)
+    cells: int
+
+    def spread(self, nodes: Tensor) -> Tensor:
+        return nodes.gather(0, self.ends.expand(-1, nodes.shape[1], -1))
+
+    def collect(self, edges: Tensor) -> Tensor:
+        nodes = edges.new_zeros(self.cells, *edges.shape[1:])
+        return nodes.scatter_add(0, self.ends.expand_as(edges), edges)
+
+
+@dataclass(frozen=True, slots=True)
+class SoftTables:
+    ports: _Ports
+    blocks: Sequence[_Block]
+    symbols: int
+
+    @classmethod
+    def of(cls, scopes: Scopes, penalties: Tensor, chances: Tensor) -> "SoftTables":
+        """Each lane keeps the scopes with its highest `penalties`, which are (lanes, tuples)."""
+        lanes, cells = len(penalties), scopes.board.size
+        least = _FAINT * penalties.amax(1, keepdim=True)
+        ends, blocks = [penalties.new_zeros(0, lanes, dtype=torch.int64)], []
+        for block in scopes.blocks:
+            count, arity = block.cells.shape
+            tables = penalties[:, block.tuples].view(lanes, count, -1)
+            highest = tables.amax(2)
+            usual = (tables * chances[block.tuples].view(count, -1)).sum(2)
+            room = min(_SCOPES_A_CELL * cells, _LARGER_TUPLES_A_CELL * cells // tables.shape[2])
+            if kept := min(room, int((highest > least).sum(1).max())):
+                chosen = ((highest + usual / 4) * (highest > least)).topk(kept).indices
+                tables = (tables * (highest > least)[..., None]).take_along_dim(chosen[..., None], 1)
+                blocks.append(_Block(arity, (-tables).exp().permute(1, 2, 0).contiguous()))
+                members = torch.as_tensor(block.cells, device=chosen.device)[chosen]
+                ends.append(members.permute(2, 1, 0).flatten(0, 1))
+        return cls(_Ports(torch.cat(ends)[:, None], cells), blocks, scopes.symbols)
+
+    def in_lanes(self, lanes: Tensor) -> "SoftTables":
+        blocks = [_Block(arity, weights[..., lanes]) for arity, weights in self.blocks]
+        ports = self.ports._replace(ends=self.ports.ends[..., lanes])
+        return SoftTables(ports, blocks, self.symbols)
+
+    def strain(self, beliefs: Tensor) -> Tensor:
+        """At each port: minus the log of its table's expected weight, if it has each symbol."""
+        heard = []
+        for block, told in zip(self.blocks, self._by_block(beliefs), strict=True):
+            heard += _expectations(block.weights, list(told))
+        return -torch.log(torch.cat(heard) * (1 - FLOOR) + FLOOR)
+
+    def penalty(self, grids: Tensor) -> Tensor:
+        """What each lane's grid pays. `grids` is (cells, lanes)."""
+        total = torch.zeros_like(grids[0], dtype=torch.float32)
+        held = self.ports.spread(grids[:, None])
+        for block, symbols in zip(self.blocks, self._by_block(held), strict=True):
+            numbers = symbols[0]
+            for digit in symbols[1:]:
+                numbers = numbers * self.symbols + digit
+            total -= block.weights.gather(1, numbers).log().sum((0, 1))
+        return total
+
+    def _by_block(self, at_ports: Tensor) -> list[Tensor]:
+        parts = at_ports.split([arity * len(weights) for arity, weights in self.blocks])
+        return [p.unflatten(0, (b.arity, -1)) for p, b in zip(parts, self.blocks, strict=True)]
+
+
+def _expectations(weights: Tensor, beliefs: Sequence[Tensor]) -> list[Tensor]:
+    """For each cell of a scope, the table's mean over the others. Halving keeps this linear."""
+    if len(beliefs) == 1:
+        return [weights]
+    first, second = beliefs[: len(beliefs) // 2], beliefs[len(beliefs) // 2 :]
+    rows, columns = _joint(first), _joint(second)
+    table = weights.unflatten(1, (rows.shape[1], -1))
+    of_first, of_second = (table * columns[:, None]).sum(2), (table * rows[:, :, None]).sum(1)
+    return _expectations(of_first, first) + _expectations(of_second, second)
+
+
+def _joint(beliefs: Sequence[Tensor]) -> Tensor:
+    if len(beliefs) == 1:
+        return beliefs[0]
+    return (beliefs[0][:, :, None] * _joint(beliefs[1:])[:, None]).flatten(1, 2)
