@@ -26,8 +26,6 @@ from gw.worlds.datasets.store.twins import twin_rows
 _FIRST_BATCH = 8
 # Each compiled world is a graph of its own, which takes several puzzles for the price of one.
 _ROWS_A_VISIT = 16
-# Told the wrong rules, a `compiled` model searches to its full depth. So it is asked only so many.
-_MOST_MISMATCHED = 250
 _TRAINED_PER_VALIDATED = 50
 # What a closing sample may cost, in cells times steps of thought, for each step or minute trained.
 _THOUGHT_A_STEP, _THOUGHT_A_MINUTE = 2_000, 2_500_000
@@ -134,8 +132,7 @@ class Scorer:
 
     def _controls(self, pieces: list[ChosenRows]) -> list[Array]:
         """For each piece, the rows that are asked again under another world's rules."""
-        most = _MOST_MISMATCHED if self._config.setup == "compiled" else None
-        kept = {id(part): rows for part, rows in self._limited(pieces, most)}
+        kept = {id(part): rows for part, rows in self._limited(pieces, self._config.most_mismatched)}
         return [kept.get(id(part), rows[:0]) for part, rows in pieces]
 
     def _units(self, rows: ChosenRows) -> list[Array]:

@@ -118,6 +118,8 @@ class PuzzleConfig(Config):
 
     test_time: ClassVar[frozenset[str]] = Config.test_time | {"depth", "restarts", "eval_batch"}
     reads_dataset: ClassVar[bool] = True
+    # How many puzzles of a level are asked again under another world's rules, if not all.
+    most_mismatched: ClassVar[int | None] = None
 
     setup: Setup = "examples"
     examples: int = Field(2, ge=1, le=64)

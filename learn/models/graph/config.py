@@ -23,6 +23,8 @@ class GraphConfig(PuzzleConfig):
         "thermostat",
     }
 
+    most_mismatched: ClassVar[int | None] = 250  # Told the wrong rules, it thinks to full depth.
+
     width: int = Field(8, ge=1, le=1024)  # Of the memory of each (cell, symbol).
     hidden: int = Field(16, ge=1, le=4096)
     lanes: int = Field(16, ge=1, le=4096)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from gw.compiler import ir
 from gw.compiler.evaluator import mask_table
@@ -83,6 +84,11 @@ class FactorGraph:
         if self._trees:
             heard.append(_surprise(self._trees.chances(of_trees)))
         return torch.cat(heard) if heard else beliefs
+
+    def broken(self, grids: Tensor) -> Tensor:
+        """Which of these grids, shaped (cells, lanes), break a constraint. Only training asks."""
+        held = functional.one_hot(grids, self.allowed.shape[1]).transpose(1, 2).float()
+        return (self.vetoed(held) * held).flatten(0, 1).any(0)
 
     def vetoed(self, beliefs: Tensor) -> Tensor:
         """At each cell: the symbols that some constraint leaves no chance at all."""

@@ -10,20 +10,16 @@ from gw.learn.models.interface import define_model
 
 _SHARED: Settings = {
     "minutes": 2.0,
+    "lr": 1e-2,
     "beta2": 0.99,
     "clip": 0.1,
     "warmup": 20,
     "schedule": "linear",
     "decay_share": 0.6,
     "validations": 4,
-    "validation_puzzles": 500,
+    "validation_puzzles": 128,
     "eval_batch": 4096,
     "checkpoint": "last",
-}
-_COMPILED: Settings = {
-    "batch": 256,
-    "group": 32,
-    "lr": 1e-2,
     "unroll": 16,
     "merging": True,
     "anchor": 8.0,
@@ -33,19 +29,12 @@ _COMPILED: Settings = {
     "thermostat": 0.125,
     "chains": 8,
     "pacing": True,
-    "validation_puzzles": 128,
 }
+_COMPILED: Settings = {"batch": 256, "group": 32}
 # Each generated puzzle is a graph of its own, whose lanes can only be attempts at that one puzzle.
 _GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4}
-# A reader needs many worlds at a time. Its graph is soft, and deep search in it gains little.
-_READING: Settings = {
-    "reader": "rules",
-    "batch": 1024,
-    "group": 64,
-    "lr": 1.5e-2,
-    "unroll": 12,
-    "rounds": 6,
-}
+# A reader needs many worlds at a time, and many solutions of each.
+_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64, "chains": 4}
 
 
 def _default(settings: Settings, family: World | None) -> Settings:

@@ -43,7 +43,10 @@ class Problems:
         possible = torch.where(givens == BLANK, graph.allowed[..., None], givens == symbols)
         mask = ~possible * _RULED_OUT
         if anchor:
-            mask = mask - anchor * graph.vetoed(mask.softmax(1))
+            vetoed = graph.vetoed(beliefs := mask.softmax(1))
+            if isinstance(soft, SoftTables) and soft.blocks:
+                vetoed |= soft.vetoed(beliefs)
+            mask = mask - anchor * vetoed
         return cls(graph, mask, soft)
 
     @property

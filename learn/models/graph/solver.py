@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
+from math import ceil
 
 import torch
 from torch import Tensor
@@ -18,10 +20,12 @@ from gw.learn.models.graph.reading.interface import Reader, rows_of
 from gw.learn.models.graph.reading.link_readers import DescriptionReader, ExampleReader, Prior
 from gw.learn.models.graph.reading.links import Links
 from gw.learn.models.graph.reading.rules import RuleReader
+from gw.learn.models.graph.reading.search import searched
 from gw.learn.models.graph.unrolling import practise, think
 from gw.learn.models.interface import Answers, Batch, Solver, Source
 
 _EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
+_SEARCHED_AT_ONCE = 64
 _EDGES_KEPT, _GRAPHS_KEPT = 8_000_000, 1_024
 
 
@@ -47,17 +51,18 @@ class GraphSolver(Solver):
         config, reader, queues = self.config, self.reader, []
         for graph, rows in self._by_graph(batch):
             pose = partial(self._pose, graph, rows_of(batch, rows))
-            if reader:
-                reader.prepare(self._dataset, config.seed)
+            if isinstance(reader, RuleReader):
+                if self._dataset is not None:
+                    reader.prepare(self._dataset, config.seed)
                 # Reading costs more than a round of thought, so a short queue is read once.
-                rows = rows[torch.randperm(len(rows))[: config.lanes * -(-config.rounds // 2)]]
+                rows = rows[torch.randperm(len(rows))[: config.lanes * ceil(config.rounds / 3)]]
                 queue = reader.practice(batch, solutions, rows)
                 pose = self._pose(graph, queue, torch.arange(len(rows)).to(rows)).in_lanes
             queues.append(practise(self.network, config, pose, solutions[rows]))
-        if reader:
-            queues += [reader.losses(batch, solutions)] * reader.turns
-        for _ in range(self.config.rounds):
+        reading, turns = (reader.losses(batch, solutions), reader.turns) if reader else ((), 0)
+        for number in range(config.rounds):
             yield from map(next, queues)
+            yield from islice(reading, ceil((number + 1) * turns) - ceil(number * turns))
 
     def answer(self, batch: Batch, attempt: int) -> Answers:
         answers = Answers(torch.empty_like(batch.puzzles), torch.empty_like(batch.puzzles[:, 0]))
@@ -69,6 +74,16 @@ class GraphSolver(Solver):
                     self.network, self.config, problems, seed
                 )
         return answers
+
+    def search(self, batch: Batch) -> Tensor:
+        if not isinstance(reader := self.reader, RuleReader):
+            return super().search(batch)
+        grids = []
+        for rows in torch.arange(len(batch.puzzles)).to(batch.puzzles).split(_SEARCHED_AT_ONCE):
+            penalties = reader.penalties(chosen := rows_of(batch, rows)).cpu().numpy()
+            search = partial(searched, self._base, reader.scopes)
+            grids += map(search, penalties, chosen.puzzles.cpu().numpy())
+        return torch.tensor(grids).to(batch.puzzles)
 
     def _pose(self, graph: FactorGraph, batch: Batch, rows: Tensor) -> Problems:
         chosen, soft = rows_of(batch, rows), None

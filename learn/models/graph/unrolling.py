@@ -8,6 +8,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gw.learn.models.graph.config import GraphConfig
 from gw.learn.models.graph.network import Network, Problems, State
+from gw.learn.models.graph.reading.soft_tables import SoftTables
 from gw.learn.models.interface import Answers
 
 # The share of lanes that take a new puzzle after each optimizer step.
@@ -16,6 +17,7 @@ _SOLVED_LEAVE, _UNSOLVED_LEAVE = 0.75, 0.08
 _PARDON = 0.05
 _DOUBT_WEIGHT = 0.1
 _SURE = -5.0
+_NO_WORSE, _PENALTY_WEIGHT = 0.5, 1.0
 _STEPS_BETWEEN_LOOKS = 4
 _DRIFT_RATE, _GAIN_RATE = 0.05, 0.16
 _FIRMNESS = 0.75  # The chance that two draws from a cell's beliefs agree, where search goes best.
@@ -50,10 +52,19 @@ def practise(
         beliefs, doubts = map(torch.stack, zip(*thoughts[::-2], strict=True))
         chances = beliefs.gather(2, wanted[:, None].expand(len(beliefs), -1, -1, -1))
         wrong = (chances.squeeze(2) < beliefs.detach().amax(2)).any(1)
+        if problems.tables:
+            wrong = wrong & _worse(problems, problems.tables, beliefs.detach(), wanted)
         doubt_loss = binary_cross_entropy_with_logits(doubts, wrong.float())
         yield _DOUBT_WEIGHT * doubt_loss - torch.log((chances + _PARDON) / (1 + _PARDON)).mean()
         odds = torch.where(wrong[0], _UNSOLVED_LEAVE, _SOLVED_LEAVE)
         leaving = torch.rand_like(odds) < odds
+
+
+def _worse(problems: Problems, tables: SoftTables, beliefs: Tensor, wanted: Tensor) -> Tensor:
+    """What the reader did not tell it, the network should not learn to doubt."""
+    allowed = tables.penalty(wanted) + _NO_WORSE
+    grids = beliefs.max(2).indices
+    return torch.stack([problems.graph.broken(g) | (tables.penalty(g) > allowed) for g in grids])
 
 
 @torch.inference_mode()
@@ -95,9 +106,12 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
         )
         if step % _STEPS_BETWEEN_LOOKS and step > _STEPS_BETWEEN_LOOKS:
             continue
+        likeliest = beliefs.max(1).indices
+        if problems.tables:
+            doubt = doubt + _PENALTY_WEIGHT * problems.tables.penalty(likeliest)
         better = (doubt < least[puzzle, chain]) | (step <= _STEPS_BETWEEN_LOOKS)
         where = puzzle[better], chain[better]
-        least[where], grids[where] = doubt[better], beliefs[..., better].max(1).indices.T
+        least[where], grids[where] = doubt[better], likeliest.T[better]
         depths[puzzle] = step
         done = (least.amin(1) < _SURE) | (step >= allowed)
         done &= config.halting and step >= _STEPS_BETWEEN_LOOKS

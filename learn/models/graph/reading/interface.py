@@ -10,7 +10,6 @@ from gw.compiler.world import TOKENS_PER_RULE
 from gw.learn.models.graph.reading.links import SoftLinks
 from gw.learn.models.graph.reading.soft_tables import SoftTables
 from gw.learn.models.interface import Batch
-from gw.worlds.datasets import Dataset
 
 Soft: TypeAlias = SoftLinks | SoftTables
 
@@ -18,14 +17,7 @@ RULE_WIDTH = 32
 
 
 class Reader(nn.Module, ABC):
-    turns = 1  # Its optimizer steps, for each of the network's.
-
-    def prepare(self, dataset: Dataset | None, seed: int) -> None:
-        """Called before each training batch."""
-
-    def practice(self, batch: Batch, solutions: Tensor, rows: Tensor) -> Batch:
-        """These rows of a training batch, as it wants to meet them."""
-        return rows_of(batch, rows)
+    turns: float  # Its optimizer steps, for each of the network's.
 
     @abstractmethod
     def read(self, batch: Batch) -> Soft:

@@ -29,7 +29,8 @@ _FEATURES, _HIDDEN = 9 + TRAITS + len(_WEIGHED), 48
 _BROKEN = -1e6
 _MOST_STRENGTH, _MOST_PENALTY = 3.0, 12.0
 _FORGOTTEN = 0.12  # In training, the share of learned rules that pass for held-out ones.
-_TRAINING_EXAMPLES = (1, 2, 2, 2, 3, 4, 6, 8, 8, 8, 12, 16, 32)
+# Numbers of examples in training. Puzzles that too few leave open teach the network to hedge.
+_TO_READ, _TO_SOLVE = (1, 2, 2, 2, 3, 4, 6, 8, 8, 8, 12, 16, 32), (8, 16, 32)
 _TUPLES_AT_ONCE = 1_000_000
 
 
@@ -121,6 +122,7 @@ class RuleReader(Reader):
             nn.ReLU(),
             nn.Linear(_HIDDEN, 2),
         )
+        self.turns = 1 / 3 if vocabulary is None else 1
         self.told = None
         if vocabulary is not None:
             self.told = nn.Sequential(
@@ -128,10 +130,10 @@ class RuleReader(Reader):
             )
         self.register_load_state_dict_post_hook(RuleReader._open_scopes)
 
-    def prepare(self, dataset: Dataset | None, seed: int) -> None:
+    def prepare(self, dataset: Dataset, seed: int) -> None:
         """Survey the training worlds, unless this has been done."""
-        name = dataset.content_hash.encode() if dataset else b""
-        if dataset and bytes(self.found.get_buffer("dataset").tolist()) != name:
+        name = dataset.content_hash.encode()
+        if bytes(self.found.get_buffer("dataset").tolist()) != name:
             scopes, chances, tiers = survey(dataset, self._base, seed)
             width = len(scopes.scopes[-1])
             padded = [(*scope, *[-1] * (width - len(scope))) for scope in scopes.scopes]
@@ -166,23 +168,15 @@ class RuleReader(Reader):
         while True:
             rows = leaders + torch.randint_like(leaders, group)
             total = torch.zeros((), device=solutions.device)
-            for logits, places, owners in self._weigh(self.practice(batch, solutions, rows))[1]:
+            for logits, places, owners in self._weigh(_varied(batch, solutions, rows, _TO_READ))[1]:
                 broken = torch.zeros_like(logits).index_add_(0, owners, shown[places])
                 holds = (broken == 0).float()
                 total = total + binary_cross_entropy_with_logits(logits, holds, reduction="sum")
             yield total / (len(rows) * sum(_WEIGHED[1:]))
 
     def practice(self, batch: Batch, solutions: Tensor, rows: Tensor) -> Batch:
-        """These rows, each with its own number of examples: other solutions of its group."""
-        chosen, group = rows_of(batch, rows), batch.group
-        if chosen.examples is None or group < 4:
-            return chosen
-        order = torch.rand(len(rows), group).argsort(1)[:, : group // 2].to(rows)
-        grids = solutions[(rows - rows % group)[:, None] + order]
-        counts = torch.tensor(_TRAINING_EXAMPLES)[torch.randint(len(_TRAINING_EXAMPLES), (len(rows), 1))]
-        hidden = (torch.arange(group // 2) >= counts).to(rows.device)
-        hidden |= (grids == solutions[rows, None]).all(2)
-        return replace(chosen, examples=grids.masked_fill(hidden[..., None], BLANK))
+        """These rows of a training batch, for the network to solve."""
+        return _varied(batch, solutions, rows, _TO_SOLVE)
 
     def _shown(self, grids: Tensor) -> tuple[Tensor, Tensor]:
         """Which tuples the grids of each lane have, and how many grids have one on each scope."""
@@ -247,3 +241,16 @@ class RuleReader(Reader):
         """Any one described rule may be the cause of a learned one."""
         assert batch.tokens is not None and self.told is not None
         return self.told(batch.tokens.unflatten(1, (-1, TOKENS_PER_RULE))).logsumexp(1)
+
+
+def _varied(batch: Batch, solutions: Tensor, rows: Tensor, counts: tuple[int, ...]) -> Batch:
+    """These rows, each with its own number of examples: other solutions of its group."""
+    chosen, group = rows_of(batch, rows), batch.group
+    if chosen.examples is None or group < 4:
+        return chosen
+    order = torch.rand(len(rows), group).argsort(1)[:, : group // 2].to(rows)
+    grids = solutions[(rows - rows % group)[:, None] + order]
+    shown = torch.tensor(counts)[torch.randint(len(counts), (len(rows), 1))]
+    hidden = (torch.arange(group // 2) >= shown).to(rows.device)
+    hidden |= (grids == solutions[rows, None]).all(2)
+    return replace(chosen, examples=grids.masked_fill(hidden[..., None], BLANK))

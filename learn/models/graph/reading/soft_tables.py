@@ -1,5 +1,6 @@
 """Soft constraints as tables of penalties, with other scopes and tables in each lane."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from gw.learn.models.graph.factors import FLOOR
 from gw.learn.models.graph.reading.scopes import Scopes
 
 _SCOPES_A_CELL, _LARGER_TUPLES_A_CELL = 6, 1_000
+_VETO = -math.log(1.1 * FLOOR)
 _FAINT = 0.04  # Of a lane's highest penalty.
 
 
@@ -70,6 +72,11 @@ class SoftTables:
         for block, told in zip(self.blocks, self._by_block(beliefs), strict=True):
             heard += _expectations(block.weights, list(told))
         return -torch.log(torch.cat(heard) * (1 - FLOOR) + FLOOR)
+
+    def vetoed(self, beliefs: Tensor) -> Tensor:
+        """At each cell: the symbols that some table leaves next to no chance."""
+        strain = self.strain(self.ports.spread(beliefs))
+        return self.ports.collect((strain > _VETO).float()) > 0
 
     def penalty(self, grids: Tensor) -> Tensor:
         """What each lane's grid pays. `grids` is (cells, lanes)."""
