@@ -34,7 +34,7 @@ _COMPILED: Settings = {"batch": 256, "group": 32}
 # Each generated puzzle is a graph of its own, whose lanes can only be attempts at that one puzzle.
 _GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4}
 # A reader needs many worlds at a time, and many solutions of each.
-_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64, "chains": 4}
+_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64, "lr": 1.5e-2, "hidden": 16, "chains": 4}
 
 
 def _default(settings: Settings, family: World | None) -> Settings:

@@ -28,7 +28,8 @@ _WEIGHED = (MOST_RULES, 48, 64)  # The most rules of each tier that the network 
 _FEATURES, _HIDDEN = 9 + TRAITS + len(_WEIGHED), 48
 _BROKEN = -1e6
 _MOST_STRENGTH, _MOST_PENALTY = 3.0, 12.0
-_FORGOTTEN = 0.12  # In training, the share of learned rules that pass for held-out ones.
+# In training, the share of each tier that is hidden, so that the next learns to stand in for it.
+_FORGOTTEN = (0.15, 0.3, 0.0)
 # Numbers of examples in training. Puzzles that too few leave open teach the network to hedge.
 _TO_READ, _TO_SOLVE = (1, 2, 2, 2, 3, 4, 6, 8, 8, 8, 12, 16, 32), (8, 16, 32)
 _TUPLES_AT_ONCE = 1_000_000
@@ -207,8 +208,8 @@ class RuleReader(Reader):
             chances = usual * (-penalties).exp().T.contiguous()
             totals = torch.zeros_like(chances[: len(sizes)]).index_add_(0, scope_of, chances)
             evidence = tier.evidence(chances / totals[scope_of], shown, tested)
-            if self.training and not number and self.told is None:
-                evidence = evidence.masked_fill(torch.rand_like(evidence) < _FORGOTTEN, _BROKEN)
+            if self.training and _FORGOTTEN[number] and self.told is None:
+                evidence = evidence.masked_fill(torch.rand_like(evidence) < _FORGOTTEN[number], _BROKEN)
             merits, leading = (evidence + tier.traits[:, 0]).topk(min(_WEIGHED[number], len(tier.traits)))
             lanes, ranks = (merits > -100).nonzero().T
             rules = leading[lanes, ranks]

@@ -13,12 +13,13 @@ from gw.learn.models.graph.reading.scopes import Scopes
 
 _SCOPES_A_CELL, _LARGER_TUPLES_A_CELL = 6, 1_000
 _VETO = -math.log(1.1 * FLOOR)
-_FAINT = 0.04  # Of a lane's highest penalty.
+_BOLDNESS = 2.0  # The aim is the likeliest grid, and not a fair draw.
+_FAINT = 0.02  # Of a lane's highest penalty.
 
 
 class _Block(NamedTuple):
     arity: int
-    weights: Tensor  # (scopes, tuples, lanes): e to the minus penalty.
+    weights: Tensor  # (scopes, tuples, lanes): e to the minus `_BOLDNESS` times the penalty.
 
 
 class _Ports(NamedTuple):
@@ -56,7 +57,7 @@ class SoftTables:
             if kept := min(room, int((highest > least).sum(1).max())):
                 chosen = ((highest + usual / 4) * (highest > least)).topk(kept).indices
                 tables = (tables * (highest > least)[..., None]).take_along_dim(chosen[..., None], 1)
-                blocks.append(_Block(arity, (-tables).exp().permute(1, 2, 0).contiguous()))
+                blocks.append(_Block(arity, (-_BOLDNESS * tables).exp().permute(1, 2, 0).contiguous()))
                 members = torch.as_tensor(block.cells, device=chosen.device)[chosen]
                 ends.append(members.permute(2, 1, 0).flatten(0, 1))
         return cls(_Ports(torch.cat(ends)[:, None], cells), blocks, scopes.symbols)
@@ -87,7 +88,7 @@ class SoftTables:
             for digit in symbols[1:]:
                 numbers = numbers * self.symbols + digit
             total -= block.weights.gather(1, numbers).log().sum((0, 1))
-        return total
+        return total / _BOLDNESS
 
     def _by_block(self, at_ports: Tensor) -> list[Tensor]:
         parts = at_ports.split([arity * len(weights) for arity, weights in self.blocks])
