@@ -24,6 +24,9 @@ _Depth = Annotated[int | None, typer.Option(help="The most steps of thought for 
 _Restarts = Annotated[
     int | None, typer.Option(help="Try again this often while the evaluator rejects an answer.")
 ]
+_Search = Annotated[
+    bool, typer.Option("--search", help="Use an exact search under the rules that the model read.")
+]
 _OwnModel = Annotated[
     str | None, typer.Option("--model", help="The FILE.py or PACKAGE.MODULE of your own model.")
 ]
@@ -148,6 +151,7 @@ def evaluate(
     force: _Changed = False,
     depth: _Depth = None,
     restarts: _Restarts = None,
+    search: _Search = False,
     sets: _Sets = None,
     device: _Device = "auto",
     as_json: options.Json = False,
@@ -160,7 +164,7 @@ def evaluate(
     from gw.learn.runs.scores import Evaluation
 
     opened = open_run(run, model, force=force)
-    settings = _settings(sets, depth=depth, restarts=restarts)
+    settings = _settings(sets, depth=depth, restarts=restarts, search=search or None)
     if by and not opened.config.reads_dataset:
         raise bad_input(f"--by sorts puzzles, and the {opened.config.model} model solves none")
     if not opened.finished:
@@ -201,6 +205,7 @@ def predict(
     force: _Changed = False,
     depth: _Depth = None,
     restarts: _Restarts = None,
+    search: _Search = False,
     sets: _Sets = None,
     rules: options.Rules = None,
     uses: options.Uses = None,
@@ -226,7 +231,7 @@ def predict(
             examples=None
             if examples is None
             else open_grids(loaded.board, examples, chars, solved=True, note=note),
-            settings=_settings(sets, depth=depth, restarts=restarts),
+            settings=_settings(sets, depth=depth, restarts=restarts, search=search or None),
             device=device,
             progress=progress,
         )

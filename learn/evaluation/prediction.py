@@ -35,7 +35,7 @@ class Prediction:
 
     solution: Grid
     valid: bool
-    depth: int  # Of the first attempt.
+    depth: int  # Of the first attempt, or 0 where a search stood in for the network.
     attempts: int
 
     def __str__(self) -> str:
@@ -80,6 +80,8 @@ def predict(
             chunk = cells[start : start + config.eval_batch]
             batch, worlds = _batch(config, source, world, chunk, stock, place), [world] * len(chunk)
             first, depths = (tensor.cpu().numpy() for tensor in answer(batch, 0))
+            if (searched := solver._searched(batch)) is not None:
+                first, depths = searched.cpu().numpy(), 0 * depths
             grids, attempts = with_restarts(answer, batch, worlds, first, config.restarts)
             verdicts = accepted(worlds, chunk, grids)
             predictions += [

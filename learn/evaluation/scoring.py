@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from math import ceil, inf
 
 import numpy as np
+from torch import Tensor
 
 from gw.compiler.grid import BLANK
 from gw.compiler.support.jobs import NEVER, Deadline, Progress, derive_seed
@@ -33,8 +34,14 @@ _LEAST_THOUGHT, _SMALLEST_SAMPLE = 100_000, 16
 
 
 class Scorer:
-    def __init__(self, answer: Answerer, batches: Batches, exam: Exam | None = None) -> None:
-        self._answer, self._batches = answer, batches
+    def __init__(
+        self,
+        answer: Answerer,
+        batches: Batches,
+        exam: Exam | None = None,
+        search: Callable[[Batch], Tensor | None] = lambda batch: None,
+    ) -> None:
+        self._answer, self._batches, self._search = answer, batches, search
         self._config, self._dataset = batches.config, batches.dataset
         self._exam = exam or Exam.of(batches.dataset)
 
@@ -132,7 +139,9 @@ class Scorer:
 
     def _controls(self, pieces: list[ChosenRows]) -> list[Array]:
         """For each piece, the rows that are asked again under another world's rules."""
-        kept = {id(part): rows for part, rows in self._limited(pieces, self._config.most_mismatched)}
+        kept = {
+            id(part): rows for part, rows in self._limited(pieces, self._config.most_mismatched)
+        }
         return [kept.get(id(part), rows[:0]) for part, rows in pieces]
 
     def _units(self, rows: ChosenRows) -> list[Array]:
@@ -224,6 +233,8 @@ class Scorer:
                 "right": (grids == solutions).all(2),
                 "depth": np.stack([answers.depth.cpu().numpy() for _, answers in asked], 1),
             }
+            if found := [g.cpu() for batch, _ in asked if (g := self._search(batch)) is not None]:
+                outcomes["searched"] = (np.stack(found, 1) == solutions).all(2)
             if config.restarts:
                 for twin, (batch, _) in enumerate(asked):
                     grounded = [self._dataset.world(world) for world in worlds[:, twin].tolist()]
@@ -311,6 +322,8 @@ class Scorer:
             mismatched=mean("mismatched", controlled),
             mismatched_puzzles=int(controlled.sum()),
             checked_match=mean("checked"),
+            searched_match=mean("searched"),
+            searched_twins=both("searched") if "searched" in outcomes else None,
             depth=float(outcomes["depth"].mean()),
             puzzles=len(right),
             available=sum(len(rows.numbers) for rows in self._exam.levels[level]),

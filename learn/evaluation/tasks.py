@@ -28,7 +28,8 @@ class PuzzleTask(Task):
     def __init__(self, model: Solver, source: Source, batches: Batches, exam: Exam | None) -> None:
         self.model, self.batches, self.draw = model, batches, batches.draw
         exam, larger = exam or Exam.of(batches.dataset), batches.dataset.larger
-        self._scorer = Scorer(answerer(model, len(batches.dataset.board.symbols)), batches, exam)
+        answer = answerer(model, len(batches.dataset.board.symbols))
+        self._scorer = Scorer(answer, batches, exam, model._searched)
         self._larger: dict[str, Scorer] = {}
         if larger and exam.larger:
             # A model that is bound to its grid is refused here, before it trains.

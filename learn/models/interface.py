@@ -116,6 +116,10 @@ class Solver(nn.Module, ABC):
         An `attempt` above 0 is a restart, and should vary.
         """
 
+    def _searched(self, batch: Batch) -> Tensor | None:
+        """On request, the grids that an exact search finds under what the model has read."""
+        return None
+
     def ready(self) -> Self:
         """Called once the weights are on their device. It may still refuse the config."""
         return self

@@ -51,6 +51,11 @@ FURTHER_METRICS = (
         "Exact match with checked restarts, %",
         "The model tried again while the evaluator rejected its answer.",
     ),
+    Metric(
+        "searched_match",
+        "Exact match of a search under what the model read, %",
+        "An exact search stands in for the network, so this measures the reading alone.",
+    ),
 )
 BASELINES = {
     "guess": Baseline(

@@ -33,6 +33,8 @@ class LevelScores(BaseModel):
     mismatched: float | None  # The same, told another world's rules. None with only one world.
     mismatched_puzzles: int | None = None  # Of the `puzzles`, those that it rests on.
     checked_match: float | None  # With restarts until the evaluator accepts. None without.
+    searched_match: float | None = None  # An exact search under what the model read, on request.
+    searched_twins: float | None = None
     depth: float
     puzzles: int
     available: int
@@ -152,6 +154,7 @@ class Evaluation(Scores):
 _COLUMNS = {
     "exact_match": ("exact match", ""),
     "checked_match": ("checked", "with restarts until the evaluator accepts the answer"),
+    "searched_match": ("searched", "an exact search under the rules that the model read"),
     "mismatched": ("mismatched", "the same model, told another world's rules"),
     "guess": (
         "guess",
@@ -193,6 +196,7 @@ def _lines(title: str, level: LevelScores) -> Iterator[_Line]:
         yield _Line(f"  {label}", shares, level.bounds, "", f"{tally.puzzles:,}")
     if level.both_twins is not None:
         shares = {"exact_match": level.both_twins, "mismatched": level.mismatched_twins}
+        shares["searched_match"] = level.searched_twins
         pairs = f"{sum(tally.puzzles for tally in level.couples.values()):,} pairs"
         yield _Line(
             "  both twins", shares | level.twin_baselines, pair_bounds(level.bounds), "", pairs

@@ -34,12 +34,16 @@ _COMPILED: Settings = {"batch": 256, "group": 32}
 # Each generated puzzle is a graph of its own, whose lanes can only be attempts at that one puzzle.
 _GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4}
 # A reader needs many worlds at a time, and many solutions of each.
-_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64, "lr": 1.5e-2, "hidden": 16, "chains": 4}
+_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64, "chains": 4}
+# Each rule's tokens have to be met, which takes more worlds still.
+_DESCRIBED: Settings = {"batch": 4096, "group": 32, "rounds": 9}
 
 
 def _default(settings: Settings, family: World | None) -> Settings:
     compiled = settings.get("setup") == "compiled"
     recipe = {**_SHARED, **(_COMPILED if compiled else _READING)}
+    if settings.get("setup") == "description":
+        recipe |= _DESCRIBED
     if family is not None:
         cells, symbols = family.board.size, len(family.board.symbols)
         nodes, depth = 4096, 0.9 * cells**1.5

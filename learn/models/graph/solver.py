@@ -1,7 +1,7 @@
 """The graph model as a solver: which graph each puzzle gets, in training and at test time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -10,6 +10,7 @@ from math import ceil
 import torch
 from torch import Tensor
 
+from gw.compiler.grid import Cells
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -25,7 +26,7 @@ from gw.learn.models.graph.unrolling import practise, think
 from gw.learn.models.interface import Answers, Batch, Solver, Source
 
 _EDGES_AT_ONCE = 400_000  # Over all lanes: about what a CPU's cache holds.
-_SEARCHED_AT_ONCE = 64
+_READ_AT_ONCE = 128
 _EDGES_KEPT, _GRAPHS_KEPT = 8_000_000, 1_024
 
 
@@ -50,7 +51,7 @@ class GraphSolver(Solver):
     def losses(self, batch: Batch, solutions: Tensor, done: float) -> Iterator[Tensor]:
         config, reader, queues = self.config, self.reader, []
         for graph, rows in self._by_graph(batch):
-            pose = partial(self._pose, graph, rows_of(batch, rows))
+            pose: Callable[[Tensor], Problems] = partial(self._pose, graph, rows_of(batch, rows))
             if isinstance(reader, RuleReader):
                 if self._dataset is not None:
                     reader.prepare(self._dataset, config.seed)
@@ -68,18 +69,19 @@ class GraphSolver(Solver):
         answers = Answers(torch.empty_like(batch.puzzles), torch.empty_like(batch.puzzles[:, 0]))
         seed = derive_seed(self.config.seed, attempt)
         for graph, all_rows in self._by_graph(batch):
-            for rows in torch.split(all_rows, max(1, _EDGES_AT_ONCE // graph.edges)):
+            lanes = max(1, _EDGES_AT_ONCE // graph.edges)
+            for rows in torch.split(all_rows, min(lanes, _READ_AT_ONCE) if self.reader else lanes):
                 problems = self._pose(graph, batch, rows)
                 answers.grids[rows], answers.depth[rows] = think(
                     self.network, self.config, problems, seed
                 )
         return answers
 
-    def search(self, batch: Batch) -> Tensor:
-        if not isinstance(reader := self.reader, RuleReader):
-            return super().search(batch)
-        grids = []
-        for rows in torch.arange(len(batch.puzzles)).to(batch.puzzles).split(_SEARCHED_AT_ONCE):
+    def _searched(self, batch: Batch) -> Tensor | None:
+        if not (self.config.search and isinstance(reader := self.reader, RuleReader)):
+            return None
+        grids: list[Cells] = []
+        for rows in torch.split(torch.arange(len(batch.puzzles)).to(batch.puzzles), _READ_AT_ONCE):
             penalties = reader.penalties(chosen := rows_of(batch, rows)).cpu().numpy()
             search = partial(searched, self._base, reader.scopes)
             grids += map(search, penalties, chosen.puzzles.cpu().numpy())
@@ -117,7 +119,7 @@ def _reader(config: GraphConfig, base: World, vocabulary: int) -> Reader | None:
         case "compiled":
             return None
         case _ if config.reader == "rules":
-            return RuleReader(base, vocabulary if config.setup == "description" else None)
+            return RuleReader(base, config.setup, vocabulary)
         case "examples":
             return ExampleReader(Links(base))
         case "description":

@@ -8,7 +8,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gw.learn.models.graph.config import GraphConfig
 from gw.learn.models.graph.network import Network, Problems, State
-from gw.learn.models.graph.reading.soft_tables import SoftTables
 from gw.learn.models.interface import Answers
 
 # The share of lanes that take a new puzzle after each optimizer step.
@@ -17,7 +16,7 @@ _SOLVED_LEAVE, _UNSOLVED_LEAVE = 0.75, 0.08
 _PARDON = 0.05
 _DOUBT_WEIGHT = 0.1
 _SURE = -5.0
-_NO_WORSE, _PENALTY_WEIGHT = 0.2, 4.0
+_NO_WORSE, _PENALTY_WEIGHT = 0.2, 3.0
 _STEPS_BETWEEN_LOOKS = 4
 _DRIFT_RATE, _GAIN_RATE = 0.05, 0.16
 _FIRMNESS = 0.75  # The chance that two draws from a cell's beliefs agree, where search goes best.
@@ -52,19 +51,16 @@ def practise(
         beliefs, doubts = map(torch.stack, zip(*thoughts[::-2], strict=True))
         chances = beliefs.gather(2, wanted[:, None].expand(len(beliefs), -1, -1, -1))
         wrong = (chances.squeeze(2) < beliefs.detach().amax(2)).any(1)
-        if problems.tables:
-            wrong = wrong & _worse(problems, problems.tables, beliefs.detach(), wanted)
-        doubt_loss = binary_cross_entropy_with_logits(doubts, wrong.float())
+        doubtful = wrong
+        if tables := problems.tables:
+            # The tables say what a grid costs, so the network only has to doubt it for the base.
+            grids = beliefs.max(2).indices
+            doubtful = torch.stack(list(map(problems.graph.broken, grids)))
+            wrong = doubtful | (tables.penalty(grids[0]) > tables.penalty(wanted) + _NO_WORSE)
+        doubt_loss = binary_cross_entropy_with_logits(doubts, doubtful.float())
         yield _DOUBT_WEIGHT * doubt_loss - torch.log((chances + _PARDON) / (1 + _PARDON)).mean()
         odds = torch.where(wrong[0], _UNSOLVED_LEAVE, _SOLVED_LEAVE)
         leaving = torch.rand_like(odds) < odds
-
-
-def _worse(problems: Problems, tables: SoftTables, beliefs: Tensor, wanted: Tensor) -> Tensor:
-    """What the reader did not tell it, the network should not learn to doubt."""
-    allowed = tables.penalty(wanted) + _NO_WORSE
-    grids = beliefs.max(2).indices
-    return torch.stack([problems.graph.broken(g) | (tables.penalty(g) > allowed) for g in grids])
 
 
 @torch.inference_mode()
@@ -108,7 +104,8 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
             continue
         likeliest = beliefs.max(1).indices
         if problems.tables:
-            doubt = doubt + _PENALTY_WEIGHT * problems.tables.penalty(likeliest)
+            cost = _PENALTY_WEIGHT * problems.tables.penalty(likeliest).log1p()
+            doubt = doubt.clamp(min=_SURE - 1) + cost
         better = (doubt < least[puzzle, chain]) | (step <= _STEPS_BETWEEN_LOOKS)
         where = puzzle[better], chain[better]
         least[where], grids[where] = doubt[better], likeliest.T[better]
@@ -135,4 +132,4 @@ def _steps_allowed(config: GraphConfig, problems: Problems) -> Tensor:
     openness = torch.special.entr(problems.mask.softmax(1)).sum((0, 1))
     openness *= problems.mask.amax(1).amin(0) == 0  # Else they veto every symbol of a cell.
     share = ((openness / _WIDE_OPEN) ** 2).clamp(_LEAST_SHARE if config.pacing else 1, 1)
-    return (config.depth * share).clamp(min=_LEAST_STEPS)
+    return torch.clamp(config.depth * share, min=_LEAST_STEPS)

@@ -1,4 +1,4 @@
-"""The rules that a reader weighs: those that it learned, those moved elsewhere, and plainer ones."""
+"""The rules that a reader weighs: learned ones, those moved elsewhere, and plain ones."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +18,8 @@ _Key: TypeAlias = frozenset[tuple[Scope, bytes]]
 TRAITS = 3
 _MOST_MOVED, _MOST_LAYOUTS, _MOST_TABLES = 4_000, 400, 24
 _MOST_BANS = 1_300_000, 300_000  # On scopes of one or two cells, and on larger ones.
+_MOST_PATTERNS = 256  # Tuples of a scope, up to which each is a table of its own.
+_EQUALITIES, _BOUNDS = (np.equal, np.not_equal), (np.less, np.greater)
 _LEAST_STRENGTH = 0.25  # Nats a grid. Anything weaker needs dozens of examples.
 _RARE = 1e-3  # The share of worlds that is granted to what none of them had.
 
@@ -169,14 +171,12 @@ def _tables(board: Board, arity: int, uses: dict[bytes, float]) -> tuple[Array, 
     plain += [test(f, v) for f in bounds for v in np.unique(f) for test in _BOUNDS]
     plain += list(np.eye(len(total), dtype=np.bool_)) if len(total) <= _MOST_PATTERNS else []
     learned = Counter({table: use for table, use in uses.items() if len(table) == len(total)})
-    shares = dict.fromkeys((table.tobytes() for table in plain if 0 < table.sum() < len(total)), 0.0)
+    shares = dict.fromkeys(
+        (table.tobytes() for table in plain if 0 < table.sum() < len(total)), 0.0
+    )
     for table, use in learned.most_common(_MOST_TABLES):
         mirrored = np.frombuffer(table, np.bool_).reshape((symbols,) * arity).T.tobytes()
         for form in (table, mirrored):
             shares[form] = shares.get(form, 0) + use / 2
-    tables = np.frombuffer(b"".join(shares), np.bool_).reshape(-1, len(total))
+    tables = np.frombuffer(b"".join(shares), np.bool_).reshape(len(shares), len(total))
     return tables, np.array(list(shares.values())) + 10 * _RARE
-
-
-_EQUALITIES, _BOUNDS = (np.equal, np.not_equal), (np.less, np.greater)
-_MOST_PATTERNS = 256

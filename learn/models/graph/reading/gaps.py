@@ -1,7 +1,7 @@
 """Gaps in the training worlds' solutions: tuples that a world lacks, and not by chance."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -112,9 +112,10 @@ def shared_gaps(
     return [gap for _, gap in found[:_MOST_GAPS]]
 
 
-def _alike(counts: Array, lacking: Array, chances: Array) -> Iterator[Array]:
+def _alike(counts: Array, lacking: Array, chances: Array) -> Array:
     """For each world with a gap in this table, the worlds that keep to what it shows."""
     grids, seen_once = counts.sum(1), (counts == 1).sum(1)
     telling = np.flatnonzero(_surprise(lacking @ chances, seen_once, grids) > SIGNIFICANT)
     strays = lacking[telling].astype(np.float32) @ counts.T / grids
-    return iter(strays <= _SLACK * (seen_once / grids)[telling, None])
+    alike: Array = strays <= _SLACK * (seen_once / grids)[telling, None]
+    return alike

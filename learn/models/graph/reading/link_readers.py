@@ -1,4 +1,4 @@
-"""The networks that turn what a setup tells of a world into a penalty for each link.
+"""The readers of `reader=links`, which turn what a setup tells into a penalty for each link.
 
 Each adds up penalties that are never negative, so any one cause is enough to forbid a link.
 """

@@ -14,10 +14,11 @@ from gw.learn.models.graph.reading.gaps import SIGNIFICANT, Part, shared_gaps
 from gw.learn.models.graph.reading.scopes import Array, Scope, Scopes, Shape
 
 MOST_RULES = 192
-_MOST_RIVALS = 28_000
+_MOST_RIVALS, _MOST_HELD = 28_000, 40_000_000  # Grids, and their tuples on all scopes.
 _FEW_RIVALS = 4  # Added to each count of them.
 _LEAST_GAIN = 0.4
 _NARROWINGS = 6
+_LARGER_MISSING = 0.02  # Of so many larger scopes, some lack more than the estimate.
 _SURPRISING = 6.0  # In nats.
 
 
@@ -59,7 +60,8 @@ class _Miner:
         self._gaps = shared_gaps(scopes, shapes, self._counts, chances)
         self._holders = np.array([gap.worlds for gap in self._gaps], np.float32)
         # Other worlds' solutions make near misses, which grids of the base seldom are.
-        taken = [grids[: _MOST_RIVALS // len(worlds)] for grids in worlds]
+        most = min(_MOST_RIVALS, _MOST_HELD // len(scopes.scopes))
+        taken = [grids[: most // len(worlds)] for grids in worlds]
         rivals = np.concatenate([*taken, usual])
         owners = np.repeat(np.arange(len(worlds) + 1), [*map(len, taken), len(usual)])
         self._rivals = np.stack([_bits(owners != world) for world in range(len(worlds))])
@@ -149,12 +151,15 @@ class _Miner:
         # What only one of the worlds shows, the next may lack, and the other way round.
         totals = counts.sum(0)
         rare = totals * (((counts > 0).sum(0) if len(counts) > 2 else totals) == 1)
-        missing = [sum(rare[scopes.numbers(s)].sum() for s in p.scopes) / len(p.scopes) for p in parts]
+        missing = [
+            sum(rare[scopes.numbers(s)].sum() for s in p.scopes) / len(p.scopes) for p in parts
+        ]
         chosen = _cover(
             np.array([self._rejects(part) for part in parts]),
             np.bitwise_and.reduce(self._rivals[worlds]),
             np.array([len(part.banned) for part in parts]),
-            (np.array(missing) + 1) / totals[: scopes.sizes[0]].sum(),
+            (np.array(missing) + 1) / totals[: scopes.sizes[0]].sum()
+            + np.array([_LARGER_MISSING * (len(part.scopes[0]) > 2) for part in parts]),
         )
         return tuple(parts[at] for at in chosen)
 

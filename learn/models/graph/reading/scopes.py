@@ -1,7 +1,7 @@
 """The sets of cells that a rule may bind, and a number for each tuple of symbols on them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,7 +16,8 @@ Shape: TypeAlias = tuple[Point, ...]
 Scope: TypeAlias = tuple[int, ...]
 
 _MOST_TUPLES = 6_561  # Of one scope.
-_MOST_GROWN = 40_000
+_FEW_CELLS = 4  # Larger scopes get a small part of the budget.
+_GROWN_A_SCOPE = 5
 _SLANT, _IN_LINE = 0.3, 0.5
 
 
@@ -82,7 +83,9 @@ class Scopes:
 
 @cache
 def _reordered(symbols: int, order: tuple[int, ...]) -> Array:
-    return np.arange(symbols ** len(order)).reshape((symbols,) * len(order)).transpose(order).ravel()
+    return (
+        np.arange(symbols ** len(order)).reshape((symbols,) * len(order)).transpose(order).ravel()
+    )
 
 
 def at_origin(points: Iterable[Point]) -> Shape:
@@ -113,14 +116,17 @@ def places(board: Board, shape: Shape) -> list[Scope]:
     return list(map(tuple, placed(board, shape)[1].tolist()))
 
 
-def shapes_by_size(board: Board, tuples: int, scopes: int, cells: int) -> Iterator[list[Shape]]:
+@lru_cache(maxsize=8)
+def shapes_by_size(board: Board, tuples: int, scopes: int, cells: int) -> list[list[Shape]]:
     """Shapes of one cell, of two, and so on. Of each size, the tightest that fit these budgets."""
-    symbols, costs = len(board.symbols), {((0, 0),): 0.0}
+    symbols, sizes = len(board.symbols), list[list[Shape]]()
+    kept: dict[Shape, float] = {}
     for arity in range(1, cells + 1):
-        if symbols**arity > _MOST_TUPLES:
-            return
-        room, kept = min(scopes if arity <= 4 else scopes // 16, tuples // symbols**arity), {}
-        seen: set[frozenset[int]] = set()
+        room = min(scopes if arity <= _FEW_CELLS else scopes // 16, tuples // symbols**arity)
+        if symbols**arity > _MOST_TUPLES or (sizes and not kept):
+            break
+        costs = _grown(board, kept, _GROWN_A_SCOPE * room) if sizes else {((0, 0),): 0.0}
+        seen, kept = set[frozenset[int]](), {}
         for shape in sorted(costs, key=lambda shape: (_looseness(shape, costs[shape]), shape)):
             fresh = set(map(frozenset, places(board, shape))) - seen
             if len(seen) + len(fresh) > room:
@@ -128,15 +134,15 @@ def shapes_by_size(board: Board, tuples: int, scopes: int, cells: int) -> Iterat
             if fresh:
                 seen |= fresh
                 kept[shape] = costs[shape]
-        yield list(kept)
-        costs = _grown(board, kept) if kept and arity < cells and symbols ** (arity + 1) <= _MOST_TUPLES else {}
+        sizes.append(list(kept))
+    return sizes
 
 
 def _looseness(shape: Shape, cost: float) -> float:
     return cost * (_IN_LINE if 0 in map(max, zip(*shape, strict=True)) else 1)
 
 
-def _grown(board: Board, costs: dict[Shape, float]) -> dict[Shape, float]:
+def _grown(board: Board, costs: dict[Shape, float], most: int) -> dict[Shape, float]:
     """Each shape with one more cell. A cost is the length of a tree that joins the cells."""
     steps = sorted(
         (max(abs(down), abs(across)) + _SLANT * min(abs(down), abs(across)), down, across)
@@ -145,7 +151,7 @@ def _grown(board: Board, costs: dict[Shape, float]) -> dict[Shape, float]:
     )[1:]
     grown: dict[Shape, float] = {}
     for shape, cost in costs.items():
-        for length, down, across in steps[: max(8, _MOST_GROWN // (len(costs) * len(shape)))]:
+        for length, down, across in steps[: max(8, most // (len(costs) * len(shape)))]:
             for point in {(row + down, column + across) for row, column in shape} - set(shape):
                 larger = at_origin(sorted((*shape, point)))
                 grown[larger] = min(grown.get(larger, np.inf), cost + length)

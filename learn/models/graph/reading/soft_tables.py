@@ -1,25 +1,26 @@
 """Soft constraints as tables of penalties, with other scopes and tables in each lane."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from gw.learn.models.graph.factors import FLOOR
 from gw.learn.models.graph.reading.scopes import Scopes
 
 _SCOPES_A_CELL, _LARGER_TUPLES_A_CELL = 6, 1_000
-_VETO = -math.log(1.1 * FLOOR)
-_BOLDNESS = 2.0  # The aim is the likeliest grid, and not a fair draw.
+_VETO = 5.0  # A strain that only a rule beyond doubt reaches.
+# A penalty p strains by this times log(1 + p): a faint one is still felt, and a firm one can yield.
+_STRAIN = 2.0
 _FAINT = 0.02  # Of a lane's highest penalty.
 
 
 class _Block(NamedTuple):
     arity: int
-    weights: Tensor  # (scopes, tuples, lanes): e to the minus `_BOLDNESS` times the penalty.
+    weights: Tensor  # (scopes, tuples, lanes): e to the minus strain.
 
 
 class _Ports(NamedTuple):
@@ -46,7 +47,7 @@ class SoftTables:
     def of(cls, scopes: Scopes, penalties: Tensor, chances: Tensor) -> "SoftTables":
         """Each lane keeps the scopes with its highest `penalties`, which are (lanes, tuples)."""
         lanes, cells = len(penalties), scopes.board.size
-        least = _FAINT * penalties.amax(1, keepdim=True)
+        least = _FAINT * functional.pad(penalties, (0, 1)).amax(1, keepdim=True)
         ends, blocks = [penalties.new_zeros(0, lanes, dtype=torch.int64)], []
         for block in scopes.blocks:
             count, arity = block.cells.shape
@@ -56,8 +57,12 @@ class SoftTables:
             room = min(_SCOPES_A_CELL * cells, _LARGER_TUPLES_A_CELL * cells // tables.shape[2])
             if kept := min(room, int((highest > least).sum(1).max())):
                 chosen = ((highest + usual / 4) * (highest > least)).topk(kept).indices
-                tables = (tables * (highest > least)[..., None]).take_along_dim(chosen[..., None], 1)
-                blocks.append(_Block(arity, (-_BOLDNESS * tables).exp().permute(1, 2, 0).contiguous()))
+                tables = (tables * (highest > least)[..., None]).take_along_dim(
+                    chosen[..., None], 1
+                )
+                blocks.append(
+                    _Block(arity, (1 + tables).pow(-_STRAIN).permute(1, 2, 0).contiguous())
+                )
                 members = torch.as_tensor(block.cells, device=chosen.device)[chosen]
                 ends.append(members.permute(2, 1, 0).flatten(0, 1))
         return cls(_Ports(torch.cat(ends)[:, None], cells), blocks, scopes.symbols)
@@ -87,12 +92,14 @@ class SoftTables:
             numbers = symbols[0]
             for digit in symbols[1:]:
                 numbers = numbers * self.symbols + digit
-            total -= block.weights.gather(1, numbers).log().sum((0, 1))
-        return total / _BOLDNESS
+            total += (block.weights.gather(1, numbers).pow(-1 / _STRAIN) - 1).sum((0, 1))
+        return total
 
     def _by_block(self, at_ports: Tensor) -> list[Tensor]:
-        parts = at_ports.split([arity * len(weights) for arity, weights in self.blocks])
-        return [p.unflatten(0, (b.arity, -1)) for p, b in zip(parts, self.blocks, strict=True)]
+        parts = torch.split(at_ports, [arity * len(weights) for arity, weights in self.blocks])
+        return [
+            torch.unflatten(p, 0, (b.arity, -1)) for p, b in zip(parts, self.blocks, strict=True)
+        ]
 
 
 def _expectations(weights: Tensor, beliefs: Sequence[Tensor]) -> list[Tensor]:
@@ -101,7 +108,7 @@ def _expectations(weights: Tensor, beliefs: Sequence[Tensor]) -> list[Tensor]:
         return [weights]
     first, second = beliefs[: len(beliefs) // 2], beliefs[len(beliefs) // 2 :]
     rows, columns = _joint(first), _joint(second)
-    table = weights.unflatten(1, (rows.shape[1], -1))
+    table = torch.unflatten(weights, 1, (rows.shape[1], -1))
     of_first, of_second = (table * columns[:, None]).sum(2), (table * rows[:, :, None]).sum(1)
     return _expectations(of_first, first) + _expectations(of_second, second)
 

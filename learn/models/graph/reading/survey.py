@@ -9,6 +9,7 @@ from gw.compiler.digging import Digger
 from gw.compiler.grid import Board
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
+from gw.dsl.diagnostics import bad_input
 from gw.learn.models.graph.reading.candidates import Candidates, learned_and_moved, plain
 from gw.learn.models.graph.reading.gaps import telling_scopes
 from gw.learn.models.graph.reading.mining import MinedRule, mine
@@ -25,7 +26,8 @@ from gw.worlds.datasets import Dataset
 
 _MOST_WORLDS, _MOST_GRIDS, _MOST_USUAL = 320, 64_000, 4_096
 _TUPLES_SEARCHED, _SCOPES_SEARCHED = 2_000_000, 8_000  # For each size of scope.
-_PAIR_TUPLES, _LARGER_TUPLES = 300_000, 40_000
+_PAIRS, _PAIR_TUPLES, _LARGER_TUPLES = 4_000, 300_000, 40_000
+_MOST_CELLS = 1_024
 
 
 class Survey(NamedTuple):
@@ -34,12 +36,23 @@ class Survey(NamedTuple):
     tiers: Sequence[Candidates]
 
 
-def survey(dataset: Dataset, base: World, seed: int) -> Survey:
+def require_readable(base: World) -> None:
+    """At the least, each cell's pairs with its two next neighbours must fit."""
+    cells, symbols = base.board.size, len(base.board.symbols)
+    if cells > _MOST_CELLS or 2 * cells * symbols**2 > _PAIR_TUPLES:
+        raise bad_input(
+            f"{base.name} is too large for a learned graph: a reader takes {_MOST_CELLS:,} cells "
+            f"at most, and {_PAIR_TUPLES // 2:,} cells times symbols squared",
+            hint="--setup compiled takes any grid",
+        )
+
+
+def survey(dataset: Dataset, base: World, seed: int, with_plain: bool) -> Survey:
     """It reads the training solutions and which of them share a world, and no world's rules."""
     board, worlds = base.board, _solutions_by_world(dataset, seed)
     count = min(_MOST_USUAL, sum(map(len, worlds)))
     usual = Digger(base, expected=count).sample(derive_seed(seed, "survey"), range(count))
-    small = [s for size in list(shapes_by_size(board, _PAIR_TUPLES, 10**6, 2)) for s in size]
+    small = [s for size in shapes_by_size(board, _PAIR_TUPLES, _PAIRS, 2) for s in size]
     # Few grids cannot show a gap in many tuples.
     searched = min(_TUPLES_SEARCHED, 500 * count)
     larger = [size for size in shapes_by_size(board, searched, _SCOPES_SEARCHED, 8) if size][2:]
@@ -53,7 +66,9 @@ def survey(dataset: Dataset, base: World, seed: int) -> Survey:
     possible = (counts > 0) | (scopes.counts(np.concatenate([w[:32] for w in worlds])) > 0)
     weights = np.where(possible, counts + 0.5, 0)
     chances = weights / np.add.reduceat(weights, scopes.starts).repeat(scopes.sizes)
-    tiers = [*learned_and_moved(scopes, rules), plain(scopes, [*turned, *small], rules, chances)]
+    tiers = list(learned_and_moved(scopes, rules))
+    if with_plain:
+        tiers.append(plain(scopes, [*turned, *small], rules, chances))
     return Survey(scopes, chances.astype(np.float32), tiers)
 
 

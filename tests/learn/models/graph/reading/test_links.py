@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from gw.dsl.diagnostics import InputError
-from gw.learn.models.graph.readers import DescriptionReader, ExampleReader
-from gw.learn.models.graph.soft import Links
+from gw.learn.models.graph.reading.link_readers import DescriptionReader, ExampleReader
+from gw.learn.models.graph.reading.links import Links
 from gw.learn.models.interface import Batch
 from gw.worlds.loading import loads
 
