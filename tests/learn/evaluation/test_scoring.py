@@ -175,8 +175,8 @@ def test_a_full_evaluation_is_stored_and_a_changed_one_is_not(data, scarce, tmp_
     assert train(TINY, data=data, output=tmp_path, force=True, sample=False).scores == full
 
 
-def test_only_the_compiled_control_rests_on_a_sample_and_says_so(data, monkeypatch):
-    monkeypatch.setattr(scoring, "_MOST_MISMATCHED", 6)
+def test_a_control_that_rests_on_a_sample_says_so(data, monkeypatch):
+    monkeypatch.setattr(PuzzleConfig, "most_mismatched", 6)
     known = {
         tuple(puzzle): solution
         for name in data.levels
@@ -192,5 +192,6 @@ def test_only_the_compiled_control_rests_on_a_sample_and_says_so(data, monkeypat
     assert len(asked) == sum(level.puzzles + 6 for level in scores.levels.values())
     assert {(one.mismatched, one.mismatched_puzzles) for one in scores.levels.values()} == {(1, 6)}
     assert "samples of up to 6 a level" in str(scores)
+    monkeypatch.undo()
     whole = score(ignoring_the_rules, data, setup="description").levels["L0"]
     assert whole.mismatched_puzzles == whole.puzzles
