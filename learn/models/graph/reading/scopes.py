@@ -125,7 +125,9 @@ def shapes_by_size(board: Board, tuples: int, scopes: int, cells: int) -> list[l
         room = min(scopes if arity <= _FEW_CELLS else scopes // 16, tuples // symbols**arity)
         if symbols**arity > _MOST_TUPLES or (sizes and not kept):
             break
-        costs = _grown(board, kept, _GROWN_A_SCOPE * room) if sizes else {((0, 0),): 0.0}
+        costs: dict[Shape, float] = (
+            _grown(board, kept, _GROWN_A_SCOPE * room) if sizes else {((0, 0),): 0.0}
+        )
         seen, kept = set[frozenset[int]](), {}
         for shape in sorted(costs, key=lambda shape: (_looseness(shape, costs[shape]), shape)):
             fresh = set(map(frozenset, places(board, shape))) - seen
