@@ -31,6 +31,7 @@ nav:
   - Experiments:
       - datasets.md
       - training.md
+      - reading.md
       - generated-datasets.md
       - own-model.md
       - experiments.md
