@@ -119,6 +119,27 @@ def test_a_solved_puzzle_stays_solved_without_halting(sudokus):
     assert solved(sudokus[:6], depth=256, halting=False) == solved(sudokus[:6], depth=256)
 
 
+def test_chains_win_puzzles_and_no_answer_depends_on_its_batch():
+    world = load("medley", rules=["Kings"])
+    puzzles = [dug.puzzle for dug in dig(world, 12, seed=0)]
+
+    def answers(puzzles, **settings):
+        return predict("pretrained", world, puzzles, settings={"depth": 128, **settings})
+
+    forked, single = answers(puzzles), answers(puzzles, chains=1)
+    assert sum(a.valid for a in forked) > sum(a.valid for a in single)
+    late = [(p, a) for p, a in zip(puzzles, forked, strict=True) if a.valid and a.depth > 64]
+    puzzle, answer = min(late, key=lambda pair: pair[1].depth)
+    assert answers([puzzle]) == [answer]
+
+
+def test_it_gives_up_early_where_the_givens_leave_a_cell_no_symbol():
+    impossible = "12345678." + "........9" + "." * 63
+    for pacing, depth in [(True, 32), (False, 60)]:
+        settings = {"depth": 60, "pacing": pacing}
+        assert predict("pretrained", "sudoku9", impossible, settings=settings)[0].depth == depth
+
+
 def test_restarts_try_other_paths(sudokus):
     assert sum(solved(sudokus, depth=24, restarts=4)) > sum(solved(sudokus, depth=24))
 
