@@ -45,6 +45,7 @@ nav:
       - results-difficulty.md
       - results-datasets.md
       - results-transfer.md
+      - results-compiled.md
       - results-recurrent.md
       - graph.md
       - slots.md
