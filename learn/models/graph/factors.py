@@ -44,9 +44,9 @@ class FactorGraph:
         domains = [everything] * board.size
         groups: list[tuple[ir.Cell, ...]] = []
         forest = Forest(symbols)
-        for constraint in constraints:
-            if isinstance(constraint, ir.Domain):
-                domains[constraint.cell] &= constraint.allowed
+        for domain in constraints:
+            if isinstance(domain, ir.Domain):
+                domains[domain.cell] &= domain.allowed
         for constraint in merged(constraints, domains, symbols) if merging else constraints:
             match constraint:
                 case ir.Domain():
