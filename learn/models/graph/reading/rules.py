@@ -35,6 +35,7 @@ _FORGOTTEN = (0.15, 0.3, 0.0)
 _TO_READ, _TO_SOLVE = (1, 2, 2, 2, 3, 4, 6, 8, 8, 8, 12, 16, 32), (8, 16, 32)
 # A setup without examples has some in training, so that the network meets puzzles it can solve.
 _TO_READ_WITHOUT = (0, 0, 0, 0, 8, 32)
+_FEW_GIVENS = 0.25  # As a share of the cells.
 _TUPLES_AT_ONCE = 1_000_000
 
 
@@ -119,8 +120,15 @@ class RuleReader(Reader):
             yield total / (len(rows) * sum(_WEIGHED[1:]))
 
     def practice(self, batch: Batch, solutions: Tensor, rows: Tensor) -> Batch:
-        """These rows of a training batch, for the network to solve."""
-        return _varied(batch, solutions, rows, _TO_SOLVE)
+        """These rows of a training batch, for the network to solve.
+
+        Half of them lose some givens, since easy puzzles alone teach it nothing of dead ends.
+        """
+        chosen, holes = _varied(batch, solutions, rows, _TO_SOLVE), list(self._base.board.holes)
+        spare = 1 - _FEW_GIVENS / (chosen.puzzles != BLANK).float().mean(1, keepdim=True)
+        lost = torch.rand_like(chosen.puzzles, dtype=spare.dtype) < spare.clamp(min=0)
+        lost[::2], lost[:, holes] = False, False
+        return replace(chosen, puzzles=chosen.puzzles.masked_fill(lost, BLANK))
 
     def _shown(self, grids: Tensor) -> tuple[Tensor, Tensor]:
         """Which tuples the grids of each lane have, and how many grids have one on each scope."""
