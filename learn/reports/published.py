@@ -26,7 +26,7 @@ def study(name: str) -> dict[str, Any]:
     return dict(tomllib.loads(text)[name])
 
 
-def of_puzzles(condition: Condition[Scores]) -> dict[str, Any]:
+def of_puzzles(condition: Condition[Scores], split: str | None = None) -> dict[str, Any]:
     """The paper's row for this split, setup and variant of its model, at whatever scale."""
     paper, settings = study("worlds"), dict(condition.config)
     family, theirs = condition.runs[0].family, _family(paper["family"])
@@ -48,15 +48,15 @@ def of_puzzles(condition: Condition[Scores]) -> dict[str, Any]:
     )
     for recipe, row in product(recipes, paper["rows"]):
         found = (row["split"], row["setup"], row.get("settings", {}), row.get("variant"))
-        wanted = (condition.split, settings["setup"], changes, variant)
+        wanted = (split or condition.split, settings["setup"], changes, variant)
         if found == wanted and row.get("recipe", "paper") == recipe:
             return dict(row)
     return {}
 
 
-def at_level(condition: Condition[Scores], level: str) -> list[Value]:
+def at_level(condition: Condition[Scores], level: str, split: str | None = None) -> list[Value]:
     """The paper's figure for each of its draws. Its L0 always chose the checkpoint."""
-    row = of_puzzles(condition)
+    row = of_puzzles(condition, split)
     return [
         Value(mean, deviation, chose_checkpoint=level == "L0", recipe=row.get("recipe", ""))
         for figure in row.get(level, ())

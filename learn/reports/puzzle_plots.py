@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, cycle, product
+from math import nan
 from textwrap import fill
 
 from matplotlib.axes import Axes
@@ -146,14 +147,13 @@ def _dial(level: str, conditions: Sequence[Solved], palette: Palette) -> Plot:
             lines[condition.title][place].append(condition)
     figure, (axes,) = panels(1)
     for title, points in lines.items():
-        values = [
-            replace(value, published=published.at_level(draws[0], level))
-            for _, draws in sorted(points.items())
-            if (
-                value := Value.over_seeds(s.exact_match for c in draws for s in levels_of(c, level))
-            )
-        ]
-        series(axes, sorted(points), values, title, palette(title))
+        values, [some, *_] = [], next(iter(points.values()))
+        for place, setting in enumerate(settings):
+            scores = (s.exact_match for c in points[place] for s in levels_of(c, level))
+            theirs = published.at_level(some, level, f"{level.lower()}-dial-{setting}")
+            # A setting that was not run leaves a gap in our line, and none in the published one.
+            values.append(replace(Value.over_seeds(scores) or Value(nan), published=theirs))
+        series(axes, range(len(settings)), values, title, palette(title))
     axes.set_xticks(range(len(settings)), map(str, settings))
     exposure = "mix the two groups of rules" if level == "L2" else "support the held-out rules"
     axes.set(xlabel=f"training worlds that {exposure}, of every 500")

@@ -63,6 +63,12 @@ def test_markdown_gets_the_dial_and_the_curves_beside_it(dial, tmp_path):
     assert [list(line.get_ydata()) for line in dashed] == [[52.1, 56.7], [34.6, 79.0], [28.0]]
 
 
+def test_a_dial_setting_that_was_not_run_keeps_its_published_point(dial):
+    runs = [run.path for run in dial.runs if "228-draw0-description" not in run.path.name]
+    lines = report(*runs).plots[1].figure.axes[0].lines
+    assert [34.6, 79.0] in [list(line.get_ydata()) for line in lines]
+
+
 def test_floors_stand_with_the_scores_in_the_table_and_the_figure(dial):
     made, run = report(dial.path), open_run(dial.runs[0].path)
     place = dict(table="Exact match, %", split="l3-dial-0", measure="L3")
