@@ -26,7 +26,7 @@ from gw.learn.runs.folder import ModelName, RunLike, open_run
 from gw.worlds.datasets.store.clue_tokens import Genre
 from gw.worlds.loading import load
 
-_SPARE_EXAMPLES = 32
+_SPARE_EXAMPLES, _MOST_EXAMPLES = 32, 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +57,14 @@ def predict(
 ) -> list[Prediction]:
     """The run's answer to each puzzle of `world`, by default the world's own.
 
-    A run that learns from examples is shown solved grids of the world: the first of `examples`,
-    or ones sampled here, and never one that completes the puzzle. `model` names the code of a
-    model of your own.
+    A run that learns from examples is shown solved grids of the world: `examples`, or ones
+    sampled here, and never one that completes the puzzle. It gets up to 64 of `examples`, unless
+    its model or `settings` fix the number. `model` names the code of a model of your own.
     """
     run, place = open_run(run, model), pick_device(device)
     asked, source = config_in_use(run, settings), source_of_run(run, None)
+    if examples is not None and "examples" in asked.test_time - set(settings or ()):
+        asked = asked.at_test_time({"examples": max(1, min(len(examples), _MOST_EXAMPLES))})
     world = world if isinstance(world, World) else load(str(world))
     puzzles = _own_puzzle(world, source) if puzzles is None else puzzles
     predictions = []

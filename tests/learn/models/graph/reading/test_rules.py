@@ -10,6 +10,7 @@ from gw.compiler.digging import Digger
 from gw.compiler.evaluator import obeyed
 from gw.dsl.diagnostics import InputError
 from gw.learn import evaluate, predict, train
+from gw.learn.models.graph.reading import candidates, survey
 from gw.learn.models.graph.reading.rules import RuleReader
 from gw.learn.models.interface import Batch
 from gw.worlds import load, loads
@@ -147,3 +148,13 @@ def test_any_board_is_surveyed(text, tmp_path):
 def test_a_board_too_large_to_read_is_refused():
     with pytest.raises(InputError, match="too large for a learned graph"):
         RuleReader(loads("grid 25x25\nsymbols 1..25"), "examples", 1)
+
+
+@pytest.mark.parametrize(("settings", "read"), [({}, 9), ({"examples": 3}, 3)])
+def test_predict_reads_every_example_that_it_is_given(run, dataset, monkeypatch, settings, read):
+    part, shown, original = dataset["L0"], [], RuleReader.read
+    monkeypatch.setattr(RuleReader, "read", lambda r, b: shown.append(b) or original(r, b))
+    grids = [dataset._grid(0, grid) for grid in dataset.stock(part.worlds[0])[:9]]
+    puzzle = dataset._grid(0, part.puzzles[0])
+    predict(run, dataset.world(part.worlds[0]), [puzzle], examples=grids, settings=settings)
+    assert len(shown[0].examples[0].unique(dim=0)) == read
