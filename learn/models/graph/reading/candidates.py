@@ -18,6 +18,7 @@ _Key: TypeAlias = frozenset[tuple[Scope, bytes]]
 TRAITS = 3
 _MOST_MOVED, _MOST_LAYOUTS, _MOST_TABLES = 4_000, 400, 24
 _MOST_BANS = 1_300_000, 300_000  # On scopes of one or two cells, and on larger ones.
+_MOST_BANS_A_LAYOUT = 10_000_000  # The last layout may overrun the budget, but by no more.
 _MOST_PATTERNS = 256  # Tuples of a scope, up to which each is a table of its own.
 _EQUALITIES, _BOUNDS = (np.equal, np.not_equal), (np.less, np.greater)
 _LEAST_STRENGTH = 0.25  # Nats a grid. Anything weaker needs dozens of examples.
@@ -140,6 +141,8 @@ def plain(
         larger, before = len(min(layout)) > 2, builder.size
         if spent[larger] < _MOST_BANS[larger] and all(scope in scopes for scope in layout):
             banned, used = tables(len(min(layout)))
+            if len(layout) * banned.sum() > _MOST_BANS_A_LAYOUT:
+                continue
             broken = np.stack([chances[scopes.numbers(scope)] for scope in layout]) @ banned.T
             kept = -np.log(np.maximum(1 - broken, _RARE)).sum(0) > _LEAST_STRENGTH
             kept &= (broken < 1 - _RARE).all(0)

@@ -25,6 +25,7 @@ from gw.learn.models.graph.reading.scopes import (
 from gw.worlds.datasets import Dataset
 
 _MOST_WORLDS, _MOST_GRIDS, _MOST_USUAL = 320, 64_000, 4_096
+_MOST_BY_SAT = 512
 _TUPLES_SEARCHED, _SCOPES_SEARCHED = 2_000_000, 8_000  # For each size of scope.
 _PAIRS, _PAIR_TUPLES, _LARGER_TUPLES = 4_000, 300_000, 40_000
 _MOST_CELLS = 1_024
@@ -51,7 +52,7 @@ def survey(dataset: Dataset, base: World, seed: int, with_plain: bool) -> Survey
     """It reads the training solutions and which of them share a world, and no world's rules."""
     board, worlds = base.board, _solutions_by_world(dataset, seed)
     count = min(_MOST_USUAL, sum(map(len, worlds)))
-    usual = Digger(base, expected=count).sample(derive_seed(seed, "survey"), range(count))
+    usual = _grids_of_base(base, seed, count)
     small = [s for size in shapes_by_size(board, _PAIR_TUPLES, _PAIRS, 2) for s in size]
     # Few grids cannot show a gap in many tuples.
     searched = min(_TUPLES_SEARCHED, 500 * count)
@@ -70,6 +71,13 @@ def survey(dataset: Dataset, base: World, seed: int, with_plain: bool) -> Survey
     if with_plain:
         tiers.append(plain(scopes, [*turned, *small], rules, chances))
     return Survey(scopes, chances.astype(np.float32), tiers)
+
+
+def _grids_of_base(base: World, seed: int, count: int) -> Array:
+    """Fewer where only SAT can draw them, which may take as long as the whole run."""
+    if count > _MOST_BY_SAT and Digger(base).engine != "kernel":
+        count = _MOST_BY_SAT
+    return Digger(base, expected=count).sample(derive_seed(seed, "survey"), range(count))
 
 
 def _solutions_by_world(dataset: Dataset, seed: int) -> list[Array]:

@@ -158,3 +158,17 @@ def test_predict_reads_every_example_that_it_is_given(run, dataset, monkeypatch,
     puzzle = dataset._grid(0, part.puzzles[0])
     predict(run, dataset.world(part.worlds[0]), [puzzle], examples=grids, settings=settings)
     assert len(shown[0].examples[0].unique(dim=0)) == read
+
+
+def test_a_base_that_needs_sat_is_sampled_less(monkeypatch):
+    monkeypatch.setattr(survey, "_MOST_BY_SAT", 4)
+    plain = "grid 2x2\nsymbols 0..1\n"
+    texts = plain, plain + "require connected([c for c in cells if c == 1])"
+    assert [len(survey._grids_of_base(loads(text), 0, 6)) for text in texts] == [6, 4]
+
+
+def test_a_layout_with_too_many_bans_is_passed_over(reader, monkeypatch):
+    monkeypatch.setattr(candidates, "_MOST_BANS_A_LAYOUT", 1_000)
+    chances = reader.found.chances.numpy()
+    rules = candidates.plain(reader.scopes, [((0, 0), (1, 0))], [], chances)
+    assert set(np.diff(rules.factor_starts)) == {1, 2}  # Not a row of 4, nor all 8.
