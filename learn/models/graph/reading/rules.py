@@ -82,6 +82,10 @@ class RuleReader(Reader):
         """Survey the training worlds, unless this has been done."""
         name = dataset.content_hash.encode()
         if bytes(self.found.get_buffer("dataset").tolist()) != name:
+            if self.told is not None and self.scopes.size:
+                # After a warm start: each vote is for a place in the list that is now replaced.
+                for weights in self.told[-1].parameters():
+                    nn.init.zeros_(weights)
             scopes, chances, tiers = survey(dataset, self._base, seed, self._shows)
             width = len(scopes.scopes[-1])
             padded = [(*scope, *[-1] * (width - len(scope))) for scope in scopes.scopes]

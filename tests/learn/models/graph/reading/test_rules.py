@@ -172,3 +172,12 @@ def test_a_layout_with_too_many_bans_is_passed_over(reader, monkeypatch):
     chances = reader.found.chances.numpy()
     rules = candidates.plain(reader.scopes, [((0, 0), (1, 0))], [], chances)
     assert set(np.diff(rules.factor_starts)) == {1, 2}  # Not a row of 4, nor all 8.
+
+
+def test_a_new_survey_drops_the_votes_on_the_old_rules(tmp_path):
+    world = loads("grid 2x2\nsymbols 1..3")
+    reader, votes = RuleReader(world, "description", 3), []
+    for seed in range(2):
+        reader.prepare(dig_dataset(world, tmp_path / str(seed), 8, blanks=0, seed=seed, jobs=1), 0)
+        votes.append(reader.told(torch.zeros(1, 4, dtype=torch.int64)))
+    assert votes[0].any() and not votes[1].any()
