@@ -8,6 +8,18 @@ from torch import Tensor
 from torch.nn import functional
 
 
+def scatter_repeats(values: Tensor) -> bool:
+    """Whether torch's scatter repeats exactly here. On a GPU, only indexing with tensors does."""
+    return not values.is_cuda
+
+
+def added_at(totals: Tensor, places: Tensor, rows: Tensor) -> Tensor:
+    """`totals`, with each row added at its place, and the same rounding every time."""
+    if scatter_repeats(totals):
+        return totals.index_add(0, places, rows)
+    return totals.index_put((places,), rows, accumulate=True)
+
+
 class Incidence:
     """The node at one end of each edge. Values have a row for each node or edge.
 

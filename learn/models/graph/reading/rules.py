@@ -16,6 +16,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 from gw.compiler.grid import BLANK
 from gw.compiler.world import TOKENS_PER_RULE, World
 from gw.learn.models.config import Setup
+from gw.learn.models.graph.incidence import added_at
 from gw.learn.models.graph.reading.candidates import TRAITS
 from gw.learn.models.graph.reading.interface import RULE_WIDTH, Reader, rows_of, token_network
 from gw.learn.models.graph.reading.mining import MOST_RULES
@@ -159,7 +160,7 @@ class RuleReader(Reader):
             chances = usual * (-penalties).exp().T.contiguous()
             totals = chances.new_zeros(len(self.scopes.sizes), len(grids))
             evidence = tier.evidence(
-                chances / totals.index_add_(0, scope_of, chances)[scope_of], shown, tested
+                chances / added_at(totals, scope_of, chances)[scope_of], shown, tested
             )
             if self.training and self._shows and _FORGOTTEN[number]:
                 evidence.masked_fill_(torch.rand_like(evidence) < _FORGOTTEN[number], BROKEN)
@@ -170,7 +171,7 @@ class RuleReader(Reader):
             places, own = lanes[owners] * size + tuples, softplus(sure).clamp(max=_MOST_PENALTY)
             penalties.view(-1).scatter_reduce_(0, places, own[owners], "amax")
             strengths = evidence[lanes, rules] / (examples[lanes] + 1)
-            explained = explained.index_add(0, lanes, sure.sigmoid() * strengths)
+            explained = added_at(explained, lanes, sure.sigmoid() * strengths)
             verdicts.append(_Verdicts(logits, places, owners))
         return penalties, verdicts
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from gw.learn.models.graph.factors import FLOOR
+from gw.learn.models.graph.incidence import scatter_repeats
 from gw.learn.models.graph.reading.scopes import Scopes
 
 _SCOPES_A_CELL, _LARGER_TUPLES_A_CELL = 6, 1_000
@@ -30,11 +31,19 @@ class _Ports(NamedTuple):
     cells: int
 
     def spread(self, nodes: Tensor) -> Tensor:
-        return nodes.gather(0, self.ends.expand(-1, nodes.shape[1], -1))
+        if scatter_repeats(nodes):  # It is the gradient of `gather`.
+            return nodes.gather(0, self.ends.expand(-1, nodes.shape[1], -1))
+        return nodes[self._places(nodes)]
 
     def collect(self, edges: Tensor) -> Tensor:
         nodes = edges.new_zeros(self.cells, *edges.shape[1:])
-        return nodes.scatter_add(0, self.ends.expand_as(edges), edges)
+        if scatter_repeats(nodes):
+            return nodes.scatter_add(0, self.ends.expand_as(edges), edges)
+        return nodes.index_put(self._places(nodes), edges, accumulate=True)
+
+    def _places(self, nodes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        symbols, lanes = (torch.arange(size, device=nodes.device) for size in nodes.shape[1:])
+        return self.ends, symbols[:, None], lanes
 
 
 @dataclass(frozen=True, slots=True)

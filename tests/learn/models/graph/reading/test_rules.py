@@ -10,7 +10,8 @@ from gw.compiler.digging import Digger
 from gw.compiler.evaluator import obeyed
 from gw.dsl.diagnostics import InputError
 from gw.learn import evaluate, predict, train
-from gw.learn.models.graph.reading import candidates, survey
+from gw.learn.models.graph import incidence
+from gw.learn.models.graph.reading import candidates, soft_tables, survey
 from gw.learn.models.graph.reading.rules import RuleReader
 from gw.learn.models.interface import Batch
 from gw.worlds import load, loads
@@ -181,3 +182,18 @@ def test_a_new_survey_drops_the_votes_on_the_old_rules(tmp_path):
         reader.prepare(dig_dataset(world, tmp_path / str(seed), 8, blanks=0, seed=seed, jobs=1), 0)
         votes.append(reader.told(torch.zeros(1, 4, dtype=torch.int64)))
     assert votes[0].any() and not votes[1].any()
+
+
+def test_the_sums_that_a_gpu_uses_agree(dataset, reader, monkeypatch):
+    def heard():
+        tables = reader.read(batch)
+        strain = tables.ports.collect(tables.strain(tables.ports.spread(beliefs)))
+        return strain, *torch.autograd.grad(strain.sum(), beliefs)
+
+    batch = batch_of(dataset, "L3", 3)
+    noise = torch.rand(12, 4, len(batch.puzzles), generator=torch.Generator().manual_seed(0))
+    beliefs = noise.softmax(1).requires_grad_()
+    expected = heard()
+    for module in (incidence, soft_tables):
+        monkeypatch.setattr(module, "scatter_repeats", lambda values: False)
+    torch.testing.assert_close(heard(), expected, atol=1e-3, rtol=1e-3)
