@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
     ban_starts: Array
     factors: Array
     factor_starts: Array
-    traits: Array  # (rules, TRAITS), of which the first is a guess at the log of its share.
+    traits: Array  # (rules, TRAITS): the logs of its share, its kin and its number of factors.
 
 
 class _Builder:
@@ -44,32 +44,39 @@ class _Builder:
         self._known: dict[tuple[Scope, int], Array] = {}
         self._tables: list[Array] = []  # Kept, so that no id passes to another.
         self._count = 0
-        self._columns: list[list[Array]] = [[] for _ in Candidates._fields]
+        self._bans, self._sizes, self._factors, self._lengths, self._traits = (
+            list[Array]() for _ in range(5)
+        )
 
     def factors(self, scope: Scope, tables: Array) -> Array:
         """The factors that put each of these tables on a scope."""
         if (scope, id(tables)) not in self._known:
             self._known[scope, id(tables)] = self._count + np.arange(len(tables))
             self._tables.append(tables)
-            self._columns[0].append(self._scopes.numbers(scope)[tables.nonzero()[1]])
-            self._columns[1].append(tables.sum(1))
+            self._bans.append(self._scopes.numbers(scope)[tables.nonzero()[1]])
+            self._sizes.append(tables.sum(1))
             self._count, self.size = self._count + len(tables), self.size + tables.sum()
         return self._known[scope, id(tables)]
 
     def add(self, factors: Array, share: Array | float, kin: Array | float) -> None:
-        """`factors` is shaped (rules, factors of each)."""
+        """`factors` is shaped (rules, factors of each).
+
+        `share` guesses how many of all worlds have a rule. `kin` grows with the learned rules that
+        can be moved onto it.
+        """
         rules, length = factors.shape
         traits = np.stack(np.broadcast_arrays(share, kin, np.full(rules, length)), 1)
-        for column, more in enumerate([factors.ravel(), np.full(rules, length), np.log(traits)], 2):
-            self._columns[column].append(more)
+        self._factors.append(factors.ravel())
+        self._lengths.append(np.full(rules, length))
+        self._traits.append(np.log(traits))
         self.size += factors.size
 
     def built(self) -> Candidates:
         bans, sizes, factors, lengths = (
             np.concatenate([np.zeros(0, np.int32), *column], dtype=np.int32)
-            for column in self._columns[:4]
+            for column in (self._bans, self._sizes, self._factors, self._lengths)
         )
-        traits = np.concatenate([np.zeros((0, TRAITS)), *self._columns[4]], dtype=np.float32)
+        traits = np.concatenate([np.zeros((0, TRAITS)), *self._traits], dtype=np.float32)
         starts = [np.append(0, column.cumsum()).astype(np.int32) for column in (sizes, lengths)]
         return Candidates(bans, starts[0], factors, starts[1], traits)
 
@@ -131,16 +138,18 @@ def plain(
         for part in rule.parts:
             uses[part.banned.tobytes()] += rule.share / len(rule.parts)
         moved = images(scopes.board, [rule.parts[0].scopes]) if len(rule.parts) == 1 else ()
-        for layout in (distinct := dict.fromkeys(frozenset(layout) for [layout] in moved)):
+        distinct = dict.fromkeys(frozenset(layout) for [layout] in moved)
+        for layout in distinct:
             layouts[layout] += rule.share / len(distinct)
     likeliest = sorted(layouts, key=lambda layout: -layouts[layout])[:_MOST_LAYOUTS]
     runs = (frozenset(run) for shape in shapes for run in _runs(scopes.board, shape))
     builder, tables = _Builder(scopes), cache(lambda arity: _tables(scopes.board, arity, uses))
     spent = [0, 0]
     for layout in dict.fromkeys([*likeliest, *runs]):
-        larger, before = len(min(layout)) > 2, builder.size
+        arity, before = len(min(layout)), builder.size
+        larger = arity > 2
         if spent[larger] < _MOST_BANS[larger] and all(scope in scopes for scope in layout):
-            banned, used = tables(len(min(layout)))
+            banned, used = tables(arity)
             if len(layout) * banned.sum() > _MOST_BANS_A_LAYOUT:
                 continue
             broken = np.stack([chances[scopes.numbers(scope)] for scope in layout]) @ banned.T
@@ -163,15 +172,19 @@ def _runs(board: Board, shape: Shape) -> Iterator[Layout]:
 
 
 def _tables(board: Board, arity: int, uses: dict[bytes, float]) -> tuple[Array, Array]:
-    """Learned tables, and those that compare a plain function of the symbols with a number."""
+    """Learned tables, and those that compare a plain function of the symbols with a number.
+
+    They are shaped (tables, tuples), and come with a weight each, which `uses` raises.
+    """
     symbols = len(board.symbols)
     held = np.indices((symbols,) * arity).reshape(arity, -1)
     values = np.array(board.values)[held]
     total, order = values.sum(0), np.sign(np.diff(values, axis=0)).sum(0)
-    equalities, bounds = [total % 2, *((held[1:] - held[0]) % symbols)[: arity == 2]], [total]
-    bounds += [order, np.ptp(values, axis=0)] * (arity > 1)
-    plain = [test(f, v) for f in equalities + bounds for v in np.unique(f) for test in _EQUALITIES]
-    plain += [test(f, v) for f in bounds for v in np.unique(f) for test in _BOUNDS]
+    parity, offset, spread = total % 2, (held[-1] - held[0]) % symbols, np.ptp(values, axis=0)
+    cyclic = [parity, offset] if arity == 2 else [parity]
+    ordered = [total, order, spread] if arity > 1 else [total]
+    plain = [test(f, v) for f in cyclic + ordered for v in np.unique(f) for test in _EQUALITIES]
+    plain += [test(f, v) for f in ordered for v in np.unique(f) for test in _BOUNDS]
     plain += list(np.eye(len(total), dtype=np.bool_)) if len(total) <= _MOST_PATTERNS else []
     learned = Counter({table: use for table, use in uses.items() if len(table) == len(total)})
     shares = dict.fromkeys(

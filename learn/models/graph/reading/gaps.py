@@ -43,6 +43,7 @@ def telling_scopes(
     alone, pooled = np.zeros(len(cells)), np.zeros(len(runs))
     for grids in worlds:
         counts = _counts(board, cells, grids)
+        # The product of the marginals that each leave one cell out, with each cell counted once.
         expected = possible.astype(np.float32)
         for axis in range(cells.shape[1]):
             expected *= counts.sum(axis, keepdims=True) ** np.float32(1 / (cells.shape[1] - 1))

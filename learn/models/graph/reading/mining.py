@@ -28,13 +28,15 @@ class MinedRule(NamedTuple):
 
 
 class _Find(NamedTuple):
+    """Some worlds that may have a rule in common."""
+
     worlds: Array
     gaps: Array  # All that the worlds share.
     rejected: Array  # A bit for each rival.
 
     @property
     def area(self) -> float:
-        """One world alone shares all its gaps, which says little."""
+        """Gaps times worlds, less nearly one, since a world alone shares all its gaps."""
         return float(len(self.gaps) * (self.worlds.sum() - 0.9))
 
 
@@ -54,11 +56,11 @@ class _Miner:
     ) -> None:
         self._scopes = scopes
         self._counts = np.stack([scopes.counts(grids).astype(np.float32) for grids in worlds])
-        of_base = scopes.counts(usual)
+        of_base = scopes.counts(usual)  # For each tuple, as is each world's row of the counts.
         self._possible = (of_base > 0) | self._counts.any(0)
         chances = np.where(self._possible, of_base + 0.5, 0).astype(np.float32) / len(usual)
         self._gaps = shared_gaps(scopes, shapes, self._counts, chances)
-        self._holders = np.array([gap.worlds for gap in self._gaps], np.float32)
+        self._holders = np.array([gap.worlds for gap in self._gaps], np.float32)  # (gaps, worlds)
         # Other worlds' solutions make near misses, which grids of the base seldom are.
         most = min(_MOST_RIVALS, _MOST_HELD // len(scopes.scopes))
         taken = [grids[: most // len(worlds)] for grids in worlds]
@@ -70,6 +72,7 @@ class _Miner:
         self._rejected = np.array([self._rejects(gap.part) for gap in self._gaps])
 
     def _rejects(self, part: Part) -> Array:
+        """A bit for each rival that has a banned tuple."""
         broken = np.zeros(len(self._held[self._scopes.scopes[0]]), np.bool_)
         for scope in part.scopes:
             stored, banned = self._scopes.as_stored(scope, part.banned)
@@ -111,14 +114,14 @@ class _Miner:
     def needed(self, finds: list[_Find]) -> list[_Find]:
         """Without those that the others explain. Weak ones, which many rules imply, go first."""
         finds = sorted(finds, key=lambda find: int(_ones(find.rejected)))
-        losses: dict[int, float] = {}
+        kept: dict[int, float] = {}  # The place of each, and what only it gains.
         for place, find in enumerate(finds):
             left = self._rivals.copy()
-            for other in [*map(finds.__getitem__, losses), *finds[place + 1 :]]:
+            for other in [*(finds[earlier] for earlier in kept), *finds[place + 1 :]]:
                 left[other.worlds & find.worlds] &= ~other.rejected
-            if (loss := _gain(find, left)) >= _LEAST_GAIN:
-                losses[place] = loss
-        return [finds[place] for place in sorted(losses, key=lambda p: -losses[p])]
+            if (gain := _gain(find, left)) >= _LEAST_GAIN:
+                kept[place] = gain
+        return [finds[place] for place in sorted(kept, key=lambda place: -kept[place])]
 
     def with_joins(self, finds: list[_Find]) -> list[_Find]:
         """Two finds that meet far more often than by chance are pieces of one rule."""
@@ -154,12 +157,13 @@ class _Miner:
         missing = [
             sum(rare[scopes.numbers(s)].sum() for s in p.scopes) / len(p.scopes) for p in parts
         ]
+        grids = totals[: scopes.sizes[0]].sum()  # Each has one tuple on the first scope.
+        is_larger = np.array([len(part.scopes[0]) > 2 for part in parts])
         chosen = _cover(
-            np.array([self._rejects(part) for part in parts]),
-            np.bitwise_and.reduce(self._rivals[worlds]),
-            np.array([len(part.banned) for part in parts]),
-            (np.array(missing) + 1) / totals[: scopes.sizes[0]].sum()
-            + np.array([_LARGER_MISSING * (len(part.scopes[0]) > 2) for part in parts]),
+            rejected=np.array([self._rejects(part) for part in parts]),
+            rivals=np.bitwise_and.reduce(self._rivals[worlds]),
+            sizes=np.array([len(part.banned) for part in parts]),
+            missing=(np.array(missing) + 1) / grids + _LARGER_MISSING * is_larger,
         )
         return tuple(parts[at] for at in chosen)
 
@@ -174,13 +178,17 @@ def _ones(bits: Array) -> Array:
 
 
 def _gain(find: _Find, left: Array) -> float:
+    """In nats, over the find's worlds. `left` has a row of bits for each world's rivals."""
     rivals = left[find.worlds]
     before, after = (_ones(some) + _FEW_RIVALS for some in (rivals, rivals & ~find.rejected))
     return float(np.log(before / after).sum())
 
 
 def _cover(rejected: Array, rivals: Array, sizes: Array, missing: Array) -> list[int]:
-    """Greedily, and small tables first, the parts that reject more than they would by chance."""
+    """Greedily, and small tables first, the parts that reject more than they would by chance.
+
+    By chance, each rejects the share `missing` of the rivals.
+    """
 
     def worth(parts: Array, left: Array) -> Array:
         caught = _ones(rejected[parts] & left)

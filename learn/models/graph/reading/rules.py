@@ -139,6 +139,7 @@ class RuleReader(Reader):
         """Which tuples the grids of each lane have, and how many grids have one on each scope."""
         scopes, lanes = self.scopes, len(grids)
         strides = torch.as_tensor(scopes.strides, device=grids.device)
+        # A blank makes the number of its scope's tuple negative. Those go to a spare column.
         numbers = grids.masked_fill(grids == BLANK, int(BROKEN)).float() @ strides
         known = numbers >= 0
         starts = torch.as_tensor(scopes.starts, device=grids.device)

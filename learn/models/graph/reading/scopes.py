@@ -17,8 +17,9 @@ Scope: TypeAlias = tuple[int, ...]
 
 _MOST_TUPLES = 6_561  # Of one scope.
 _FEW_CELLS = 4  # Larger scopes get a small part of the budget.
-_GROWN_A_SCOPE = 5
-_SLANT, _IN_LINE = 0.3, 0.5
+_GROWN_A_SCOPE = 5  # Shapes to try, for each scope that there is room for.
+_SLANT = 0.3  # What a diagonal step costs beyond a straight one.
+_IN_LINE = 0.5  # A shape within one row or column counts for this share of its cost.
 
 
 class Block(NamedTuple):

@@ -62,16 +62,15 @@ class SoftTables:
             count, arity = block.cells.shape
             tables = penalties[:, block.tuples].view(lanes, count, -1)
             highest = tables.amax(2)
-            usual = (tables * chances[block.tuples].view(count, -1)).sum(2)
+            mean = (tables * chances[block.tuples].view(count, -1)).sum(2)
             room = min(_SCOPES_A_CELL * cells, _LARGER_TUPLES_A_CELL * cells // tables.shape[2])
-            if kept := min(room, int((highest > least).sum(1).max())):
-                chosen = ((highest + usual / 4) * (highest > least)).topk(kept).indices
-                tables = (tables * (highest > least)[..., None]).take_along_dim(
-                    chosen[..., None], 1
-                )
-                blocks.append(
-                    _Block(arity, (1 + tables).pow(-_STRAIN).permute(1, 2, 0).contiguous())
-                )
+            matters = highest > least
+            # A lane with fewer scopes than the others is filled out with tables of zeros.
+            if kept := min(room, int(matters.sum(1).max())):
+                chosen = ((highest + mean / 4) * matters).topk(kept).indices
+                tables = (tables * matters[..., None]).take_along_dim(chosen[..., None], 1)
+                weights = (1 + tables).pow(-_STRAIN)
+                blocks.append(_Block(arity, weights.permute(1, 2, 0).contiguous()))
                 members = torch.as_tensor(block.cells, device=chosen.device)[chosen]
                 ends.append(members.permute(2, 1, 0).flatten(0, 1))
         return cls(_Ports(torch.cat(ends)[:, None], cells), blocks, scopes.symbols)

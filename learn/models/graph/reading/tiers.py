@@ -10,7 +10,7 @@ from torch.nn.functional import embedding_bag
 
 from gw.learn.models.graph.reading.candidates import TRAITS, Candidates
 
-BROKEN = -1e6
+BROKEN = -1e6  # Far enough below 0 that no sum with it comes back up.
 _MOST_STRENGTH = 3.0  # In nats, of one factor on one grid.
 
 
@@ -51,6 +51,7 @@ class Tier(Stored):
         All three are (tuples, lanes). `grids` counts those that have no blank in a tuple's scope.
         """
         banned = _sums(self.bans, self.ban_starts, chances.masked_fill(shown, BROKEN))
+        # For each factor: -log(1 - banned), the surprise that one grid obeys it.
         strength = banned.clamp(0, 1 - np.exp(-_MOST_STRENGTH)).neg_().log1p_().neg_()
         tested = grids.index_select(0, self.bans[self.ban_starts[:-1]])
         gained = banned.clamp_(max=0).addcmul_(strength, tested)
