@@ -47,6 +47,7 @@ nav:
       - results-transfer.md
       - results-compiled.md
       - results-recurrent.md
+      - results-dials.md
       - graph.md
       - slots.md
   - Reference:
