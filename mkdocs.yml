@@ -44,6 +44,7 @@ nav:
       - results-generators.md
       - results-difficulty.md
       - results-datasets.md
+      - results-reading.md
       - results-transfer.md
       - results-compiled.md
       - results-recurrent.md
