@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gw.compiler.grid import Grid
     from gw.compiler.support.jobs import Deadline
     from gw.compiler.world import World
+    from gw.worlds.drawing.marks import Scene
 
 commands = typer.Typer()
 
@@ -47,7 +48,10 @@ def hint_command(
     from gw.compiler.deduction.mistakes import starting_point
     from gw.compiler.queries.rating import posed
     from gw.compiler.support.jobs import Deadline
-    from gw.worlds import drawing, hint
+    from gw.worlds import hint
+    from gw.worlds.drawing import save_scene
+    from gw.worlds.drawing.scene import scene_of
+    from gw.worlds.drawing.terminal import as_text
 
     deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)
     start = options.one_puzzle(loaded, givens, chars)
@@ -58,16 +62,18 @@ def hint_command(
 
     board = loaded.board
     numbers = {board.cell_name(cell): cell for cell in range(board.size)}
-    focus = [numbers[name] for name in found.cells]
-    reasons = [numbers[name] for name in found.step.cells] if found.step else []
+    focus = tuple(numbers[name] for name in found.cells)
+    reasons = tuple(numbers[name] for name in found.step.cells) if found.step else ()
     filled = replace(found.puzzle, board=board, marks=())
     shown = (
         replace(filled, cells=tuple(map(min, start.cells, filled.cells))) if start.clues else filled
     )
+
+    def scene() -> "Scene":
+        return replace(scene_of(loaded, shown, filled), focus=focus, reasons=reasons)
+
     if output is not None:
-        drawing.save_picture(
-            loaded, output, shown, solution=filled, focus=focus, reasons=reasons, force=force
-        )
+        save_scene(scene(), output, legend=True, force=force)
         note(f"wrote {output}")
     if json:
         step, then = found.step and found.step.as_json(), [each.as_json() for each in found.then]
@@ -76,10 +82,7 @@ def hint_command(
         return
     print(found)
     if focus and output is None:
-        picture = drawing.show(
-            loaded, shown, solution=filled, legend=False, focus=focus, reasons=reasons
-        )
-        print(f"\n{picture}")
+        print(f"\n{as_text(scene(), lists_rules=False)}")
 
 
 @commands.command("rate", cls=options.TakesGrids)

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import re
+from collections import ChainMap
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +12,10 @@ from typer.main import get_command
 
 from gw.cli.main import app
 from gw.compiler.grounding.builtins import CONSTANTS, PARAMETERS
-from gw.worlds import bundled_rules, bundled_worlds
+from gw.dsl.diagnostics import bad_input
+from gw.learn import Solver, Stream
+from gw.worlds import bundled_rules, bundled_worlds, hint, load, steps
+from gw.worlds.datasets import open_dataset
 
 ROOT = Path(__file__).parent.parent
 PROMISED = Path(__file__).with_name("promised.txt")
@@ -26,6 +30,14 @@ PACKAGES = [
     "worlds.induction",
     "learn",
 ]
+# Not promised: the manual has these words only for other things.
+NAMESAKES = {
+    "gw.compiler.Answer.report",
+    "gw.compiler.Grid.marks",
+    "gw.dsl.Span.start",
+    "gw.learn.Run.chosen_on",
+    "gw.learn.Source.generated",
+}
 
 
 def words_of_code_in_the_manual():
@@ -42,13 +54,18 @@ def parameters(path, function):
 
 
 def members(path, kind, shown):
-    """The methods and properties that gw defines, and that the manual shows or once showed."""
-    for owner in (owner for owner in kind.__mro__ if owner.__module__.startswith("gw.")):
-        for name, member in vars(owner).items():
-            if not name.startswith("_") and (name in shown or f"{path}.{name}" in promised()):
-                yield f"{path}.{name}"
-                if inspect.isfunction(member):
-                    yield from parameters(f"{path}.{name}", member)
+    """The fields, methods and properties that gw defines, and that the manual shows or once did."""
+    fields = dict.fromkeys(getattr(kind, "model_fields", ()))
+    if dataclasses.is_dataclass(kind):
+        fields = dict.fromkeys(field.name for field in dataclasses.fields(kind))
+    owners = [vars(owner) for owner in kind.__mro__ if owner.__module__.startswith("gw.")]
+    for name, member in ChainMap(*owners, fields).items():
+        full = f"{path}.{name}"
+        is_shown = name in shown and not name.startswith("_") and full not in NAMESAKES
+        if is_shown or full in promised():
+            yield full
+            if inspect.isfunction(member):
+                yield from parameters(full, member)
 
 
 def python_names():
@@ -57,15 +74,26 @@ def python_names():
         for name in package.__all__:
             path, thing = f"{package.__name__}.{name}", getattr(package, name)
             yield path
-            if inspect.isfunction(thing):
-                yield from parameters(path, thing)
+            if inspect.isfunction(thing) or thing in (Solver, Stream):
+                yield from parameters(path, thing.__init__ if inspect.isclass(thing) else thing)
             if inspect.isclass(thing):
                 yield from members(path, thing, shown)
-            if dataclasses.is_dataclass(thing):
-                fields = (field.name for field in dataclasses.fields(thing))
-                yield from (f"{path}.{field}" for field in fields if not field.startswith("_"))
-            else:
-                yield from (f"{path}.{field}" for field in getattr(thing, "model_fields", ()))
+
+
+def attributes():
+    """What the manual shows of things that are made by gw alone, or only as it runs."""
+    family, puzzle = load("registers"), load("futoshiki")
+    dataset, solved = open_dataset(ROOT / "tests/fixtures/dataset-v2"), steps(puzzle)
+    for path, thing, names in (
+        ("dsl.InputError", bad_input(""), "diagnostics"),
+        ("compiler.World.pool", family.pool, "instances least most"),
+        ("compiler.World.rules[]", puzzle.rules[0], "name arguments"),
+        ("worlds.hint()", hint(puzzle), "status text cells step then"),
+        ("worlds.steps()", solved, "status solution steps"),
+        ("worlds.steps().steps[]", solved.steps[0], "kind cell symbol struck rules cells text"),
+        ("worlds.datasets.Dataset", dataset, "parts worlds content_hash family twins is_generated"),
+    ):
+        yield from (f"gw.{path}.{name}" for name in names.split() if hasattr(thing, name))
 
 
 def flags():
@@ -85,7 +113,7 @@ def language_names():
 
 
 def offered():
-    return {*python_names(), *flags(), *language_names()}
+    return {*python_names(), *attributes(), *flags(), *language_names()}
 
 
 @cache

@@ -1,10 +1,9 @@
 """Pictures of a world: its grid, its givens and its rules."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gw.compiler.ir import Cell
 from gw.compiler.reading import GridLike
 from gw.compiler.support.files import write_output
 from gw.compiler.world import World
@@ -13,7 +12,10 @@ from gw.worlds.drawing.marks import Scene
 from gw.worlds.drawing.scene import scene_of
 from gw.worlds.drawing.terminal import as_text
 
-__all__ = ["save_picture", "show", "svg"]
+if TYPE_CHECKING:
+    from gw.worlds.drawing.figure import draw_puzzle
+
+__all__ = ["draw_puzzle", "save_picture", "show", "svg"]
 
 _FORMATS = ("svg", "png", "pdf")
 
@@ -24,16 +26,12 @@ def show(
     *,
     solution: GridLike | None = None,
     legend: bool = True,
-    focus: Iterable[Cell] = (),
-    reasons: Iterable[Cell] = (),
 ) -> str:
     """The picture as text for a terminal.
 
     `puzzle` defaults to the world's own. A `solution`, whole or in part, is drawn over it.
-    The cells in `focus`, numbered from 0, stand out as `*5*`, and the `reasons` as `{5}`.
     """
-    scene = replace(scene_of(world, puzzle, solution), focus=(*focus,), reasons=(*reasons,))
-    return as_text(scene, legend)
+    return as_text(scene_of(world, puzzle, solution), legend)
 
 
 def svg(
@@ -54,19 +52,16 @@ def save_picture(
     *,
     solution: GridLike | None = None,
     legend: bool = True,
-    focus: Iterable[Cell] = (),
-    reasons: Iterable[Cell] = (),
     force: bool = False,
 ) -> None:
-    """Write the picture as SVG, PNG or PDF, as the name of the file says.
+    """Write the picture as SVG, PNG or PDF, as the name of the file says."""
+    save_scene(scene_of(world, puzzle, solution), Path(path), legend, force)
 
-    The cells in `focus`, numbered from 0, are ringed in orange, and the `reasons` tinted blue.
-    """
-    path = Path(path)
+
+def save_scene(scene: Scene, path: Path, legend: bool, force: bool) -> None:
     format = path.suffix.lower().removeprefix(".")
     if format not in _FORMATS:
         raise bad_input(f"cannot draw to {path}", hint="end its name with .svg, .png or .pdf")
-    scene = replace(scene_of(world, puzzle, solution), focus=(*focus,), reasons=(*reasons,))
     write_output(path, _image(scene, format, legend), force)
 
 
@@ -74,3 +69,12 @@ def _image(scene: Scene, format: str, legend: bool) -> bytes:
     from gw.worlds.drawing.figure import as_image
 
     return as_image(scene, format, legend)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Text pictures must not wait for Matplotlib."""
+        if name != "draw_puzzle":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(f"{__name__}.figure").draw_puzzle

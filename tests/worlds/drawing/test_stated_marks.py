@@ -7,8 +7,7 @@ from matplotlib.figure import Figure
 
 from gw.dsl.diagnostics import InputError
 from gw.dsl.draw_words import MARKS
-from gw.worlds.drawing import show, svg
-from gw.worlds.drawing.figure import draw_puzzle
+from gw.worlds.drawing import draw_puzzle, show, svg
 from gw.worlds.drawing.scene import scene_of
 from gw.worlds.loading import load, loads, restore
 
