@@ -102,33 +102,6 @@ def dig(
         raise bad_input("--chars says how to read --draft or --solution, and goes with no other")
     if all_clues and not chosen.is_generator:
         raise bad_input(f"{chosen.name} has no `clues`, so --all-clues has none to keep")
-    if (chosen.is_generator or own_work) and output is None:
-        from gw.worlds.generating import generate
-
-        flags = {"--blanks": blanks is not None, "--uniform": uniform}
-        for flag in (flag for flag, is_given in flags.items() if is_given):
-            raise bad_input(f"{flag} does not go with {own_work or 'a world that has `clues`'}")
-        seed = secrets.randbits(32) if seed is None else seed
-        made = generate(
-            chosen,
-            count,
-            symmetry=symmetry,
-            difficulty=difficulty,
-            minimal=minimal,
-            all_clues=all_clues,
-            draft=is_world or options.one_puzzle(chosen, draft, chars) or False,
-            solution=options.one_puzzle(chosen, solution, chars),
-            seed=seed,
-            engine=engine,
-            jobs=jobs,
-            timeout=timeout,
-        )
-        note(f"seed {seed}")
-        puzzles = generating.shown(chosen, made, count, as_json, quiet=sheet is not None)
-        entries = [(p.world, p.givens, p.solution, p.difficulty) for p in puzzles if sheet]
-        if sheet is not None:
-            generating.write_sheet(entries, sheet, seed, force)
-        return
     if output is not None:
         from gw.worlds.datasets import dig_dataset
 
@@ -153,11 +126,37 @@ def dig(
         show_dataset(dataset, as_json)
         return
 
+    seed = secrets.randbits(32) if seed is None else seed
+    if chosen.is_generator or own_work:
+        from gw.worlds.generating import generate
+
+        flags = {"--blanks": blanks is not None, "--uniform": uniform}
+        for flag in (flag for flag, is_given in flags.items() if is_given):
+            raise bad_input(f"{flag} does not go with {own_work or 'a world that has `clues`'}")
+        made = generate(
+            chosen,
+            count,
+            symmetry=symmetry,
+            difficulty=difficulty,
+            minimal=minimal,
+            all_clues=all_clues,
+            draft=is_world or options.one_puzzle(chosen, draft, chars) or False,
+            solution=options.one_puzzle(chosen, solution, chars),
+            seed=seed,
+            engine=engine,
+            jobs=jobs,
+            timeout=timeout,
+        )
+        note(f"seed {seed}")
+        puzzles = generating.shown(chosen, made, count, as_json, quiet=sheet is not None)
+        entries = [(p.world, p.givens, p.solution, p.difficulty) for p in puzzles if sheet]
+        if sheet is not None:
+            generating.write_sheet(entries, sheet, seed, force)
+        return
     from gw.compiler.digging import Digger
     from gw.compiler.support.jobs import Deadline
     from gw.worlds.datasets.store.fingerprints import Repeats
 
-    seed = secrets.randbits(32) if seed is None else seed
     deadline = Deadline.after(timeout)
     digger = Digger(chosen, engine=engine, uniform=uniform, deadline=deadline, expected=count)
     batches = digger.batches(

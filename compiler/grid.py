@@ -89,3 +89,7 @@ class Grid:
         rows = ("".join(cell.format(escape(text)) for text in row) for row in self._texts())
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         return f'<table style="border-collapse:collapse">{body}</table>'
+
+
+def blank_grid(board: Board) -> Grid:
+    return Grid(board, (BLANK,) * board.size)

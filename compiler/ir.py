@@ -142,6 +142,11 @@ def symbols_of(mask: Mask) -> list[int]:
     return [symbol for symbol in range(mask.bit_length()) if mask >> symbol & 1]
 
 
+def all_narrow(constraints: Iterable[Constraint]) -> bool:
+    """Whether each says only what one filled cell leaves to others."""
+    return all(isinstance(constraint, Domain | Pair | Distinct) for constraint in constraints)
+
+
 def unless(formula: Formula) -> Linear:
     """The plainest opposite of a formula: counted as 0 or 1, it is 0."""
     return Linear(Sum(0, (), ((1, formula),)), 0, 0)

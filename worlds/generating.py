@@ -17,6 +17,7 @@ from gw.compiler.evaluator import obeyed
 from gw.compiler.generating.setter import Made, Request, Setter
 from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.support.jobs import Deadline, derive_seed
 from gw.compiler.support.workers import ordered_map
 from gw.compiler.world import World
@@ -116,8 +117,7 @@ def generate(
         _check_solution(world, chosen, kept or ())
     made: Iterable[Made] = (errand.make(setter, index) for index in indexes)
     if jobs and cores(jobs) > 1 and len(indexes) > _PUZZLES_A_TASK:
-        starts = range(0, len(indexes), _PUZZLES_A_TASK)
-        parts = (indexes[start : start + _PUZZLES_A_TASK] for start in starts)
+        parts = chunks(indexes, _PUZZLES_A_TASK)
         made = chain.from_iterable(ordered_map(errand, parts, cores(jobs)))
     return (_puzzle(world.name, one, seed) for one in made)
 

@@ -36,6 +36,10 @@ def load(
     return _ground(_linked(files.find(os.fspath(world), (".gw",), "world"), files, rules, use, let))
 
 
+def as_world(world: World | str | os.PathLike[str]) -> World:
+    return world if isinstance(world, World) else load(world)
+
+
 def load_base(
     world: str, *, rules: Iterable[str], use: Iterable[str], let: Mapping[str, int | str]
 ) -> World:

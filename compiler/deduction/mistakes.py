@@ -6,7 +6,7 @@ from gw.compiler import ir
 from gw.compiler.analysis.domains import domains_of, full_mask
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.grid import BLANK, Grid
+from gw.compiler.grid import BLANK, Grid, blank_grid
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 
@@ -18,7 +18,7 @@ def starting_point(world: World, puzzle: Grid) -> Grid:
         kept = [given == held for given, held in pairs if BLANK not in (given, held)]
         if all(kept) or 2 * sum(kept) > len(kept):
             return world.givens
-    return Grid(world.board, (BLANK,) * world.board.size)
+    return blank_grid(world.board)
 
 
 def filled_in(start: Grid, puzzle: Grid) -> Grid:

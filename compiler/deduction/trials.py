@@ -9,6 +9,7 @@ from gw.compiler.analysis.implied import members as bits_of
 from gw.compiler.deduction.circuits import Moment
 from gw.compiler.deduction.reach import Trials
 from gw.compiler.deduction.rulebook import Candidate, Candidates, Checker, Group
+from gw.compiler.support.chunks import chunks
 
 # A group, those of its members that any trial allows, and the trials in which it is in force.
 InForce: TypeAlias = tuple[Group, Sequence[Candidate], Trials]
@@ -117,9 +118,7 @@ class Rounds:
 
         read = bits_of(self._probes & reduce(or_, (check.bits for check, _ in self._probed)))
         doubtful = [c for c in read if any(alive[c] & alive[other] for other in others(c))]
-        at_once = max(1, _BYTES_AT_ONCE // width)
-        for start in range(0, len(doubtful), at_once):
-            supposed = doubtful[start : start + at_once]
+        for supposed in chunks(doubtful, max(1, _BYTES_AT_ONCE // width)):
             copy = cache(partial(copied, times=len(supposed)))
             wide = list(map(copy, alive))
             for place, candidate in enumerate(supposed):

@@ -22,6 +22,7 @@ from gw.compiler.digging.stepwise import Counts, Stepwise
 from gw.compiler.digging.symmetry import Orbits, SymmetryName, blank_counts, orbits_of
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.grid import BLANK, Grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.support.draws import REDRAW, Keys, draw, scaled
 from gw.compiler.support.jobs import NEVER, Deadline, JobError, derive_seed
 from gw.compiler.support.workers import ordered_map
@@ -160,9 +161,7 @@ class Digger:
         self._sampler()
         if not self._worker.is_kernel and jobs and workers > 1 and len(indexes) > _PUZZLES_A_TASK:
             errand = _Errand(self.world, self._worker.engine, self._uniform, deadline, request)
-            starts = range(0, len(indexes), _PUZZLES_A_TASK)
-            parts = (indexes[start : start + _PUZZLES_A_TASK] for start in starts)
-            return (dug for dug in ordered_map(errand, parts, workers))
+            return ordered_map(errand, chunks(indexes, _PUZZLES_A_TASK), workers)
         largest = BATCH_CELLS // self.world.board.size
         threads = workers if self._worker.is_kernel and len(indexes) > 1 else 1
         work = partial(self._batch, request)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import Cells
+from gw.compiler.support.chunks import chunks
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import World
 
@@ -61,9 +62,9 @@ class _Copier:
         del self.waiting[-share:]
         copies = _copies(originals.reshape(-1, board.height, board.width), symbols)
         grids = np.concatenate([batch.reshape(-1, board.size) for batch in copies])
-        for start in range(0, len(constraints), _CONSTRAINTS_AT_ONCE):
+        for some in chunks(constraints, _CONSTRAINTS_AT_ONCE):
             deadline.check()
-            grids = grids[obeyed(constraints[start : start + _CONSTRAINTS_AT_ONCE], grids, symbols)]
+            grids = grids[obeyed(some, grids, symbols)]
         self.learn(grid.tobytes() for grid in grids)
 
 

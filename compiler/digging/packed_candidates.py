@@ -33,15 +33,12 @@ class Marks:
         self._anything = (1 << symbols) - 1
         lanes = board.size + symbols * len(full)
         self._fits = lanes * self._stride * board.size <= _BITS_KEPT
-        narrow = ir.Domain | ir.Pair | ir.Distinct
-        self.exact = self._fits and all(isinstance(c, narrow) for c in constraints)
+        self.exact = self._fits and ir.all_narrow(constraints)
 
         # The cells come last, where bits are found first and read soonest.
         self._starts = [lane * self._stride for lane in range(lanes - board.size, lanes)]
         self._literals = [0] * (1 + lanes * self._stride * self._fits)  # By a bit's place, from 1.
-        self._in_groups = [
-            0
-        ] * board.size  # The bits of a cell's first symbol in the groups' lanes.
+        self._in_groups = [0] * board.size  # A cell's first symbol's bits in the groups' lanes.
         self._watchers: list[list[ir.Pair | ir.Distinct]] = [[] for _ in range(board.size)]
         self._links: list[int] = []  # The bits of literals that hold all together or not at all.
         self.root = self._ones = self._guards = 0

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event
 from typing import TypeVar
 
 from gw.compiler.support.jobs import Deadline, OutOfTime
+from gw.compiler.support.workers import lazy_map
 from gw.dsl.diagnostics import bad_input
 
 _Batch = TypeVar("_Batch")
@@ -71,15 +71,9 @@ def in_batches(
     if threads == 1:
         yield from map(timed, parts())
         return
-    running: deque[Future[_Batch]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
-        for part in parts():
-            running.append(pool.submit(timed, part))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from lazy_map(pool, timed, parts(), 2 * threads)
     finally:
         shared.revoked.set()
         pool.shutdown(cancel_futures=True)

@@ -50,15 +50,8 @@ def choose_sampler(worker: Stepwise, must_be_uniform: bool, deadline: Deadline) 
     if drawer is None:
         return Sampler("biased", worker.sample)
     few = None
-    if listing is not None and len(listing) <= MOST_GRIDS and _searches_slowly(worker):
+    searches_slowly = worker.engine == "auto" and not ir.all_narrow(world.constraints)
+    if listing is not None and len(listing) <= MOST_GRIDS and searches_slowly:
         few = FewGrids(listing, len(world.board.symbols))
     only_one = listing is not None and len(listing) == 1
     return Sampler("uniform", lambda keys, _: drawer(keys), only_one, few)
-
-
-def _searches_slowly(worker: Stepwise) -> bool:
-    """Whether `auto` has a rule on more cells than a pair to propagate, other than `distinct`."""
-    narrow = ir.Domain | ir.Pair | ir.Distinct
-    return worker.engine == "auto" and not all(
-        isinstance(constraint, narrow) for constraint in worker.world.constraints
-    )

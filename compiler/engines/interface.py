@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import TypeAlias
 
 from gw.compiler.analysis.domains import domains_of
@@ -55,6 +55,10 @@ class Engine(ABC):
     def find(self, domains: Sequence[Mask], deadline: Deadline) -> Cells | None:
         """A solution, or None if there is none."""
         return next(self.solutions(domains, deadline), None)
+
+    def count(self, domains: Sequence[Mask], limit: int, deadline: Deadline) -> int:
+        """The number of solutions, or `limit` if that is less."""
+        return sum(1 for _ in islice(self.solutions(domains, deadline), limit))
 
     def decide(
         self, clues: Sequence[Rule], deadline: Deadline, domains: Sequence[Mask] | None = None

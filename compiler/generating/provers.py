@@ -10,6 +10,7 @@ from gw.compiler.engines.boolean.clauses import Lit
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.engines.sat.engine import SatEngine, solve_under
+from gw.compiler.engines.sliced import finish
 from gw.compiler.generating.sites import Clue
 from gw.compiler.grid import Cells
 from gw.compiler.ir import Cell, Domain, Mask
@@ -46,7 +47,7 @@ class Prover:
         """Whether a puzzle with one solution has more once it loses the orbit."""
         engine, domains = self._posed(others)
         if not all(clue.is_given for clue in orbit):
-            return len(list(islice(engine.solutions(domains, deadline), 2))) > 1
+            return engine.count(domains, 2, deadline) > 1
         for given in map(_domain, orbit):
             trial = domains.copy()
             trial[given.cell] &= ~given.allowed
@@ -155,11 +156,4 @@ class SatProver(Prover):
         return [selectors[clue] for clue in clues]
 
     def _find(self, assumed: list[Lit], deadline: Deadline) -> Cells | None:
-        solving = solve_under(*self._engine.prepared(deadline), assumed)
-        try:
-            while True:
-                deadline.check()
-                next(solving)
-        except StopIteration as end:
-            found: Cells | None = end.value
-            return found
+        return finish(solve_under(*self._engine.prepared(deadline), assumed), deadline)

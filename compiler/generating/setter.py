@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from math import inf
 from typing import NamedTuple
 
 from gw.compiler.analysis.domains import domains_of
-from gw.compiler.deduction.rating import Word, difficulty, least_of, word_for
+from gw.compiler.deduction.rating import Target, Word, difficulty
 from gw.compiler.deduction.rulebook import Rulebook
 from gw.compiler.digging.orders import shuffled
 from gw.compiler.digging.symmetry import SymmetryName, images_of
@@ -35,7 +34,6 @@ _IDLE_MENDS, _IDLE_MENDS_OF_A_LAYOUT = 24, 8
 _DIGS_OF_A_DRAFT = 12
 # A difficulty is given up at the first count if no puzzle came near, and at the second in any case.
 _HOPELESS_TRIES, _TRIES = 40, 400
-_NEAR = 1.0
 _MINIMAL_TRIES = 2
 _DOUBTS_NAMED = 12
 
@@ -201,25 +199,17 @@ class Setter:
         return dug._replace(is_fewest=True)
 
     def _aimed(self, word: Word, key: int, deadline: Deadline) -> _Dug:
-        low, high = least_of(word), least_of(word, beyond=True)
-        easiest, hardest, is_near = inf, 0.0, False
+        target = Target(word)
         for tried in range(1, _TRIES + 1):
             dug = self._dug(mixed(key, tried), deadline)
             found = self._rated(dug, deadline)
-            if found >= high and tried > _MINIMAL_TRIES and not self._request.minimal:
-                dug, found = self._eased(dug, found, high, deadline)
-            if low <= found < high:
+            if found >= target.high and tried > _MINIMAL_TRIES and not self._request.minimal:
+                dug, found = self._eased(dug, found, target.high, deadline)
+            if target.is_hit(found):
                 return dug._replace(difficulty=found)
-            easiest, hardest = min(easiest, found), max(hardest, found)
-            is_near |= low - _NEAR <= found < high + _NEAR
-            if tried >= _HOPELESS_TRIES and not is_near:
+            if tried >= _HOPELESS_TRIES and not target.was_near:
                 break
-        words = " to ".join(dict.fromkeys(map(word_for, (easiest, hardest))))
-        raise JobError(
-            f"{self._name} gave no {word} puzzle in {tried} tries: they were {words}"
-            f" ({easiest:.2f} to {hardest:.2f}). Ask for that, or try a"
-            f" {'smaller' if easiest >= high else 'larger'} grid"
-        )
+        raise target.failure(self._name, "a smaller grid", "a larger grid")
 
     def _eased(
         self, dug: _Dug, found: float, high: float, deadline: Deadline

@@ -6,6 +6,7 @@ from itertools import groupby, takewhile
 
 from gw.compiler.generating.sites import Clue, Sites
 from gw.compiler.grid import HOLE, Board, Grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.values import UNSPELT, Value, spell
 from gw.compiler.world import Rule, World
 from gw.dsl import syntax
@@ -178,7 +179,7 @@ def _folded(line: str) -> str:
 def _board(board: Board) -> list[str]:
     wrap = ["", " wrap rows", " wrap cols", " wrap"][board.wrap_rows + 2 * board.wrap_cols]
     drawing = "".join(HOLE if cell in board.holes else "." for cell in range(board.size))
-    rows = (drawing[start : start + board.width] for start in range(0, board.size, board.width))
+    rows = chunks(drawing, board.width)
     holes = ['holes "\n  {}"'.format("\n  ".join(rows))] if board.holes else []
     return [f"grid {board.height}x{board.width}{wrap}", *holes]
 

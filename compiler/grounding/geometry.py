@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from gw.compiler.grid import Board
 from gw.compiler.grounding.budget import Budget, Misuse
+from gw.compiler.support.chunks import chunks
 from gw.compiler.values import Place
 
 Region: TypeAlias = tuple[Place, ...]
@@ -44,8 +45,7 @@ class Geometry:
 
     @cached_property
     def rows(self) -> tuple[Region, ...]:
-        starts = range(0, len(self.places), self.width)
-        return tuple(self._solid(self.places[start : start + self.width]) for start in starts)
+        return tuple(map(self._solid, chunks(self.places, self.width)))
 
     @cached_property
     def cols(self) -> tuple[Region, ...]:

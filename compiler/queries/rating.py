@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gw.compiler.deduction.rating import Word, difficulty, word_for
 from gw.compiler.deduction.rulebook import Rulebook, check_size
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.grid import BLANK, Grid
+from gw.compiler.grid import Grid, blank_grid
 from gw.compiler.queries.solving import Status, solve_all
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.support.jobs import Deadline, OutOfTime
@@ -40,7 +40,7 @@ def posed(world: World, puzzle: GridLike | None) -> Grid:
     """The puzzle with its pencil marks, or else the world's own."""
     if puzzle is not None:
         return as_grid(world.board, puzzle, marks=True)
-    return world.givens or Grid(world.board, (BLANK,) * world.board.size)
+    return world.givens or blank_grid(world.board)
 
 
 def rate(

@@ -17,6 +17,7 @@ from gw.compiler.engines.interface import Engine, EngineName
 from gw.compiler.grid import Cells, Grid, Symbol
 from gw.compiler.queries.checking import Violation, clashes
 from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.support.jobs import NEVER, Deadline, OutOfTime
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -149,13 +150,12 @@ def uniqueness_prover(world: World, expected: int) -> Callable[[NDArray[Any]], N
     engine = open_engine(world, "auto", expected=expected)
 
     def is_unique(cells: Cells) -> bool:
-        domains = domains_of(world.board, Grid(world.board, cells))
-        return len(list(islice(engine.solutions(domains, NEVER), 2))) == 1
+        return engine.count(domains_of(world.board, Grid(world.board, cells)), 2, NEVER) == 1
 
     def are_unique(rows: NDArray[Any]) -> NDArray[np.bool_]:
         verdicts = []
-        for start in range(0, len(rows), _PUZZLES_A_TASK):
-            puzzles = list(map(tuple, rows[start : start + _PUZZLES_A_TASK].tolist()))
+        for some in chunks(rows, _PUZZLES_A_TASK):
+            puzzles = list(map(tuple, some.tolist()))
             proved = zip(engine.unique_solutions(puzzles, NEVER), puzzles, strict=True)
             verdicts += [solution is not None or is_unique(cells) for solution, cells in proved]
         return np.array(verdicts, np.bool_)
@@ -167,7 +167,7 @@ def _in_parallel(request: _Request, grids: Sequence[Grid], jobs: int) -> Iterato
     from gw.compiler.support.workers import ordered_map
 
     size = max(1, min(_PUZZLES_A_TASK, len(grids) // (4 * jobs)))
-    tasks = [grids[start : start + size] for start in range(0, len(grids), size)]
+    tasks = chunks(grids, size)
     for answers in ordered_map(partial(_answer_task, request, len(grids) // jobs), tasks, jobs):
         yield from answers
 
@@ -180,8 +180,7 @@ def _answers(request: _Request, expected: int, grids: Sequence[Grid]) -> Iterato
     if len(grids) <= 1:
         return (_answer(request, grid) for grid in grids)
     shared = open_engine(request.world, request.engine, seed=request.seed, expected=expected)
-    starts = range(0, len(grids), _PUZZLES_A_TASK)
-    batches = (grids[start : start + _PUZZLES_A_TASK] for start in starts)
+    batches = chunks(grids, _PUZZLES_A_TASK)
     return (answer for batch in batches for answer in _answer_batch(request, batch, shared))
 
 

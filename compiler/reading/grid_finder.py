@@ -10,6 +10,7 @@ from gw.compiler.reading.gaps import without_gaps
 from gw.compiler.reading.lines import Line, is_numeral, is_plain, misfit, read_line
 from gw.compiler.reading.notation import AT_A_HOLE, Notation
 from gw.compiler.reading.pencil_marks import with_pencil_marks
+from gw.compiler.support.chunks import chunks
 
 _LABEL = re.compile(
     r"""[\s|]*(?:row ?|r)?["\[]?([0-9]+|[a-z])(?:"|,\])?(?:\s*:|[.)] |[,;\s]|(?=[|│]))""",
@@ -119,8 +120,7 @@ class GridFinder:
         cells = tuple(rows[0].cells) if len(rows) == 1 else tuple(c for r in rows for c in r.cells)
         if len(cells) == size:
             return [Found(number, cells)]
-        starts = range(0, len(cells), size)
-        return self.paired([Found(number, cells[start : start + size]) for start in starts])
+        return self.paired([Found(number, grid) for grid in chunks(cells, size)])
 
     def _side_by_side(self, block: list[Line]) -> list[Line] | None:
         """The rows of grids that stand next to each other, one grid after another."""

@@ -9,6 +9,7 @@ from gw.compiler.grid import Cells, Grid
 from gw.compiler.reading.findings import Found, Misread
 from gw.compiler.reading.lines import misfit
 from gw.compiler.reading.notation import Notation, marked
+from gw.compiler.support.chunks import chunks
 
 _BRACES = re.compile(r"\{([^{}\n]*)\}")
 
@@ -52,7 +53,7 @@ def with_pencil_marks(notation: Notation, found: list[Found]) -> list[Found]:
     if found[0].line == found[symbols - 1].line != found[-1].line:
         groups = [list(group) for _, group in groupby(found, lambda grid: grid.line)]
     elif _slots(notation, found[:symbols]):
-        groups = [found[start : start + symbols] for start in range(0, len(found), symbols)]
+        groups = list(chunks(found, symbols))
     else:
         return found
     return [grid for group in groups for grid in _folded(notation, group)]
@@ -61,7 +62,7 @@ def with_pencil_marks(notation: Notation, found: list[Found]) -> list[Found]:
 def _slots(notation: Notation, grids: list[Found]) -> list[Cells] | None:
     """Each cell's slots, if most cells have their symbols in the right ones."""
     symbols, flat = len(notation.board.symbols), tuple(c for grid in grids for c in grid.cells)
-    slots = [flat[start : start + symbols] for start in range(0, len(flat), symbols)]
+    slots = list(chunks(flat, symbols))
     return slots if 4 * sum(map(_in_slots, slots)) > 3 * len(slots) else None
 
 

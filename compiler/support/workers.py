@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -24,26 +24,33 @@ _MOST_ON_WINDOWS = 61  # A larger pool is an error there.
 
 def ordered_map(
     work: Callable[[_Task], _Result], tasks: Iterable[_Task], jobs: int
-) -> Iterator[_Result]:
+) -> Generator[_Result, None, None]:
     """`map` on several cores. The workers end when the caller stops reading, or is killed."""
     jobs = min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
     context = multiprocessing.get_context("spawn")
     lifeline, our_end = context.Pipe(duplex=False)
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (lifeline,))
-    running: deque[Future[_Result]] = deque()
     try:
-        for task in tasks:
-            running.append(pool.submit(work, task))
-            if len(running) > _TASKS_AHEAD * jobs:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from lazy_map(pool, work, tasks, _TASKS_AHEAD * jobs)
         pool.shutdown()
     except BrokenProcessPool:
         raise JobError("a worker process died, perhaps for lack of memory") from None
     finally:
         our_end.close()
         pool.shutdown()
+
+
+def lazy_map(
+    pool: Executor, work: Callable[[_Task], _Result], tasks: Iterable[_Task], ahead: int
+) -> Iterator[_Result]:
+    """`pool.map`, but it takes only so many tasks `ahead` of its reader."""
+    running: deque[Future[_Result]] = deque()
+    for task in tasks:
+        running.append(pool.submit(work, task))
+        if len(running) > ahead:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 def end_with_parent(read_lifeline: Callable[[], object]) -> None:

@@ -1,7 +1,6 @@
 """Scoring a run, or a model of the user's own."""
 
 from collections.abc import Callable, Sequence
-from os import PathLike
 from typing import TypeAlias
 
 import torch
@@ -20,9 +19,9 @@ from gw.learn.models.registry import kind_of, running, with_nulls
 from gw.learn.runs.checkpoints import load_weights
 from gw.learn.runs.folder import ModelName, Run, RunLike, open_run
 from gw.learn.runs.scores import Evaluation
-from gw.worlds.datasets import Dataset, open_dataset
+from gw.worlds.datasets import Dataset
+from gw.worlds.datasets.dataset import DatasetLike, as_dataset
 
-DatasetLike: TypeAlias = Dataset | str | PathLike[str]
 Notify: TypeAlias = Callable[[str], None]
 
 
@@ -119,10 +118,6 @@ def restore(run: Run) -> Task:
 
 def config_in_use(run: Run, settings: Settings | None) -> Config:
     return run.config.at_test_time(with_nulls(kind_of(run.config).config, settings or {}))
-
-
-def as_dataset(data: DatasetLike) -> Dataset:
-    return data if isinstance(data, Dataset) else open_dataset(str(data))
 
 
 def source_of_run(run: Run, dataset: Dataset | None) -> Source:

@@ -7,8 +7,9 @@ from os import PathLike
 import numpy as np
 import torch
 
-from gw.compiler.grid import BLANK, Grid
+from gw.compiler.grid import BLANK, Grid, blank_grid
 from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.support.jobs import Progress, derive_seed, no_progress
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -24,7 +25,7 @@ from gw.learn.models.registry import running
 from gw.learn.runs.checkpoints import load_weights
 from gw.learn.runs.folder import ModelName, RunLike, open_run
 from gw.worlds.datasets.store.clue_tokens import Genre
-from gw.worlds.loading import load
+from gw.worlds.loading import as_world
 
 _SPARE_EXAMPLES, _MOST_EXAMPLES = 32, 64
 
@@ -65,7 +66,7 @@ def predict(
     asked, source = config_in_use(run, settings), source_of_run(run, None)
     if examples is not None and "examples" in asked.test_time - set(settings or ()):
         asked = asked.at_test_time({"examples": max(1, min(len(examples), _MOST_EXAMPLES))})
-    world = world if isinstance(world, World) else load(str(world))
+    world = as_world(world)
     puzzles = _own_puzzle(world, source) if puzzles is None else puzzles
     predictions = []
     with running(asked, place), torch.no_grad():
@@ -78,8 +79,7 @@ def predict(
         stock = _stock(config, world, examples) if config.setup == "examples" else None
         load_weights(solver, run.weights(config.checkpoint), run.path)
         reseed(place, config.seed, "prediction")
-        for start in range(0, len(cells), config.eval_batch):
-            chunk = cells[start : start + config.eval_batch]
+        for chunk in chunks(cells, config.eval_batch):
             batch, worlds = _batch(config, source, world, chunk, stock, place), [world] * len(chunk)
             first, depths = (tensor.cpu().numpy() for tensor in answer(batch, 0))
             if (searched := solver._searched(batch)) is not None:
@@ -101,7 +101,7 @@ def _own_puzzle(world: World, source: Source) -> Grid:
         raise bad_input(f"{world.name} generates puzzles, and is not one", hint=hint)
     if world.givens is None and not source.generated:
         raise bad_input(f"{world.name} has no `given` puzzle", hint="type one, or name a file")
-    return world.givens or Grid(world.board, (BLANK,) * world.board.size)
+    return world.givens or blank_grid(world.board)
 
 
 def _cells(world: World, grids: Sequence[GridLike]) -> Array:

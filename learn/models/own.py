@@ -148,12 +148,12 @@ def blaming(path: Path | None) -> Iterator[None]:
         raise
 
 
-def mistake_in(method: object, cause: str, hint: str = "") -> InputError:
+def mistake_in(method: object, cause: str) -> InputError:
     """An error about what a method gave back, at the line where it is defined."""
     code = getattr(method, "__code__", None)
     if code is None or not Path(code.co_filename).is_file():
-        return bad_input(cause, hint=hint)
-    return bad_input(cause, _line(Path(code.co_filename), code.co_firstlineno), hint=hint)
+        return bad_input(cause)
+    return bad_input(cause, _line(Path(code.co_filename), code.co_firstlineno))
 
 
 def _is_users(file: Path, model: Path) -> bool:

@@ -13,7 +13,7 @@ from gw.learn.models.slots.initializers import misfit
 from gw.learn.models.slots.supports import enumerate_family
 from gw.learn.sweeps.experiments import bundled_experiments, read_experiment
 from gw.learn.sweeps.sweeping import Sweep, sweep
-from gw.worlds.loading import load
+from gw.worlds.loading import as_world
 
 SEEDS = range(3)
 
@@ -34,7 +34,7 @@ def ladder(
 
     The result is a sweep, so calling again goes on where it stopped.
     """
-    world = world if isinstance(world, World) else load(str(world))
+    world = as_world(world)
     family, path = enumerate_family(world), bundled_experiments()["ladder"]
     modulus, rows = family.grids.modulus, read_experiment(path).variants
     misfits = {

@@ -20,9 +20,7 @@ from gw.dsl.diagnostics import InputError, bad_input
 from gw.learn.devices import hardware_name, pick_device
 from gw.learn.evaluation.batches import source_of
 from gw.learn.evaluation.evaluating import (
-    DatasetLike,
     Notify,
-    as_dataset,
     evaluate,
     final_scores,
     own_dataset,
@@ -69,7 +67,8 @@ from gw.learn.training.tensorboard import logging, remove_logs, require_tensorbo
 from gw.learn.training.warm_start import inherited, place_of, warm_up
 from gw.worlds.datasets import Dataset
 from gw.worlds.datasets.builds.endless import require_diggable
-from gw.worlds.loading import load, restore
+from gw.worlds.datasets.dataset import DatasetLike, as_dataset
+from gw.worlds.loading import as_world, load, restore
 
 _RUNS = Path("runs")
 
@@ -99,7 +98,7 @@ def train(
     """
     given = {**(settings or {}), **more_settings}
     place = pick_device(device)
-    family = world if world is None or isinstance(world, World) else load(str(world))
+    family = None if world is None else as_world(world)
     if tensorboard:
         require_tensorboard()
     if resume and force:

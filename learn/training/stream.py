@@ -13,12 +13,12 @@ from torch.utils.data import IterableDataset, get_worker_info
 from gw.compiler.support.jobs import derive_seed
 from gw.dsl.diagnostics import bad_input
 from gw.learn.evaluation.batches import Batches, on_device
-from gw.learn.evaluation.evaluating import DatasetLike, as_dataset
 from gw.learn.models.interface import Batch
 from gw.learn.runs.folder import guard
 from gw.learn.runs.seen import StreamedGrids
 from gw.worlds.datasets import Part
 from gw.worlds.datasets.builds.endless import Endless, in_batches, require_diggable
+from gw.worlds.datasets.dataset import DatasetLike, as_dataset
 
 
 class Stream(IterableDataset[dict[str, Tensor]]):

@@ -1,7 +1,8 @@
 """A dataset as its users hold it: the stored puzzles, and what can be said about them."""
 
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.worlds.datasets.audits.baselines import Baselines, kept_baselines
@@ -27,3 +28,10 @@ class Dataset(StoredDataset):
 def open_dataset(path: str | Path) -> Dataset:
     """Open a dataset's folder. A missing, truncated or altered file is named in the error."""
     return Dataset(Path(path))
+
+
+DatasetLike: TypeAlias = Dataset | str | PathLike[str]
+
+
+def as_dataset(data: DatasetLike) -> Dataset:
+    return data if isinstance(data, Dataset) else Dataset(Path(data))

@@ -11,6 +11,7 @@ from typing import assert_never
 import numpy as np
 
 from gw.compiler import ir
+from gw.compiler.analysis.domains import full_mask
 from gw.compiler.evaluator import value
 from gw.compiler.world import World
 from gw.worlds.drawing.marks import Mark, Sample
@@ -140,7 +141,7 @@ class MarkFinder:
         for domain in domains:
             masks[domain.cell] = masks.get(domain.cell, domain.allowed) & domain.allowed
         odd = sum(1 << place for place, number in enumerate(board.values) if number % 2)
-        every = (1 << len(board.symbols)) - 1
+        every = full_mask(board)
         has_parity = len(board.symbols) > 3 and isinstance(board.symbols[0], int)
         for cell, mask in masks.items():
             if has_parity and mask in (odd, every & ~odd):

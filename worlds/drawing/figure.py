@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from gw.compiler.ir import Cell, cells_of
 from gw.compiler.reading import GridLike
+from gw.compiler.support.chunks import chunks
 from gw.compiler.world import Rule, World
 from gw.worlds.drawing.canvas import GRID, INK, POINTS_PER_CELL, SHADES, SIGNS, WALLS, Canvas, tint
 from gw.worlds.drawing.fonts import make_legible
@@ -175,9 +176,9 @@ def _draw_legend(canvas: Canvas, scene: Scene, right: float) -> None:
     listed = [layer for layer in scene.layers if layer.is_listed]
     shown = listed[:_MOST_ENTRIES]
     per_column = max(5, int((board.height / zoom + 0.2) / _ENTRY_PITCH))
-    for start in range(0, len(shown), per_column):
+    for column in chunks(shown, per_column):
         widest = 0
-        for number, layer in enumerate(shown[start : start + per_column]):
+        for number, layer in enumerate(column):
             entry = Canvas(canvas.axes, board, complex(left, _ENTRY_PITCH * zoom * number), zoom)
             corner = entry.origin + 0.5j * zoom * (1 - board.height / longer)
             _draw_map(Canvas(canvas.axes, board, corner, zoom / longer), scene, layer)

@@ -7,6 +7,7 @@ from typing import get_args
 
 from gw.compiler.grid import BLANK
 from gw.compiler.ir import Cell
+from gw.compiler.support.chunks import chunks
 from gw.worlds.drawing.canvas import INK, LINES, OUTLINES, PAPER, SHADES, SIGNS, Canvas, tint
 from gw.worlds.drawing.fonts import extent
 from gw.worlds.drawing.glyphs import Glyphs
@@ -239,7 +240,7 @@ class Painter:
                 self._canvas.disc(point, 0.07, tint(INK, 0.4), LINES)
         fill, ink = (INK, PAPER) if mark.shape == "dot" else (PAPER, INK)
         self._canvas.disc(middle, radius * scale, fill, SIGNS, edge=INK)
-        lines = [" ".join(words[start : start + 2]) for start in range(0, len(words), 2)]
+        lines = list(map(" ".join, chunks(words, 2)))
         size = 0.21 * scale
         for number, line in enumerate(lines):
             self._canvas.text(middle + size * 1j * (number - (len(lines) - 1) / 2), line, size, ink)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from gw.compiler.deduction.rating import word_for
 from gw.compiler.grid import Grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.support.files import write_output
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.compiler.world import World
@@ -57,8 +58,8 @@ def _pages(entries: Sequence[Entry], progress: Progress) -> Iterator[Figure]:
     paragraphs = for_people([entry[0] for entry in entries])
     rules = [line for text in paragraphs for line in textwrap.wrap(text, _CHARACTERS_A_LINE)]
     if len(rules) > _LINES_BESIDE_PUZZLES:
-        for start in range(0, len(rules), _LINES_A_PAGE):
-            yield _page(f"{title}: rules", rules[start : start + _LINES_A_PAGE])[0]
+        for lines in chunks(rules, _LINES_A_PAGE):
+            yield _page(f"{title}: rules", lines)[0]
         rules = []
     across = max(world.board.height, world.board.width)
     fits = int((_WIDTH - 2 * _MARGIN) / (across * _SMALLEST_CELL + _GAP))
@@ -68,11 +69,11 @@ def _pages(entries: Sequence[Entry], progress: Progress) -> Iterator[Figure]:
         (False, columns, 1 if columns == 1 else 3 if across <= 7 else 2),
         (True, columns + 1, columns + 2 - (columns == 1)),
     ):
-        for start in range(0, len(entries), cols * rows):
+        for on_page in chunks(numbered, cols * rows):
             page, top = _page(f"{title}: solutions", []) if is_solved else _page(title, rules)
             width = (_WIDTH - 2 * _MARGIN + _GAP) / cols
             height = min((_HEIGHT - _MARGIN - top + _GAP / 2) / rows, width + 2 * _CAPTION)
-            for at, (number, entry) in enumerate(numbered[start : start + cols * rows]):
+            for at, (number, entry) in enumerate(on_page):
                 corner = _MARGIN + at % cols * width, top + at // cols * height
                 _draw(page, number, entry, is_solved, corner, (width - _GAP, height - _GAP))
                 progress(done := done + 1, 2 * len(entries), "drawing")

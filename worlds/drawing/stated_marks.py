@@ -8,7 +8,7 @@ import numpy as np
 
 from gw.compiler import ir
 from gw.compiler.evaluator import value as meaning
-from gw.compiler.grid import BLANK, Board, Grid
+from gw.compiler.grid import BLANK, Board, Grid, blank_grid
 from gw.compiler.grounding.draw_statements import Sketch, Spot, Stroke, sketch
 from gw.compiler.values import Filtered, NamedSymbol, Place, Value
 from gw.compiler.world import Rule, World
@@ -43,7 +43,7 @@ class Statements:
     def __init__(self, world: World, grid: Grid | None) -> None:
         self._board = board = world.board
         self._sketch = sketch(program_of(world._sources)) if world._sources else Sketch()
-        self._cells = (grid or Grid(board, (BLANK,) * board.size)).cells
+        self._cells = (grid or blank_grid(board)).cells
         self._held = np.array(self._cells)
         self._known: dict[ir.Node, Any] = {}
         strokes = [stroke for strokes in self._sketch.strokes.values() for stroke in strokes]

@@ -6,7 +6,7 @@ import warnings
 from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from gw.compiler.grid import BLANK, Grid
+from gw.compiler.grid import blank_grid
 from gw.compiler.queries.solving import Answer, solve
 from gw.compiler.reading import GridLike, as_grid
 from gw.compiler.world import World
@@ -67,7 +67,7 @@ def export(
         raise bad_input(f"{target} holds only {shape}")
     if board.holes:
         raise bad_input(f"{target} cannot hold a grid with holes")
-    givens = givens or Grid(board, (BLANK,) * board.size)
+    givens = givens or blank_grid(board)
     if format == "line":
         writer.check_plain(world, givens)
         return Exported(givens.line(), _doubts(solve(world, givens, timeout=timeout)))

@@ -8,7 +8,8 @@ from gw.compiler.world import Rule, World
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
 from gw.dsl.parser import parse
-from gw.dsl.program import BUNDLED, GENRES, is_bundled, link
+from gw.dsl.program import BUNDLED, GENRES, is_bundled
+from gw.worlds.loading import program_of
 
 _WORD = re.compile(r"\w+")
 _LAST_BRACE = re.compile(r"\}(?:\s++|#.*+)*+\Z")
@@ -41,15 +42,7 @@ def source_of(world: World, rules: Sequence[Rule], taken: Iterable[str]) -> str:
     """
     if (sources := world._sources) is None:
         return ""
-
-    def stored(name: str) -> SourceFile:
-        return SourceFile(name, sources.files[name])
-
-    program = link(
-        stored(sources.entry),
-        lambda importer, target: stored(sources.imports[importer][target]),
-        sources.uses,
-    )
+    program = program_of(replace(sources, lets={}, rules=[]))
     calls = [f"apply {rule.name}" for rule in rules]
     defined = {
         statement.name.word: statement

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gw.compiler.grid import BLANK, HOLE, Cells, Grid
+from gw.compiler.support.chunks import chunks
 
 # Full-width characters, and the minus sign.
 _PLAIN = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
@@ -146,7 +147,7 @@ class _Reader:
         givens, width = self._givens, self._board.width
         if None not in givens:
             return set()
-        rows = [givens[start : start + width] for start in range(0, len(givens), width)]
+        rows = list(chunks(givens, width))
         spelt = {n: cells for n, line in enumerate(lines) if (cells := self._with_blanks(line))}
         copied = {n for n, cells in spelt.items() if cells[-len(givens) :] == givens}
         numbers = list(spelt)

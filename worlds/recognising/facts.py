@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import assert_never
 
 from gw.compiler import ir
+from gw.compiler.analysis.domains import full_mask
 from gw.compiler.analysis.sums import equation
 from gw.compiler.grid import Board
 
@@ -31,7 +32,7 @@ class Facts:
 
     def _atoms(self, constraint: ir.Constraint) -> Iterator[tuple[Hashable, int]]:
         count = len(self._board.symbols)
-        every = (1 << count) - 1
+        every = full_mask(self._board)
         match constraint:
             case ir.Domain(cell, allowed):
                 yield cell, every & ~allowed

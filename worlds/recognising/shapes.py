@@ -8,6 +8,7 @@ from typing import TypeAlias
 from gw.compiler import ir
 from gw.compiler.analysis.sums import equation, fixed_total
 from gw.compiler.grid import Board
+from gw.compiler.support.chunks import chunks
 
 Area: TypeAlias = tuple[ir.Cell, ...]
 
@@ -32,7 +33,7 @@ def touch(board: Board, first: ir.Cell, second: ir.Cell) -> bool:
 
 
 def rows_and_columns(board: Board) -> set[Area]:
-    rows = (range(start, start + board.width) for start in range(0, board.size, board.width))
+    rows = chunks(range(board.size), board.width)
     columns = (range(start, board.size, board.width) for start in range(board.width))
     return {solid(board, line) for line in (*rows, *columns)}
 

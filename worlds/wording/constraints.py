@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.grid import Board
+from gw.compiler.support.chunks import chunks
 from gw.worlds.wording.formulas import formula
 
 Step: TypeAlias = tuple[int, int]  # Rows down, and columns right.
@@ -16,7 +17,7 @@ def by_cells(constraints: Collection[ir.Constraint], board: Board) -> list[str]:
     paragraphs, left = [], dict.fromkeys(constraints)
     cells, width = tuple(range(board.size)), board.width
     for name, lines in (
-        ("row", [ir.Distinct(cells[start : start + width]) for start in cells[::width]]),
+        ("row", [ir.Distinct(row) for row in chunks(cells, width)]),
         ("column", [ir.Distinct(cells[start::width]) for start in range(width)]),
     ):
         if all(line in left for line in lines):

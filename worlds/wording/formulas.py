@@ -7,6 +7,7 @@ from operator import eq, ge, gt, le, lt, ne
 from typing import assert_never
 
 from gw.compiler import ir
+from gw.compiler.analysis.domains import full_mask
 from gw.compiler.analysis.sums import affine
 from gw.compiler.grid import Board
 
@@ -174,7 +175,7 @@ class _Writer:
 
     def _forbidden_pattern(self, parts: tuple[ir.Formula, ...]) -> str | None:
         """`forbid` grounds as a choice among cells, each of which avoids one symbol."""
-        every = (1 << len(self._board.symbols)) - 1
+        every = full_mask(self._board)
         avoided = sorted(
             (self._move(part.cell), part.cell, ir.symbols_of(every ^ part.allowed))
             for part in parts

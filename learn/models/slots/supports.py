@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gw.compiler.analysis.domains import domains_of
 from gw.compiler.support.jobs import NEVER
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
@@ -98,8 +99,7 @@ def _rule_sets(world: World) -> list[tuple[str, ...]]:
 def _grids(world: World) -> list[tuple[int, ...]]:
     from gw.compiler.engines.choice import open_engine
 
-    anything = (1 << len(world.board.symbols)) - 1
-    solutions = open_engine(world, "sat").solutions((anything, anything), NEVER)
+    solutions = open_engine(world, "sat").solutions(domains_of(world.board), NEVER)
     grids = sorted(islice(solutions, MOST_SLOTS + 1))
     if len(grids) > MOST_SLOTS:
         rules = ", ".join(rule.name for rule in world.added) or world.name

@@ -1,7 +1,6 @@
 """The checks behind an audit's verdict. Each yields the problems that it finds."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +57,7 @@ def stock_problems(dataset: StoredDataset) -> Iterator[str]:
 def uniqueness_problem(engine: Engine, puzzle: Grid, minimal: bool, deadline: Deadline) -> str:
     """What is wrong with the puzzle, or nothing."""
     domains = domains_of(puzzle.board, puzzle)
-    found = len(list(islice(engine.solutions(domains, deadline), 2)))
+    found = engine.count(domains, 2, deadline)
     if found != 1:
         return "the puzzle has several solutions" if found else "the puzzle has no solution"
     cells = sorted(set(range(puzzle.board.size)).difference(puzzle.board.holes))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from gw.compiler.analysis.domains import domains_of
 from gw.compiler.digging.singles import Singles
 from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import EngineName
-from gw.compiler.grid import BLANK, Cells, Grid
+from gw.compiler.grid import Cells, Grid, blank_grid
 from gw.compiler.ir import Constraint
 from gw.compiler.support.jobs import NEVER, Deadline
 from gw.compiler.world import Rule, World
@@ -26,8 +25,7 @@ _GROUNDS_KEPT = 1_024
 def record_problems(worlds: GeneratedWorlds, index: int, puzzle: Integers) -> Iterator[str]:
     """A model reads the stored givens and tokens, and the proofs read the text."""
     world = worlds.world(index)
-    givens = world.givens or Grid(world.board, (BLANK,) * world.board.size)
-    if givens.cells != tuple(puzzle.tolist()):
+    if (world.givens or blank_grid(world.board)).cells != tuple(puzzle.tolist()):
         yield "the givens are not those of its text"
     if worlds.genre.tokens(world) != worlds.placed(index):
         yield "the tokens are not those of its clues"
@@ -39,8 +37,7 @@ def spare_clue(
     """Names a clue that a minimal puzzle could do without, if it has one."""
     world, domains = worlds.world(index), domains_of(puzzle.board, puzzle)
     for clue in (rule for rule in worlds.genre.clues(world) if rule.kind in worlds.genre.loose):
-        solutions = open_engine(_without(world, [clue]), engine).solutions(domains, deadline)
-        if len(list(islice(solutions, 2))) == 1:
+        if open_engine(_without(world, [clue]), engine).count(domains, 2, deadline) == 1:
             return f"the puzzle is not minimal: {clue.name} could go"
     return ""
 
@@ -70,8 +67,7 @@ class ClueMethods:
     def _completions(self, constraints: tuple[Constraint, ...], puzzle: Cells) -> int:
         board = self._worlds.board
         engine = open_engine(World("", board, (Rule("", constraints),)), "sat")
-        solutions = engine.solutions(domains_of(board, Grid(board, puzzle)), NEVER)
-        return sum(1 for _ in islice(solutions, self.limit))
+        return engine.count(domains_of(board, Grid(board, puzzle)), self.limit, NEVER)
 
 
 def _without(world: World, rules: list[Rule]) -> World:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import islice
 
 import numpy as np
 
@@ -60,8 +59,7 @@ def need_checker(
     def problem(puzzle: Grid) -> str:
         domains, spare = domains_of(puzzle.board, puzzle), None
         for group in world.needs:
-            counts = (len(list(islice(lacking(r).solutions(domains, deadline), 2))) for r in group)
-            spare = next((rule for rule, n in zip(group, counts, strict=True) if n < 2), None)
+            spare = next((r for r in group if lacking(r).count(domains, 2, deadline) < 2), None)
             if spare is None:
                 break
         return f"the twin has one solution even without {spare}" if spare else ""

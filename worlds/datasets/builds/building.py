@@ -27,7 +27,7 @@ from gw.worlds.datasets.store.hardness import MOST_COMPLETIONS
 from gw.worlds.datasets.store.manifest import Recipe
 from gw.worlds.datasets.store.splits import load_split
 from gw.worlds.datasets.store.staging import read_journal
-from gw.worlds.loading import load
+from gw.worlds.loading import as_world
 
 Blanks: TypeAlias = int | range | tuple[int, int]
 
@@ -69,7 +69,7 @@ def build_dataset(
     `guesses`, and `completions` under the base, bound each puzzle, and match the levels' means.
     If `output` holds the same benchmark, finished or not, it is opened or resumed.
     """
-    base = family if isinstance(family, World) else load(family)
+    base = as_world(family)
     chosen_split = load_split(split, pool_of(base))
     if base.added:
         hint = "`apply` it in the family's file"
@@ -150,7 +150,7 @@ def dig_dataset(
     A generator gives each puzzle clues of its own: the fewest that will do, or `all_clues`.
     Without a `seed`, an unfinished dataset in `output` keeps its own, and a new one draws one.
     """
-    lone = world if isinstance(world, World) else load(world)
+    lone = as_world(world)
     if lone.is_generator and (blanks is not None or uniform):
         flag = "--uniform" if uniform else "--blanks"
         raise bad_input(f"{flag} does not go with a world that has `clues`")

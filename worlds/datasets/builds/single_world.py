@@ -40,7 +40,9 @@ def build_single_world(
     """
     family = varying(world, _rules_to_vary(world))
     groups, whole = _groups(pool_of(family)), tuple(rule.name for rule in pool_of(family).instances)
-    worlds, puzzles, tested = _QUICK if _digs_quickly(world) else _SLOW
+    # A guess from the rules alone, since the dataset must not depend on the engine.
+    is_quick = world.board.size <= _QUICK_CELLS and ir.all_narrow(world.constraints)
+    worlds, puzzles, tested = _QUICK if is_quick else _SLOW
     worlds = min(worlds, 2 ** len(groups) - 1)
     grids = Digger(world).count(2 * tested)
     if grids < 2 * tested and worlds == 1:  # With fewer rules, training would have more grids.
@@ -109,12 +111,6 @@ def _combinations(groups: list[Combination]) -> Iterator[set[str]]:
     pool = Pool(tuple(Rule(name, ()) for name in leaders), 1, len(groups) - 1)
     for chosen in shuffled_combinations(pool, 0, frozenset(leaders), lambda names: True):
         yield {name for leader in chosen for name in leaders[leader]}
-
-
-def _digs_quickly(world: World) -> bool:
-    """A guess from the rules alone, since the dataset must not depend on the engine."""
-    local = (isinstance(c, ir.Distinct) or len(ir.cells_of(c)) <= 2 for c in world.constraints)
-    return world.board.size <= _QUICK_CELLS and all(local)
 
 
 def _records(family: World, training: list[Combination], screen: Screen) -> list[WorldRecord]:

@@ -14,7 +14,7 @@ from gw.compiler.grid import BLANK
 from gw.compiler.support.files import refuse_existing, replacing, replacing_files
 from gw.compiler.support.jobs import Progress, no_progress
 from gw.dsl.diagnostics import bad_input, did_you_mean
-from gw.worlds.datasets.dataset import Dataset, open_dataset
+from gw.worlds.datasets.dataset import Dataset, as_dataset
 from gw.worlds.datasets.formats import hrm
 from gw.worlds.datasets.formats.grid_text import json_grids, lines
 from gw.worlds.datasets.formats.prompts import check_setup, prompt_records
@@ -54,7 +54,7 @@ def export_dataset(
     check_setup(setup, examples)
     if setup and format not in ("hrm", "prompts"):
         raise bad_input("--setup belongs to the formats hrm and prompts")
-    data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    data = as_dataset(dataset)
     if setup == "examples":
         data._require_examples()
     if data.is_generated and format == "csv":

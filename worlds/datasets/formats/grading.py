@@ -15,7 +15,7 @@ from gw.compiler.evaluator import obeyed
 from gw.compiler.grid import BLANK, Cells, Grid
 from gw.compiler.reading import open_source
 from gw.dsl.diagnostics import Span, bad_input
-from gw.worlds.datasets.dataset import Dataset, open_dataset
+from gw.worlds.datasets.dataset import Dataset, as_dataset
 from gw.worlds.datasets.formats.prompts import PromptId, dataset_mark
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.parts import Part
@@ -61,7 +61,7 @@ def grade(
 
     Each part that has a response is graded. Its other prompts are wrong, or with `subset` left out.
     """
-    data = dataset if isinstance(dataset, Dataset) else open_dataset(dataset)
+    data = as_dataset(dataset)
     return grade_parts(data, read_responses(data, responses), subset)
 
 

@@ -20,7 +20,7 @@ from gw.worlds.datasets.store.manifest import Outline, Recipe, WorldRecord
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION, TEST, TRAIN, VALIDATION, sides_of
 from gw.worlds.datasets.store.staging import Staging
-from gw.worlds.loading import load
+from gw.worlds.loading import as_world
 
 _PARTS: dict[PartName, int] = {"train": TRAIN, "validation": VALIDATION, "L0": TEST}
 _SIDE_OF_NAME = (
@@ -52,7 +52,7 @@ def import_csv(
     counted. `world` defaults to the Sudoku of the questions' size.
     """
     files = _files(Path(source))
-    rules = world if isinstance(world, World) else load(world or sudoku_for(next(iter(files))))
+    rules = as_world(world or sudoku_for(next(iter(files))))
     characters = sum(path.stat().st_size for path in files if path.exists())
     are_unique = uniqueness_prover(rules, expected=characters // (2 * rules.board.size) + 1)
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from gw.compiler import ir
 from gw.compiler.grid import BLANK, Grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError
 from gw.worlds.exchange.fpuzzles import proposals
@@ -37,8 +38,7 @@ class Draft:
 
     def plain_sudoku(self) -> Fragment:
         size = self._board.width
-        grid = [self._squares[start : start + size] for start in range(0, size * size, size)]
-        return {"size": size, "grid": grid}
+        return {"size": size, "grid": list(chunks(self._squares, size))}
 
     def complete(self, constraints: list[ir.Constraint]) -> Fragment:
         """With the world's customary clues, and whatever marks say these constraints."""

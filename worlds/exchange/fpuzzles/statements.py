@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from string import ascii_letters, digits
 
+from gw.compiler.support.chunks import chunks
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.exchange.fpuzzles.document import Document, Feature, Place, usual_boxes
 from gw.worlds.recognising.shapes import box_shape
@@ -253,7 +254,7 @@ class Translation:
 
     def _pairs(self, marks: Iterable[Feature]) -> str:
         pairs = [f"{self._path(mark.cells)}," for mark in marks]
-        rows = (" ".join(pairs[start : start + 6]) for start in range(0, len(pairs), 6))
+        rows = map(" ".join, chunks(pairs, 6))
         return "[\n  " + "\n  ".join(rows) + "\n]" if pairs else "[]"
 
 

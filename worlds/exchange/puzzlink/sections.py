@@ -10,6 +10,7 @@ from textwrap import fill
 from typing import Any, Protocol, TypeAlias
 
 from gw.compiler.grid import BLANK, HOLE, Board, Grid
+from gw.compiler.support.chunks import chunks
 from gw.compiler.values import Place, places_in, spell
 from gw.compiler.world import Rule
 from gw.dsl.diagnostics import bad_input
@@ -36,8 +37,7 @@ class SourceDraft:
         self.names.append(fill(f"let {name} = [{', '.join(items)}]", 100, subsequent_indent="  "))
 
     def drawing(self, labels: Sequence[str], gap: str = "") -> str:
-        starts = range(0, len(labels), self.board.width)
-        rows = (gap.join(labels[start : start + self.board.width]) for start in starts)
+        rows = map(gap.join, chunks(labels, self.board.width))
         return '"\n' + "".join(f"  {row}\n" for row in rows) + '"'
 
 
