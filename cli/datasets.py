@@ -19,8 +19,6 @@ from gw.cli.display import note, print_json, show_progress
 
 commands = typer.Typer()
 
-_Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder.")]
-
 
 @commands.command()
 def dataset(
@@ -116,7 +114,7 @@ def dataset(
 
 @commands.command()
 def audit(
-    folder: _Folder,
+    folder: options.DatasetArgument,
     sample: Annotated[int, typer.Option(min=1, help="Puzzles of each part to prove unique.")] = 500,
     every: Annotated[bool, typer.Option("--all", help="Prove every puzzle unique.")] = False,
     induce: Annotated[

@@ -1,7 +1,6 @@
 """Results go to standard output; notes and progress go to standard error."""
 
 import json
-import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,8 +26,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """Cells stay plain text. A terminal folds long ones, and a pipe gets a line for each row."""
     from gw.compiler.support.text_tables import text_table
 
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    print(text_table(header, rows, width=width))
+    print(text_table(header, rows, fold=True))
 
 
 @contextmanager

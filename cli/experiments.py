@@ -116,7 +116,7 @@ def sweep(
     seeds: _Seeds = None,
     output: options.Output = None,
     jobs: _RunsAtOnce = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")] = "auto",
+    device: options.Device = "auto",
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:

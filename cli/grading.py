@@ -14,7 +14,7 @@ commands = typer.Typer()
 
 @commands.command()
 def grade(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder.")],
+    folder: options.DatasetArgument,
     responses: Annotated[
         str,
         typer.Argument(
@@ -56,28 +56,16 @@ def grade(
     if as_json:
         print_json({"parts": {part: asdict(each) for part, each in grades.items()}})
         return
-    print_table(
+    twins = ["both twins"] * dataset.twins
+    rows = (
         (
-            "part",
-            "exact match",
-            *["both twins"] * dataset.twins,
-            "prompts",
-            "responses",
-            "unreadable",
-            "unanswered",
-        ),
-        (
-            (
-                part,
-                f"{each.exact_match:.1%}",
-                *[percent(each.both_twins)] * dataset.twins,
-                each.prompts
-                if each.prompts == each.puzzles
-                else f"{each.prompts} of {each.puzzles}",
-                each.responses,
-                each.unreadable,
-                each.unanswered,
-            )
-            for part, each in grades.items()
-        ),
+            part,
+            percent(each.exact_match),
+            *[percent(each.both_twins)] * dataset.twins,
+            each.prompts if each.prompts == each.puzzles else f"{each.prompts} of {each.puzzles}",
+            *(each.responses, each.unreadable, each.unanswered),
+        )
+        for part, each in grades.items()
     )
+    counts = "prompts", "responses", "unreadable", "unanswered"
+    print_table(("part", "exact match", *twins, *counts), rows)

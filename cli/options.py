@@ -26,6 +26,7 @@ def _known_engine(name: str) -> str:
 WorldArgument = Annotated[
     str, typer.Argument(metavar="WORLD", help="A .gw file, or the name of a bundled world.")
 ]
+DatasetArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A dataset's folder.")]
 Puzzles = Annotated[
     str | None,
     typer.Argument(
@@ -54,6 +55,7 @@ Chars = Annotated[
     str | None, typer.Option("--chars", help="One character for each symbol, in order.")
 ]
 Output = Annotated[Path | None, typer.Option("-o", "--output", help="Where to write.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace what is already there.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Final
 
 import typer
 
@@ -19,7 +19,6 @@ _RunArgument = Annotated[
 _Sets = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting.")
 ]
-_Device = Annotated[str, typer.Option(help="auto, cpu, cuda or cuda:N.")]
 _Depth = Annotated[int | None, typer.Option(help="The most steps of thought for a puzzle.")]
 _Restarts = Annotated[
     int | None, typer.Option(help="Try again this often while the evaluator rejects an answer.")
@@ -31,7 +30,7 @@ _OwnModel = Annotated[
     str | None, typer.Option("--model", help="The FILE.py or PACKAGE.MODULE of your own model.")
 ]
 _Changed = Annotated[bool, typer.Option("--force", help="Use --model although it has changed.")]
-_BREAKDOWNS = ("world", "rule", "clues")
+_BREAKDOWNS: Final = ("world", "rule", "clues")
 
 
 def _settings(sets: list[str] | None, **flags: object) -> dict[str, object]:
@@ -84,14 +83,14 @@ def train(
     uses: options.Uses = None,
     lets: options.Lets = None,
     seed: options.Seed = None,
-    device: _Device = "auto",
+    device: options.Device = "auto",
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Train a model, and score it beside its controls."""
     from gw.learn.models.own import is_own
     from gw.learn.models.registry import chosen_model, model_kind
-    from gw.learn.runs.folder import MANIFEST
+    from gw.learn.runs.manifest import MANIFEST
     from gw.learn.training import starting
 
     flags = {"setup": setup, "model": model, "preset": preset, "initializer": initializer}
@@ -153,7 +152,7 @@ def evaluate(
     restarts: _Restarts = None,
     search: _Search = False,
     sets: _Sets = None,
-    device: _Device = "auto",
+    device: options.Device = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Score a run at each test level, beside its controls and the dataset's baselines."""
@@ -185,7 +184,7 @@ def evaluate(
         return
     print(opened.heading, scores, sep="\n")
     if isinstance(scores, Evaluation):
-        for breakdown in ("world", "rule", "clues"):
+        for breakdown in _BREAKDOWNS:
             if breakdown in (by or ()):
                 print("", scores.breakdown(breakdown), sep="\n")
 
@@ -211,7 +210,7 @@ def predict(
     uses: options.Uses = None,
     lets: options.Lets = None,
     chars: options.Chars = None,
-    device: _Device = "auto",
+    device: options.Device = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""

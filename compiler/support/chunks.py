@@ -14,5 +14,5 @@ _Items = TypeVar("_Items", bound=_Sliceable)
 
 
 def chunks(items: _Items, size: int) -> Iterator[_Items]:
-    """The last may be shorter. Unlike `itertools.batched`, it keeps a range or an array one."""
+    """The last may be shorter. Unlike `itertools.batched`, it keeps their type."""
     return (items[start : start + size] for start in range(0, len(items), size))

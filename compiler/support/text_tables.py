@@ -1,7 +1,9 @@
 """Tables as plain text."""
 
 import io
+import sys
 from collections.abc import Container, Iterable, Sequence
+from shutil import get_terminal_size
 
 _UNLIMITED = 10_000
 
@@ -11,9 +13,9 @@ def text_table(
     rows: Iterable[Sequence[object]],
     *,
     right: Container[int] = (),
-    width: int | None = None,
+    fold: bool = False,
 ) -> str:
-    """The columns numbered in `right` stand to the right. Cells fold only to fit a `width`."""
+    """The columns numbered in `right` stand to the right. With `fold`, cells fit a terminal."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -26,7 +28,6 @@ def text_table(
     for row in rows:
         table.add_row(*(Text(str(cell)) for cell in row))
     text = io.StringIO()
-    Console(file=text, width=width or _UNLIMITED, color_system=None, force_jupyter=False).print(
-        table
-    )
+    width = get_terminal_size().columns if fold and sys.stdout.isatty() else _UNLIMITED
+    Console(file=text, width=width, color_system=None, force_jupyter=False).print(table)
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())

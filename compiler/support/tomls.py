@@ -5,15 +5,25 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from gw.compiler.support.files import read_text
 from gw.compiler.support.validation import KeyProblem, invalid
 from gw.dsl.diagnostics import InputError, SourceFile, Span, bad_input
 
 _Model = TypeVar("_Model", bound=BaseModel)
+_Item = TypeVar("_Item")
+
+# A list, or one value that stands for a list of it.
+Several: TypeAlias = Annotated[
+    tuple[_Item, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
+]
+
+
+class TomlTable(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
 def read_toml(path: Path) -> tuple[dict[str, Any], SourceFile]:

@@ -21,6 +21,7 @@ from gw.learn.runs.scores import Evaluation, LevelScores, Tally, title_of
 from gw.worlds.datasets import Baselines, Part
 from gw.worlds.datasets.audits.baselines import baselines_of
 from gw.worlds.datasets.builds.writing import sources_of
+from gw.worlds.datasets.store.parts import joined_rows, rows_of
 from gw.worlds.datasets.store.twins import twin_rows
 
 # Batches start small and double, so that a slow model shows progress and meets a deadline.
@@ -65,7 +66,7 @@ class Scorer:
         visit = _ROWS_A_VISIT if self._config.setup == "compiled" else 1
         units = self._in_turns(ChosenRows(part, np.arange(len(part))), visit)
         units = units[: max(1, limit // units.shape[1])]
-        part = _joined(part.name, [ChosenRows(part, units.ravel())])
+        part = rows_of(part, units.ravel())
         examples, right = self._examples(part, part.worlds), []
         for rows in self._chunks(np.arange(len(part)).reshape(units.shape), deadline):
             asked = self._ask(part, rows, part.worlds, examples)
@@ -169,7 +170,8 @@ class Scorer:
         if len(pieces) == 1 and len(numbers) == len(part) and part.name in self._dataset.levels:
             found = self._dataset.baselines(progress=progress)[part.name]
         else:
-            found = baselines_of(self._dataset, _joined(level, pieces))
+            rows = joined_rows(level, [rows_of(*piece) for piece in pieces])
+            found = baselines_of(self._dataset, rows)
         if self._exam.novelty:  # The rules that this dataset holds out need not be new to the run.
             pairs = {name: s for name, s in found.both_twins.items() if name != "trained_rules"}
             return found.model_copy(
@@ -348,11 +350,6 @@ class Scorer:
 
 def _grids(asked: list[tuple[Batch, Answers]]) -> Array:
     return np.stack([answers.grids.cpu().numpy() for _, answers in asked], 1)
-
-
-def _joined(name: str, pieces: list[ChosenRows]) -> Part:
-    columns = ((p.puzzles[rows], p.solutions[rows], p.worlds[rows]) for p, rows in pieces)
-    return Part(name, *map(np.concatenate, zip(*columns, strict=True)))
 
 
 def _tally(right: Array) -> Tally:

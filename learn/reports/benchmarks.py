@@ -98,19 +98,19 @@ class Benchmark:
     @cached_property
     def exact_match(self) -> list[Row]:
         """A row for each condition, with its intervals and what is published of it."""
-        return [
-            self.row(condition, {name: _exact_match(condition, name) for name in self.levels})
-            for condition in self.conditions
-        ] + [self._graded_row(graded, twins=False) for graded in self.graded]
+        return self._rows(twins=False)
 
     @cached_property
     def both_twins(self) -> list[Row]:
         """The same for pairs. There are none in a dataset without twins."""
+        return [row for row in self._rows(twins=True) if any(row.values.values())]
+
+    def _rows(self, twins: bool) -> list[Row]:
+        value = _both_twins if twins else _exact_match
         rows = [
-            self.row(condition, {name: _both_twins(condition, name) for name in self.levels})
-            for condition in self.conditions
-        ] + [self._graded_row(graded, twins=True) for graded in self.graded]
-        return [row for row in rows if any(row.values.values())]
+            self.row(c, {name: value(c, name) for name in self.levels}) for c in self.conditions
+        ]
+        return rows + [self._graded_row(graded, twins) for graded in self.graded]
 
     def _graded_row(self, graded: Graded, twins: bool) -> Row:
         values: dict[str, Value | None] = dict.fromkeys(self.levels)

@@ -12,7 +12,7 @@ from gw.learn.models.interface import Scores
 from gw.learn.models.registry import configure, with_nulls
 from gw.learn.models.slots.metrics import SlotScores
 from gw.learn.reports.measures import SETUPS
-from gw.learn.runs import folder as runs
+from gw.learn.runs import manifest as runs
 from gw.learn.runs.folder import Run, RunLike, open_run
 from gw.learn.sweeps import folder as sweeps
 from gw.worlds.datasets.formats.graded import GRADED, Graded, read_graded

@@ -14,7 +14,7 @@ from gw.learn.reports import published
 from gw.learn.reports.conditions import Condition
 from gw.learn.reports.plots import PER_CENT, Palette, Plot, learning_curves, legend, panels, series
 from gw.learn.reports.tables import Row, Table, Value
-from gw.learn.runs.folder import LAST
+from gw.learn.runs.manifest import LAST
 
 Rung: TypeAlias = Condition[SlotScores]
 Ladders: TypeAlias = dict[str, list[Rung]]

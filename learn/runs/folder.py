@@ -1,4 +1,4 @@
-"""The run folder: a manifest, metrics as JSON lines, and the best and last checkpoints."""
+"""Opening a run's folder, and what it then tells: its scores, its metrics and its weights."""
 
 import shlex
 from collections.abc import Mapping
@@ -10,19 +10,31 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from torch import Tensor
 
-from gw.compiler.support.files import keep_permissions, read_text, refuse_newer, write_atomically
-from gw.compiler.support.validation import damaged
+from gw.compiler.support.files import read_text, write_atomically
+from gw.compiler.support.validation import damaged, read_versioned
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input
-from gw.dsl.sources import Sources
 from gw.learn.models import own
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Scores
 from gw.learn.models.registry import code_of, model_kind
 from gw.learn.runs.checkpoints import Checkpoint
+from gw.learn.runs.manifest import (
+    BEST,
+    FILES,
+    LAST,
+    MANIFEST,
+    METRICS,
+    SCORES,
+    SEEN,
+    STREAMED,
+    VERSION,
+    Manifest,
+    guard,
+)
 from gw.learn.runs.scores import Evaluation, title_of
 from gw.learn.runs.seen import Seen, StreamedGrids
 from gw.worlds.datasets.store.manifest import read_manifest
@@ -30,45 +42,7 @@ from gw.worlds.datasets.store.parts import part_files
 from gw.worlds.datasets.store.varying import varying
 from gw.worlds.loading import restore
 
-VERSION = 2
-MANIFEST = "run.json"
-METRICS = "metrics.jsonl"
-BEST = "best.safetensors"
-LAST = "last.safetensors"
-SEEN = "seen.npz"
-SCORES = "scores.json"
-STREAMED = "streamed.bin"
-FILES = (MANIFEST, METRICS, BEST, LAST, SEEN, STREAMED, SCORES)
-OWN_DATASET = "dataset"
-
 _SHIPPED = {"pretrained": Path(__file__).parents[1] / "models" / "graph" / "pretrained"}
-
-
-class DatasetRecord(BaseModel):
-    hash: str
-    # From the run folder, and absolute unless it is inside, so that either folder may move.
-    paths: list[str]
-
-
-class Ancestor(BaseModel):
-    """An earlier run, from whose weights this one comes."""
-
-    family: Sources
-    varied: tuple[str, ...]
-    trained_worlds: list[tuple[str, ...]]
-    puzzles_known: bool
-
-    def worlds(self) -> list[World]:
-        family = varying(restore(self.family), self.varied)
-        if family.added or family.pool is None:
-            return [family]
-        return [family.with_rules(names) for names in self.trained_worlds]
-
-
-class Outcome(BaseModel):
-    steps: int
-    seconds: float
-    scores: dict[str, Any]
 
 
 class _Stored(BaseModel):
@@ -80,29 +54,6 @@ class _MetricsRow(BaseModel, extra="allow"):
     seconds: float
     loss: float = 0.0
     validation: dict[str, float] = Field({}, min_length=1)
-
-
-class Manifest(BaseModel):
-    format: Literal["gw-run"] = "gw-run"
-    version: int = VERSION
-    config: dict[str, Any]
-    parameters: int
-    hardware: str
-    versions: dict[str, str]
-    dataset: DatasetRecord | None
-    vocabulary: tuple[str, ...]
-    description_length: NonNegativeInt
-    family: Sources
-    varied: tuple[str, ...] = ()  # The rules of a single world that served as its pool.
-    generated: bool = False  # Its puzzles had clues, whose tokens are the `vocabulary`.
-    trained_worlds: list[tuple[str, ...]] | None = None
-    # What a user's model has by default, so that a report can do without its code.
-    defaults: dict[str, Any] | None = None
-    ancestors: list[Ancestor] = []
-    outcome: Outcome | None = None
-
-    def write(self, folder: Path) -> None:
-        write_atomically(folder / MANIFEST, self.model_dump_json(indent=2) + "\n")
 
 
 @dataclass(frozen=True, repr=False)
@@ -280,11 +231,6 @@ class Run:
         return f"<Run {self._name}: {self.config.model} model, {state}>"
 
 
-def guard(path: Path) -> None:
-    """Make a file of a run no more public than its manifest."""
-    keep_permissions(path.with_name(MANIFEST), path)
-
-
 RunLike = Run | str | PathLike[str]
 
 
@@ -329,7 +275,7 @@ def _opened(path: str | PathLike[str]) -> Run:
     for name in FILES:
         if not (folder / name).resolve().is_relative_to(folder.resolve()):
             raise bad_input(f"{folder / name} is a link that leads out of the run folder")
-    manifest = _manifest_at(folder / MANIFEST)
+    manifest = read_versioned(folder / MANIFEST, Manifest, VERSION)
     try:
         model = str(manifest.config.get("model"))
         kind = own.StoredConfig if own.is_own(model) else model_kind(model).config
@@ -338,17 +284,3 @@ def _opened(path: str | PathLike[str]) -> Run:
         title = f"{folder / MANIFEST} is damaged, or from a newer gw: {error.diagnostics[0].title}"
         raise bad_input(title) from None
     return Run(folder, config, manifest)
-
-
-class _Header(BaseModel):
-    format: Literal["gw-run"]
-    version: int
-
-
-def _manifest_at(path: Path) -> Manifest:
-    text = read_text(path)
-    try:
-        refuse_newer(path, _Header.model_validate_json(text).version, VERSION)
-        return Manifest.model_validate_json(text)
-    except ValidationError as error:
-        raise damaged(error, path) from None

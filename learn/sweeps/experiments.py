@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     JsonValue,
     NonNegativeInt,
@@ -21,18 +19,13 @@ from pydantic import (
 )
 
 from gw.compiler.deduction.rating import Word
-from gw.compiler.support.tomls import placed, read_toml, validated
+from gw.compiler.support.tomls import Several, TomlTable, placed, read_toml, validated
 from gw.compiler.support.validation import KeyPath, KeyProblem, bad_key
 from gw.compiler.world import World
 from gw.dsl.diagnostics import InputError, bad_input, did_you_mean
 from gw.learn.models.config import Setup, layered
 
 BUNDLED = Path(__file__).parent / "bundled"
-
-_Item = TypeVar("_Item")
-_Several: TypeAlias = Annotated[
-    tuple[_Item, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])
-]
 
 
 def _plain_name(name: str) -> str:
@@ -58,11 +51,7 @@ _SbatchValue: TypeAlias = Annotated[
 _OWN_SBATCH = ("array", "job_name", "signal", "wrap")
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-
-class DatasetOptions(_Table):
+class DatasetOptions(TomlTable):
     """The arguments of `build_dataset`. What is left out keeps its default."""
 
     worlds: PositiveInt | None = None
@@ -80,19 +69,19 @@ class DatasetOptions(_Table):
     seed: NonNegativeInt | None = None
 
 
-class RunFilter(_Table):
+class RunFilter(TomlTable):
     """Part of the grid of runs: those that have one of the values given for every key."""
 
-    splits: _Several[str] = ()
-    setups: _Several[Setup] = ()
-    moduli: _Several[int] = ()
+    splits: Several[str] = ()
+    setups: Several[Setup] = ()
+    moduli: Several[int] = ()
 
     def holds(self, split: str, setup: str | None, modulus: int) -> bool:
         wanted = ((split, self.splits), (setup, self.setups), (modulus, self.moduli))
         return all(value in values for value, values in wanted if values)
 
 
-class Variant(_Table):
+class Variant(TomlTable):
     """A change to the training `settings`, the `dataset` or the `evaluation` alone."""
 
     settings: dict[str, JsonValue] = {}
@@ -111,7 +100,7 @@ class Variant(_Table):
         return self.model_copy(update={"only": only, "unless": unless})
 
 
-class SlurmOptions(_Table):
+class SlurmOptions(TomlTable):
     # The signal to requeue comes up to 150 seconds before the limit.
     minutes: int = Field(default=240, ge=3)
     cpus: PositiveInt = 1
@@ -129,17 +118,17 @@ class SlurmOptions(_Table):
         return spelt
 
 
-class Experiment(_Table):
+class Experiment(TomlTable):
     """Its runs are every choice of family, `let` values, split, draw, setup, variant and seed."""
 
     title: str = ""
-    family: _Several[str] = ()
-    let: dict[_Name, Annotated[_Several[str], Field(min_length=1)]] = {}
-    splits: _Several[str] = ()
-    data: _Several[str] = ()
-    draws: _Several[NonNegativeInt] = Field((0,), min_length=1)
-    setups: _Several[Setup] = ()
-    seeds: _Several[NonNegativeInt] = Field((0,), min_length=1)
+    family: Several[str] = ()
+    let: dict[_Name, Annotated[Several[str], Field(min_length=1)]] = {}
+    splits: Several[str] = ()
+    data: Several[str] = ()
+    draws: Several[NonNegativeInt] = Field((0,), min_length=1)
+    setups: Several[Setup] = ()
+    seeds: Several[NonNegativeInt] = Field((0,), min_length=1)
     dataset: DatasetOptions = DatasetOptions()
     settings: dict[str, JsonValue] = {}
     variants: dict[_Name, Variant] = {}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gw.compiler.support.jobs import JobError
 from gw.dsl.diagnostics import InputError
-from gw.learn.runs import folder as runs
+from gw.learn.runs import manifest as runs
+from gw.learn.runs.folder import Run, open_run
 from gw.learn.sweeps.folder import MANIFEST, Manifest, inside, read_manifest, run_path, scores_of
 from gw.learn.sweeps.pacing import in_steps
 from gw.learn.sweeps.planning import Plan, PlannedRun
@@ -26,9 +27,9 @@ class Standing:
         self.datasets: dict[str | None, str | InputError | JobError] = {}
         self._sources = {trial.run: trial.data or trial.family for trial in self.earlier.trials}
 
-    def started(self, name: str) -> runs.Run | None:
+    def started(self, name: str) -> Run | None:
         path = run_path(self.folder, name)
-        return runs.open_run(path) if (path / runs.MANIFEST).exists() else None
+        return open_run(path) if (path / runs.MANIFEST).exists() else None
 
     def fitted(self, planned: Plan) -> Plan:
         """The plan on the datasets and runs that are here already, whatever they were named."""

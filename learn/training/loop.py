@@ -17,7 +17,7 @@ from gw.learn.devices import reseed
 from gw.learn.models.config import Config
 from gw.learn.models.interface import Task
 from gw.learn.runs.checkpoints import Bookmark, Checkpoint, load_weights
-from gw.learn.runs.folder import BEST, LAST, METRICS, guard
+from gw.learn.runs.manifest import BEST, LAST, METRICS, guard
 from gw.learn.training.optimizers import Optimizer, rate_factor
 
 _LOSS_ROWS = 200

@@ -9,6 +9,7 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from pydantic_core import to_jsonable_python
@@ -43,7 +44,8 @@ from gw.learn.models.registry import (
     with_nulls,
 )
 from gw.learn.runs.checkpoints import Bookmark, Checkpoint
-from gw.learn.runs.folder import (
+from gw.learn.runs.folder import Run, open_run
+from gw.learn.runs.manifest import (
     FILES,
     LAST,
     MANIFEST,
@@ -54,9 +56,7 @@ from gw.learn.runs.folder import (
     DatasetRecord,
     Manifest,
     Outcome,
-    Run,
     guard,
-    open_run,
 )
 from gw.learn.runs.seen import Seen, trained_worlds
 from gw.learn.training.clue_reading import fitted
@@ -71,6 +71,16 @@ from gw.worlds.datasets.dataset import DatasetLike, as_dataset
 from gw.worlds.loading import as_world, load, restore
 
 _RUNS = Path("runs")
+
+
+class _Sitting(NamedTuple):
+    """How one command trains. None of it is part of the run."""
+
+    device: torch.device
+    sample: bool
+    tensorboard: bool
+    progress: Progress
+    notify: Notify
 
 
 def train(
@@ -98,6 +108,7 @@ def train(
     """
     given = {**(settings or {}), **more_settings}
     place = pick_device(device)
+    sitting = _Sitting(place, sample, tensorboard, progress, notify)
     family = None if world is None else as_world(world)
     if tensorboard:
         require_tensorboard()
@@ -111,7 +122,7 @@ def train(
             run = open_run(folder, str(given["model"]) if "model" in given else None)
             _refuse_changes(run, given, family, data)
             with running(run.config, place):
-                return _resume(run, data, place, sample, tensorboard, progress, notify)
+                return _resume(run, data, sitting)
 
     given = inherited(given)
     dataset = None if data is None else as_dataset(data)
@@ -135,7 +146,7 @@ def train(
             Checkpoint(Bookmark(), task.model.state_dict()).write(folder / LAST)
             guard(folder / LAST)
         run = _record(manifest, dataset, config, folder)
-        return _finish(run, task, place, sample, tensorboard, progress, notify)
+        return _finish(run, task, sitting)
 
 
 def _refuse_changes(
@@ -154,15 +165,8 @@ def _refuse_changes(
     refuse_needless_data(config, data)
 
 
-def _resume(
-    run: Run,
-    data: DatasetLike | None,
-    device: torch.device,
-    sample: bool,
-    tensorboard: bool,
-    progress: Progress,
-    notify: Notify,
-) -> Run:
+def _resume(run: Run, data: DatasetLike | None, sitting: _Sitting) -> Run:
+    device, sample, tensorboard, progress, notify = sitting
     dataset = None if run.finished and data is None else own_dataset(run, data)
     if run.scores is not None:
         notify(f"{run.path} has already finished.")
@@ -176,18 +180,11 @@ def _resume(
         leftover.unlink()
     task = build_task(run.config, source_of_run(run, dataset), device)
     run = _record(run._manifest, dataset, run.config, run.path)
-    return _finish(run, task, device, sample, tensorboard, progress, notify)
+    return _finish(run, task, sitting)
 
 
-def _finish(
-    run: Run,
-    task: Task,
-    device: torch.device,
-    sample: bool,
-    tensorboard: bool,
-    progress: Progress,
-    notify: Notify,
-) -> Run:
+def _finish(run: Run, task: Task, sitting: _Sitting) -> Run:
+    device, sample, tensorboard, progress, notify = sitting
     config = run.config
     loop = Loop(task, config, run.path, device)
     if isinstance(task, PuzzleTask) and task.model.config.stream:

@@ -14,7 +14,7 @@ from gw.compiler.support.jobs import derive_seed
 from gw.dsl.diagnostics import bad_input
 from gw.learn.evaluation.batches import Batches, on_device
 from gw.learn.models.interface import Batch
-from gw.learn.runs.folder import guard
+from gw.learn.runs.manifest import guard
 from gw.learn.runs.seen import StreamedGrids
 from gw.worlds.datasets import Part
 from gw.worlds.datasets.builds.endless import Endless, in_batches, require_diggable

@@ -13,7 +13,8 @@ from gw.learn.models.config import Config, Settings, layered
 from gw.learn.models.interface import Source, Task
 from gw.learn.models.registry import model_kind
 from gw.learn.runs.checkpoints import load_weights
-from gw.learn.runs.folder import Ancestor, open_run
+from gw.learn.runs.folder import open_run
+from gw.learn.runs.manifest import Ancestor
 from gw.learn.runs.seen import Seen
 
 _NOT_INHERITED = {"seed", "stream", "warm_start", "code", "model"}

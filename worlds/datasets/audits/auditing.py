@@ -12,6 +12,7 @@ from gw.compiler.engines.choice import open_engine
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.engines.kernel import supports
 from gw.compiler.support.jobs import Deadline, Progress, no_progress
+from gw.compiler.support.text_tables import text_table
 from gw.compiler.world import World
 from gw.dsl.diagnostics import bad_input
 from gw.worlds.datasets.audits.baselines import (
@@ -39,7 +40,7 @@ from gw.worlds.datasets.store.manifest import DamagedDataset
 from gw.worlds.datasets.store.parts import Part
 from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
 from gw.worlds.datasets.store.stored import StoredDataset
-from gw.worlds.datasets.store.summary import summary_fields, summary_text, table
+from gw.worlds.datasets.store.summary import summary_fields, summary_text
 
 _MINIMAL_ONE_IN = 25
 _INDUCED_WORLDS = 6
@@ -232,7 +233,7 @@ def _figures(report: Audit, summary: dict[str, Any]) -> Iterator[str]:
         )
         for name, part in summary["parts"].items()
     ]
-    yield table(("part", "proved unique", *columns), rows, right=range(1, 6))
+    yield text_table(("part", "proved unique", *columns), rows, right=range(1, 6), fold=True)
     if summary["worlds"] > 1:
         for title, found in (
             ("Test worlds with the grids of a training world", report.same_grids),
@@ -271,7 +272,7 @@ def _baseline_table(levels: dict[str, Baselines]) -> str:
             for title, size, shares, bounds in lines
         ]
     titles = ("baselines", "puzzles scored", *(TITLES[name] for name in names))
-    return table(titles, rows, right=range(1, len(titles)))
+    return text_table(titles, rows, right=range(1, len(titles)), fold=True)
 
 
 def _verdict(report: Audit) -> Iterator[str]:

@@ -14,7 +14,8 @@ from gw.worlds.datasets.builds.matching import Hardness
 from gw.worlds.datasets.builds.partners import Matchmaker
 from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, stock_of
 from gw.worlds.datasets.builds.screening import Screen
-from gw.worlds.datasets.builds.selection import Choice, Sift
+from gw.worlds.datasets.builds.selection import Choice
+from gw.worlds.datasets.builds.supply import Sift
 from gw.worlds.datasets.builds.twin_filling import TwinFiller
 from gw.worlds.datasets.builds.twin_search import TwinSearch
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset

@@ -21,7 +21,8 @@ from gw.worlds.datasets.builds.generated import write_generated
 from gw.worlds.datasets.builds.larger import enlarged, write_larger
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen, default_min_grids
-from gw.worlds.datasets.builds.selection import Choice, Selection, Sift
+from gw.worlds.datasets.builds.selection import Choice, select
+from gw.worlds.datasets.builds.supply import Sift, Supply
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.hardness import MOST_COMPLETIONS
 from gw.worlds.datasets.store.manifest import Recipe
@@ -111,8 +112,7 @@ def build_dataset(
     )
 
     def choose(screen: Screen, sift: Sift) -> Choice:
-        selection = Selection(base, recipe, screen, progress, sift, may_shrink=worlds is None)
-        return selection.worlds, selection.left_out
+        return select(Supply(base, recipe, screen, sift, progress), may_shrink=worlds is None)
 
     work = Work(engine, jobs, Deadline.after(timeout), progress, force)
     dataset = write_benchmark(base, Path(output), recipe, choose, work)

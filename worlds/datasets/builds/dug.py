@@ -1,12 +1,17 @@
 """Filling the dataset of `gw dig -o`: the puzzles of one world, parted by grid."""
 
 from pathlib import Path
-from typing import cast
 
-from gw.compiler.digging import Digger, SymmetryName
+from gw.compiler.digging import Digger
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
-from gw.worlds.datasets.builds.row_digging import Filler, Stream, Work, blank_range, stock_of
+from gw.worlds.datasets.builds.row_digging import (
+    Filler,
+    Stream,
+    Work,
+    dig_by,
+    stock_of,
+)
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.manifest import Outline, Recipe, WorldRecord
@@ -31,21 +36,19 @@ def parts_left_out(grids: int, puzzles: int) -> dict[PartName, str]:
     return left_out
 
 
+def rows_wanted(plan: Outline) -> dict[PartName, int]:
+    """Training gets the rows of a part that is left out."""
+    sizes = held_out_sizes(plan.recipe.puzzles)
+    rows = {part: size for part, size in sizes.items() if part not in plan.left_out}
+    return rows | {"train": plan.recipe.puzzles - sum(rows.values())}
+
+
 def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset:
     digger = Digger(world, engine=work.engine, uniform=recipe.uniform, deadline=work.deadline)
-    sizes = held_out_sizes(recipe.puzzles)
 
     def make_plan() -> Outline:
         # A dig that cannot succeed fails here, before anything is replaced.
-        symmetry = cast(SymmetryName, recipe.symmetry)
-        digger.dig(
-            recipe.seed,
-            range(1),
-            blank_range(recipe.blanks),
-            symmetry,
-            difficulty=recipe.difficulty,
-            minimal=recipe.minimal,
-        )
+        next(dig_by(recipe, digger, recipe.seed, range(1), recipe.blanks))
         names = tuple(rule.name for rule in world.added)
         return Outline(
             recipe=recipe,
@@ -56,12 +59,11 @@ def write_dug(world: World, output: Path, recipe: Recipe, work: Work) -> Dataset
         )
 
     def fill(staging: Staging) -> None:
-        rows = {part: size for part, size in sizes.items() if part not in staging.plan.left_out}
+        rows = rows_wanted(staging.plan)
         if not staging.stocked_worlds():
             size = min(max(recipe.puzzles // 10, _LEAST_STOCK), _MOST_STOCK)
             seed = derive_seed(recipe.seed, "examples")
-            staging.add_stock(0, stock_of(digger, seed, size, train_side=bool(rows)))
-        rows["train"] = recipe.puzzles - sum(rows.values())
+            staging.add_stock(0, stock_of(digger, seed, size, train_side=len(rows) > 1))
         Filler(staging, lambda _: digger, work).fill([Stream(0, recipe.seed, rows)])
 
     return write_dataset(output, world, recipe, make_plan, fill, work.force)

@@ -7,23 +7,22 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import count
 from math import ceil, comb
-from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gw.compiler.digging import Digger, Dug, SymmetryName
+from gw.compiler.digging import Digger, Dug
 from gw.compiler.grid import BLANK
 from gw.compiler.support.jobs import JobError, derive_seed
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.builds.row_digging import blank_range
+from gw.worlds.datasets.builds.row_digging import dig_by
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.examples import Stock
 from gw.worlds.datasets.store.fingerprints import FingerprintSet, fingerprints, first_occurrences
 from gw.worlds.datasets.store.hardness import Gauge
 from gw.worlds.datasets.store.novelty import name_of
-from gw.worlds.datasets.store.parts import COLUMNS, Part
+from gw.worlds.datasets.store.parts import Part, joined_rows, rows_of
 from gw.worlds.datasets.store.sides import TRAIN, sides_of
 
 # Blocks start small, for worlds that dig slowly, and grow until a call of the kernel pays.
@@ -113,15 +112,9 @@ class Endless:
         found, done, fruitless = [], 0, 0
         while missing:
             indexes = range(done, done + missing + fruitless)
-            puzzles, solutions = digger.dig(
-                derive_seed(self._seed, number, world),
-                indexes,
-                blank_range(record.blanks),
-                cast(SymmetryName, recipe.symmetry),
-                where=self._allows,
-                difficulty=recipe.difficulty,
-                minimal=recipe.minimal,
-            )
+            seed = derive_seed(self._seed, number, world)
+            batches = dig_by(recipe, digger, seed, indexes, record.blanks, where=self._allows)
+            puzzles, solutions = map(np.concatenate, zip(*batches, strict=True))
             hashes = fingerprints(puzzles)
             fit = ~self._held_out_puzzles.holds(hashes)
             if self._is_scarce[world]:
@@ -155,15 +148,10 @@ class Endless:
         return Digger(self._dataset.world(world), uniform=self._recipe.uniform)
 
 
-def rows_of(part: Part, rows: slice | Integers) -> Part:
-    return Part(part.name, *(getattr(part, column)[rows] for column in COLUMNS))
-
-
 def in_batches(blocks: Iterator[Part], size: int) -> Iterator[Part]:
     left: list[Part] = []
     for block in blocks:
-        columns = (np.concatenate([getattr(p, c) for p in (*left, block)]) for c in COLUMNS)
-        rows = Part(block.name, *columns)
+        rows = joined_rows(block.name, [*left, block])
         whole = len(rows) - len(rows) % size
         for start in range(0, whole, size):
             yield rows_of(rows, slice(start, start + size))

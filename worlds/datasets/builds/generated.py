@@ -13,7 +13,7 @@ from gw.compiler.digging import SymmetryName
 from gw.compiler.support.jobs import JobError
 from gw.compiler.world import NULL_TOKEN, World
 from gw.dsl.diagnostics import bad_input
-from gw.worlds.datasets.builds.dug import LEAST_GRIDS, parts_left_out
+from gw.worlds.datasets.builds.dug import LEAST_GRIDS, parts_left_out, rows_wanted
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.writing import sources_of, write_dataset
 from gw.worlds.datasets.dataset import Dataset
@@ -62,11 +62,9 @@ def write_generated(world: World, output: Path, recipe: Recipe, work: Work) -> D
         )
 
     def fill(staging: Staging) -> None:
-        rows = {part: size for part, size in sizes.items() if part not in staging.plan.left_out}
-        rows["train"] = recipe.puzzles - sum(rows.values())
         start = staging.bookmark.get("next", 0)
         stream = chain(probed[start:], puzzles(max(start, len(probed)), work.jobs))
-        _Dealer(world, staging, rows, work).deal(stream)
+        _Dealer(world, staging, rows_wanted(staging.plan), work).deal(stream)
 
     return write_dataset(output, world, recipe, make_plan, fill, work.force)
 

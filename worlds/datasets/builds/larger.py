@@ -9,7 +9,8 @@ from gw.dsl.diagnostics import InputError, bad_input
 from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import Screen
-from gw.worlds.datasets.builds.selection import Choice, Sift
+from gw.worlds.datasets.builds.selection import Choice
+from gw.worlds.datasets.builds.supply import Sift
 from gw.worlds.datasets.builds.writing import sources_of
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.arrays import runs

@@ -9,7 +9,7 @@ import numpy as np
 
 from gw.compiler.support.jobs import JobError
 from gw.worlds.datasets.builds.screening import Screen
-from gw.worlds.datasets.builds.selection import Needs
+from gw.worlds.datasets.builds.supply import Needs
 from gw.worlds.datasets.builds.twin_search import Candidate, TwinSearch, joined
 from gw.worlds.datasets.store.fingerprints import fingerprints
 from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord

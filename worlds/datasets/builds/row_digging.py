@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gw.compiler.digging import Digger, Dug, SymmetryName
+from gw.compiler.digging.digger import Wanted
 from gw.compiler.digging.parallel import cores, in_batches
 from gw.compiler.engines.interface import EngineName
 from gw.compiler.support.jobs import NEVER, Deadline, JobError, Progress, no_progress
@@ -25,9 +26,11 @@ from gw.worlds.datasets.store.arrays import Integers
 from gw.worlds.datasets.store.fingerprints import (
     Fingerprints,
     FingerprintSet,
+    distinct_grids,
     fingerprints,
     first_occurrences,
 )
+from gw.worlds.datasets.store.manifest import Recipe
 from gw.worlds.datasets.store.novelty import name_of
 from gw.worlds.datasets.store.parts import PARTS, PartName
 from gw.worlds.datasets.store.sides import (
@@ -82,15 +85,32 @@ class _Place:
         return not any(self.missing.values()) or self.dug - self.fruitful >= self.patience
 
 
-def blank_range(limits: tuple[int, int] | None) -> range | None:
-    return range(limits[0], limits[1] + 1) if limits else None
+def dig_by(
+    recipe: Recipe,
+    digger: Digger,
+    seed: int,
+    indexes: range,
+    blanks: tuple[int, int] | None,
+    jobs: int | None = 1,
+    where: Wanted | None = None,
+) -> Iterator[Dug]:
+    """Batches of puzzles with the recipe's symmetry and difficulty."""
+    return digger.batches(
+        seed,
+        indexes,
+        range(blanks[0], blanks[1] + 1) if blanks else None,
+        cast(SymmetryName, recipe.symmetry),
+        jobs,
+        where=where,
+        difficulty=recipe.difficulty,
+        minimal=recipe.minimal,
+    )
 
 
 def stock_of(digger: Digger, seed: int, size: int, train_side: bool) -> Integers:
     """The distinct grids among `size` samples, and among more if those leave too few to choose."""
     for draws in (size, 16 * size):
-        grids = digger.sample(seed, range(draws))
-        grids = grids[first_occurrences(fingerprints(grids))]
+        grids = distinct_grids(digger.sample(seed, range(draws)))
         grids = grids[sides_of(grids) == TRAIN] if train_side else grids
         if len(grids) > size // 4:
             break
@@ -142,8 +162,7 @@ class Filler:
                 with closing(self._batches(stream, place, head)) as batches:
                     while not place.is_done:
                         self._write(number, stream, place, next(batches))
-                        written = sum(map(self._staging.rows, PARTS))
-                        self._work.progress(written, planned.total(), "digging")
+                        self._work.progress(self._staging.all_rows, planned.total(), "digging")
                 self._refuse_empty(stream, place)
         self._balance.refuse_mismatch()
         account(self._staging, planned)
@@ -158,12 +177,11 @@ class Filler:
         tests = _TEST_WORLDS_PARTS if for_training else ()
         taken = (fingerprints(p) for part in tests for p in self._staging.blocks(part, "puzzles"))
         self._reserve, self._reserved_for_training = Reserve(taken), for_training
-        written = sum(map(self._staging.rows, PARTS))
         planned = sum(sum(stream.rows.values()) for stream in streams)
         for stream in streams:
             role = self._staging.plan.worlds[stream.world].role
             if role in stream.rows and self._is_trained(stream) == for_training:
-                self._work.progress(written, planned, "setting puzzles aside")
+                self._work.progress(self._staging.all_rows, planned, "setting puzzles aside")
                 self._reserve.set_aside(stream.world, self._first_puzzles(stream, role))
 
     def _first_puzzles(self, stream: Stream, part: PartName) -> Iterator[Fingerprints]:
@@ -219,20 +237,9 @@ class Filler:
 
     def _dig(self, stream: Stream, indexes: range, jobs: int | None) -> Iterator[Dug]:
         world, digger = self._staging.plan.worlds[stream.world], self._diggers(stream.world)
-        symmetry = cast(SymmetryName, self._recipe.symmetry)
         only_tests = self._recipe.strict and world.role != "train"
         where = on_test_side if only_tests and digger.world.board.size > _QUICK_CELLS else None
-        blanks = blank_range(world.blanks)
-        return digger.batches(
-            stream.seed,
-            indexes,
-            blanks,
-            symmetry,
-            jobs,
-            where=where,
-            difficulty=self._recipe.difficulty,
-            minimal=self._recipe.minimal,
-        )
+        return dig_by(self._recipe, digger, stream.seed, indexes, world.blanks, jobs, where)
 
     def _write(self, number: int, stream: Stream, place: _Place, dug: Dug) -> None:
         hashes = fingerprints(dug.puzzles)
@@ -299,10 +306,9 @@ class Filler:
     def _refuse_empty(self, stream: Stream, place: _Place) -> None:
         world = self._staging.plan.worlds[stream.world]
         if world.role in stream.rows and place.missing[world.role] == stream.rows[world.role]:
-            written = sum(map(self._staging.rows, PARTS))
             raise JobError(
                 f"{name_of(world.rules)} has no puzzle for {world.role} that other worlds have not"
-                f" taken. No givens may stand in two worlds, and the {written:,}"
+                f" taken. No givens may stand in two worlds, and the {self._staging.all_rows:,}"
                 " puzzles so far have all that it can pose, so the family's worlds share too few"
                 " for these sizes.\nhint: ask for fewer --worlds and --test-worlds,"
                 " a smaller --test-puzzles or --puzzles, or a wider --blanks,"

@@ -19,7 +19,7 @@ from gw.compiler.world import World
 from gw.dsl.sources import Sources
 from gw.worlds.datasets.builds.scouts import Scouts
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
+from gw.worlds.datasets.store.fingerprints import distinct_grids
 from gw.worlds.datasets.store.manifest import NOT_DRAWN, Recipe, Record, Role
 from gw.worlds.datasets.store.notes import read_note, write_note
 from gw.worlds.datasets.store.novelty import Combination
@@ -215,7 +215,7 @@ class Screen:
     def _witness(self, names: Combination) -> _Witness:
         if names not in self._witnessed:
             grids = self._sample(names, _WITNESS_GRIDS)
-            sides = sides_of(grids[first_occurrences(fingerprints(grids))]).tolist()
+            sides = sides_of(distinct_grids(grids)).tolist()
             unbroken = self._obeyed(grids, lambda rule: rule not in names)
             if not unbroken.isdisjoint(self._weak_rules):
                 unbroken = self._obeyed(

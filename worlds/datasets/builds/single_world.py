@@ -16,7 +16,7 @@ from gw.worlds.datasets.builds.benchmark import write_benchmark
 from gw.worlds.datasets.builds.combinations import shuffled_combinations
 from gw.worlds.datasets.builds.row_digging import Work
 from gw.worlds.datasets.builds.screening import FEWEST_GRIDS, Screen, default_blanks
-from gw.worlds.datasets.builds.selection import Choice
+from gw.worlds.datasets.builds.selection import Choice, record_of
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.store.manifest import Recipe, Role, WorldRecord
 from gw.worlds.datasets.store.novelty import Combination, Experience
@@ -119,15 +119,9 @@ def _records(family: World, training: list[Combination], screen: Screen) -> list
     trained = Experience(training or [whole])
 
     def record(names: Combination, role: Role) -> WorldRecord:
-        held_out, (_, most) = trained.untrained(names), screen.blanks(names) or (1, 1)
-        return WorldRecord(
-            rules=names,
-            role=role,
-            blanks=(min(default_blanks(family.board)[0], ceil(most * 2 / 3)), most),
-            sampling=screen.sampling(names),
-            held_out=held_out,
-            supported=trained.supports(held_out, pool) if held_out else None,
-        )
+        _, most = screen.blanks(names) or (1, 1)
+        blanks = min(default_blanks(family.board)[0], ceil(most * 2 / 3)), most
+        return record_of(names, role, screen, trained, pool).model_copy(update={"blanks": blanks})
 
     if not training:
         return [record(whole, "train")]

@@ -95,7 +95,7 @@ class TwinFiller:
             rows = rows[picks]
             self._taken.add(hashes[rows])
             found.append(twins.take(rows))
-            self._work.progress(sum(map(self._staging.rows, PARTS)), self._total, "finding twins")
+            self._work.progress(self._staging.all_rows, self._total, "finding twins")
             lately = counts[-_FRUITLESS_ROUNDS:]
             if (
                 not (missing := missing - len(rows))

@@ -18,7 +18,7 @@ from gw.compiler.support.draws import Keys, draw
 from gw.compiler.support.jobs import derive_seed
 from gw.worlds.datasets.builds.matching import Hardness
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
+from gw.worlds.datasets.store.fingerprints import distinct_grids, fingerprints, first_occurrences
 from gw.worlds.datasets.store.novelty import Combination, without
 from gw.worlds.datasets.store.sides import TEST, share_of, sides_of
 
@@ -76,7 +76,7 @@ class TwinSearch:
             key = derive_seed(self._seed, str(side), number, *one.rules, "", *other.rules)
             fresh = [self._grids(a, b, side, number) for a, b in (couple, couple[::-1])]
             known = [
-                _distinct(np.concatenate([new, *known[place : place + 1]]))[:_COMPARED]
+                distinct_grids(np.concatenate([new, *known[place : place + 1]]))[:_COMPARED]
                 for place, new in enumerate(fresh)
             ]
             symbols = len(self._solver(one.rules).world.board.symbols)
@@ -110,13 +110,13 @@ class TwinSearch:
         return grids, sides_of(grids)
 
     def _is_large(self, world: Candidate) -> bool:
-        return len(_distinct(self._sample(world.rules, 0)[0])) > 0.9 * _SAMPLE
+        return len(distinct_grids(self._sample(world.rules, 0)[0])) > 0.9 * _SAMPLE
 
     def _grids(self, world: Candidate, other: Candidate, side: int | None, number: int) -> Integers:
         """A round's grids. Every side gets about as many, so that all have like twins."""
         rounds = round((1 if side is None else share_of(side)) / share_of(TEST))
         grids, sides = self._sample(world.rules, number // rounds)
-        grids = _distinct(
+        grids = distinct_grids(
             (grids if side is None else grids[sides == side])[number % rounds :: rounds]
         )
         # A grid of both worlds would solve the givens in both.
@@ -229,10 +229,6 @@ def _one_hot(grids: Integers, symbols: int) -> NDArray[np.float32]:
 
 def _common(first: Integers, second: Integers) -> Twins:
     return Twins(np.where(first == second, first, BLANK).astype(np.int16), first, second)
-
-
-def _distinct(grids: Integers) -> Integers:
-    return grids[first_occurrences(fingerprints(grids))]
 
 
 def _blanks(puzzles: Integers) -> Integers:

@@ -1,16 +1,14 @@
 """A language model's grades on disk, which `gw report` sets beside trained runs."""
 
-import json
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from pydantic import ValidationError
+import numpy as np
 
-from gw.compiler.support.files import read_text, refuse_existing, refuse_newer, write_output
+from gw.compiler.support.files import refuse_existing, write_output
 from gw.compiler.support.jobs import Progress, no_progress
-from gw.compiler.support.validation import damaged
-from gw.dsl.diagnostics import bad_input
+from gw.compiler.support.validation import read_versioned
 from gw.worlds.datasets.audits.baselines import Baselines, baselines_of
 from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.formats.grading import (
@@ -21,7 +19,7 @@ from gw.worlds.datasets.formats.grading import (
     row_scores,
 )
 from gw.worlds.datasets.store.manifest import Record
-from gw.worlds.datasets.store.parts import COLUMNS, Part
+from gw.worlds.datasets.store.parts import rows_of
 
 GRADED = "graded.json"
 VERSION = 1
@@ -73,7 +71,7 @@ def save_graded(
         if name in dataset.levels and len(scores) == len(part):
             baselines[name] = dataset.baselines(progress=progress)[name]
         elif name in dataset.levels:
-            sample = Part(name, *(getattr(part, column)[list(scores)] for column in COLUMNS))
+            sample = rows_of(part, np.array(list(scores)))
             baselines[name] = baselines_of(dataset, sample).model_copy(update={"of": len(part)})
     graded = Graded(
         model=model,
@@ -92,14 +90,4 @@ def save_graded(
 
 
 def read_graded(folder: Path) -> Graded:
-    path, hint = folder / GRADED, "write it again with `gw grade -o`"
-    try:
-        fields = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError):
-        raise bad_input(f"{path} is damaged: it is not JSON", hint=hint) from None
-    if isinstance(fields, dict) and isinstance(version := fields.get("version"), int):
-        refuse_newer(path, version, VERSION)
-    try:
-        return Graded.model_validate(fields)
-    except ValidationError as error:
-        raise damaged(error, path, hint) from None
+    return read_versioned(folder / GRADED, Graded, VERSION, "write it again with `gw grade -o`")

@@ -1,7 +1,7 @@
 """Reading puzzles in the Sudoku-Extreme CSV layout into a dataset."""
 
 from collections.abc import Iterator
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +15,11 @@ from gw.worlds.datasets.dataset import Dataset
 from gw.worlds.datasets.formats.csv_rows import CsvBlock, checked_blocks, sudoku_for
 from gw.worlds.datasets.formats.partition import DROPPED, Partition
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.fingerprints import fingerprints, first_occurrences
+from gw.worlds.datasets.store.fingerprints import distinct_grids, fingerprints
 from gw.worlds.datasets.store.manifest import Outline, Recipe, WorldRecord
 from gw.worlds.datasets.store.parts import PartName
 from gw.worlds.datasets.store.sides import LEAST_VALIDATION, TEST, TRAIN, VALIDATION, sides_of
-from gw.worlds.datasets.store.staging import Staging
+from gw.worlds.datasets.store.staging import Staging, sha256_of
 from gw.worlds.loading import as_world
 
 _PARTS: dict[PartName, int] = {"train": TRAIN, "validation": VALIDATION, "L0": TEST}
@@ -79,7 +79,7 @@ def import_csv(
     _require_training(source, partition, named, rules)
     partition.hold_out(usual, with_test=TEST not in named)
 
-    hashes = [*map(_sha256, files), *([sha256(chars.encode()).hexdigest()] if chars else [])]
+    hashes = [*map(sha256_of, files), *([sha256(chars.encode()).hexdigest()] if chars else [])]
     recipe = Recipe(
         kind="imported", puzzles=len(named), imported_hash=" ".join(hashes), strict=True
     )
@@ -134,7 +134,7 @@ def _finish(staging: Staging, dropped: dict[str, int], had_test: bool) -> None:
     if not staging.stocked_worlds():
         step = max(1, staging.rows("train") // _STOCK)
         grids = np.concatenate([block[::step] for block in staging.blocks("train", "solutions")])
-        staging.add_stock(0, grids[first_occurrences(fingerprints(grids))][:_STOCK])
+        staging.add_stock(0, distinct_grids(grids)[:_STOCK])
     dropped[_AMBIGUOUS] += staging.bookmark["ambiguous"]
     if (few := staging.rows("validation")) < LEAST_VALIDATION:
         reason = f"it would have fewer than {LEAST_VALIDATION} puzzles"
@@ -144,8 +144,3 @@ def _finish(staging: Staging, dropped: dict[str, int], had_test: bool) -> None:
         cause = "every test row was left out" if had_test else "there are too few solution grids"
         staging.leave_out("L0", cause)
     staging.count_dropped(dropped)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()

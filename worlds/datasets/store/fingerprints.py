@@ -41,6 +41,10 @@ def first_occurrences(hashes: Fingerprints) -> NDArray[np.bool_]:
     return first
 
 
+def distinct_grids(grids: Integers) -> Integers:
+    return grids[first_occurrences(fingerprints(grids))]
+
+
 class FingerprintSet:
     """Eight bytes a member, in sorted runs that merge as they reach one size.
 

@@ -1,5 +1,6 @@
 """What a row is. Each column of `Part` is one file of a part, with its layout in `layout_of`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -41,6 +42,14 @@ class Part:
 
 
 COLUMNS = tuple(field.name for field in fields(Part) if field.name != "name")
+
+
+def rows_of(part: Part, rows: slice | Integers) -> Part:
+    return Part(part.name, *(getattr(part, column)[rows] for column in COLUMNS))
+
+
+def joined_rows(name: str, parts: Sequence[Part]) -> Part:
+    return Part(name, *(np.concatenate([getattr(part, c) for part in parts]) for c in COLUMNS))
 
 
 def file_of(part: str, column: str) -> str:

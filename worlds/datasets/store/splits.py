@@ -9,16 +9,14 @@ from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
     model_validator,
 )
 
-from gw.compiler.support.tomls import key_span, read_toml, validated
+from gw.compiler.support.tomls import Several, TomlTable, key_span, read_toml, validated
 from gw.compiler.world import Pool, Rule
 from gw.dsl.diagnostics import SourceFile, Span, bad_input, did_you_mean
 
@@ -28,31 +26,20 @@ _SPELLING = re.compile(r"(?<=[(,])\s*\w+\s*=|\s")
 _CHOICES_SHOWN = 12
 
 
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 def _as_selector(value: object) -> object:
     if not isinstance(value, str | dict | Selector):
         raise ValueError(f"a selector is a name in quotes or a table, not {value!r}")
     return {"name": value} if isinstance(value, str) else value
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-
-_Choices = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
-
-
-class Selector(_Table):
+class Selector(TomlTable):
     """The instances that match every key given, each in one of its choices."""
 
-    name: _Choices = ()
-    type: _Choices = ()
-    axis: _Choices = ()
-    position: _Choices = ()
-    parameter: _Choices = ()
+    name: Several[str] = ()
+    type: Several[str] = ()
+    axis: Several[str] = ()
+    position: Several[str] = ()
+    parameter: Several[str] = ()
 
     @model_validator(mode="after")
     def _needs_a_key(self) -> Self:
@@ -76,9 +63,7 @@ def _chosen(choices: tuple[str, ...], *texts: str) -> bool:
     return not choices or any(fnmatchcase(_SPELLING.sub("", t), p) for p in patterns for t in texts)
 
 
-_Selectors = Annotated[
-    tuple[Annotated[Selector, BeforeValidator(_as_selector)], ...], BeforeValidator(_as_list)
-]
+_Selectors = Several[Annotated[Selector, BeforeValidator(_as_selector)]]
 
 
 def _as_pair(value: object) -> object:
@@ -92,7 +77,7 @@ def _as_pair(value: object) -> object:
 _Pair = Annotated[tuple[_Selectors, _Selectors], BeforeValidator(_as_pair)]
 
 
-class Split(_Table):
+class Split(TomlTable):
     """A world is *exposed* if it holds a `rationed` rule, or mixes `keep_apart` rules with others,
     or holds a pair that is `never_together`. `test_let` gives the values that enlarge the grid.
 

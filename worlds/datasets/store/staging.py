@@ -32,6 +32,7 @@ from gw.worlds.datasets.store.manifest import (
 from gw.worlds.datasets.store.notes import read_note, write_note
 from gw.worlds.datasets.store.parts import (
     ARRAY_FILES,
+    PARTS,
     STOCK,
     STOCK_WORLDS,
     PartName,
@@ -87,6 +88,10 @@ class Staging:
 
     def rows(self, part: PartName) -> int:
         return self._rows(file_of(part, "worlds"))
+
+    @property
+    def all_rows(self) -> int:
+        return sum(map(self.rows, PARTS))
 
     def blocks(self, part: PartName, column: str) -> Iterator[Integers]:
         """One column of the rows so far, in pieces that are cheap to hold."""
@@ -145,7 +150,7 @@ class Staging:
                     file.write(self._layouts[name].header(rows))
                     file.flush()
                     os.fsync(file.fileno())
-                files[name] = FileRecord(rows=rows, sha256=_sha256(self._folder / name))
+                files[name] = FileRecord(rows=rows, sha256=sha256_of(self._folder / name))
         manifest = Manifest(**dict(self.plan), files=files).sealed()
         write_atomically(self._folder / MANIFEST, manifest.model_dump_json(indent=1) + "\n")
 
@@ -202,7 +207,7 @@ def is_sealed(folder: Path) -> bool:
     staged = folder / STAGING
     try:
         return all(
-            _sha256((staged if (staged / name).exists() else folder) / name) == record.sha256
+            sha256_of((staged if (staged / name).exists() else folder) / name) == record.sha256
             for name, record in read_manifest(staged).files.items()
         )
     except (InputError, OSError):
@@ -239,6 +244,6 @@ def _set_aside(folder: Path, names: list[str]) -> None:
         ) from None
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()

@@ -1,9 +1,6 @@
 """What a dataset holds, as JSON fields and as text."""
 
-import sys
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
-from shutil import get_terminal_size
 from textwrap import wrap
 from typing import Any
 
@@ -96,7 +93,7 @@ def summary_text(fields: dict[str, Any]) -> str:
         (name, f"{part['worlds']:,}", f"{part['puzzles']:,}", _remarks(part))
         for name, part in fields["parts"].items()
     ]
-    lines = [title, table(("part", "worlds", "puzzles", ""), rows, right=(1, 2))]
+    lines = [title, text_table(("part", "worlds", "puzzles", ""), rows, right=(1, 2), fold=True)]
     for supported, label in ((True, "supported"), (False, "unsupported")):
         if names := [name for name, value in fields["held_out"].items() if value == supported]:
             text = f"held out, {label}: {', '.join(names)}"
@@ -122,12 +119,6 @@ def summary_text(fields: dict[str, Any]) -> str:
     if larger := fields["larger"]:
         lines += ["", f"The tests on the {larger['grid']} grid:", summary_text(larger)]
     return "\n".join(lines)
-
-
-def table(titles: Sequence[str], rows: Iterable[Sequence[str]], right: Container[int]) -> str:
-    """Folded to fit a terminal, and a line for each row anywhere else."""
-    width = get_terminal_size().columns if sys.stdout.isatty() else None
-    return text_table(titles, rows, right=right, width=width)
 
 
 def _remarks(part: dict[str, Any]) -> str:
