@@ -67,13 +67,22 @@ def is_bundled(span: Span) -> bool:
     return span.source.name.startswith(BUNDLED)
 
 
+def is_library(file: str) -> bool:
+    return file.startswith(BUNDLED) and file.endswith(".rule")
+
+
+def library_name(file: str) -> str:
+    """What `use` calls this file of the library."""
+    return file.removeprefix(BUNDLED).removesuffix(".rule")
+
+
 def sees_symbols(span: Span) -> bool:
     """A symbol called `x` must not turn the variable of a library pattern into a constant.
 
     A genre declares its own symbols, and so knows them all.
     """
     name = span.source.name
-    return not (is_bundled(span) and name.endswith(".rule")) or name.startswith(BUNDLED + GENRES)
+    return not is_library(name) or name.startswith(BUNDLED + GENRES)
 
 
 def link(

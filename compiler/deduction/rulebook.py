@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from gw.compiler import ir
 from gw.compiler.analysis.domains import consequences
+from gw.compiler.analysis.implied import only_differ
 from gw.compiler.deduction.circuits import Circuit, circuit_of
 from gw.compiler.deduction.reach import area_limit
 from gw.compiler.support.jobs import NEVER, Deadline
@@ -58,7 +59,6 @@ class Rulebook:
         self.groups = [
             _group(range(start, start + symbols), True) for start in range(0, self.size, symbols)
         ]
-        differ = tuple(((1 << symbols) - 1) ^ 1 << s for s in range(symbols))
         formulas: list[ir.Formula] = []
         for constraint in self.owners:
             if isinstance(constraint, ir.Domain):
@@ -68,9 +68,7 @@ class Rulebook:
             if isinstance(constraint, ir.Pair | ir.Distinct):
                 for cell in cells:
                     self.links[cell].append(constraint)
-            if isinstance(constraint, ir.Distinct) or (
-                isinstance(constraint, ir.Pair) and constraint.allowed == differ
-            ):
+            if only_differ(constraint):
                 places = ([cell * symbols + s for cell in cells] for s in range(symbols))
                 self.groups += [_group(each, len(cells) == symbols, constraint) for each in places]
             else:

@@ -15,7 +15,7 @@ from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.chance import Chance
 from gw.compiler.grounding.declarations import declare_board
-from gw.compiler.grounding.expressions import Evaluator
+from gw.compiler.grounding.expressions import unchecked_evaluator
 from gw.compiler.grounding.kinds import Scope, as_condition, as_integer, as_regions
 from gw.compiler.grounding.rules import Errors, GiveUp, RuleGrounder
 from gw.compiler.values import Value, places_in
@@ -55,9 +55,7 @@ class Sites:
     """
 
     def __init__(self, program: Program, layouts: Chance, kept: LibraryCache) -> None:
-        self.evaluator = evaluator = Evaluator(
-            program, set(), _own_functions(tuple(program.statements))
-        )
+        self.evaluator = evaluator = unchecked_evaluator(program)
         evaluator.layouts = layouts
         self._errors, self._kept = Errors(evaluator), kept
         self._odds: tuple[syntax.Odds, Scope] | None = None
@@ -286,9 +284,3 @@ def _equated(
                         if isinstance(one, syntax.Name) and reads_it(one) and not reads_it(other):
                             return lets, other
     return None
-
-
-@lru_cache(maxsize=8)
-def _own_functions(statements: tuple[syntax.Statement, ...]) -> set[str]:
-    lets = (n for s in statements for n in syntax.walk(s) if isinstance(n, syntax.Let))
-    return {let.name.word for let in lets if let.parameters is not None}

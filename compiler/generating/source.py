@@ -13,7 +13,7 @@ from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
 from gw.dsl.lalr import lalr
 from gw.dsl.line_breaks import top_level_statements
-from gw.dsl.program import BUNDLED, Program
+from gw.dsl.program import Program, is_library, library_name
 
 _WIDTH = 100
 _HEADING = re.compile(r"^# *(?:Title|Author|Rules):.*(?:\n#   .*)*", re.IGNORECASE | re.MULTILINE)
@@ -36,16 +36,12 @@ _LEFT_OUT = (
 )
 
 
-def _is_library(file: str) -> bool:
-    return file.startswith(BUNDLED) and file.endswith(".rule")
-
-
 class Writer:
     """Joins the program's own files, less all that only digging reads, and adds the clues."""
 
     def __init__(self, program: Program, read: Callable[[str], World]) -> None:
         self._read, sources = read, program.sources
-        own = {name: text for name, text in sources.files.items() if not _is_library(name)}
+        own = {name: text for name, text in sources.files.items() if not is_library(name)}
         self._joins_files = len(own) > 1
         files = (name for name in (sources.entry, *own) if _HEADING.search(own.get(name, "")))
         self._heading: list[str] = []
@@ -55,8 +51,7 @@ class Writer:
             self._heading = [line for line in lines if is_whole or not _RULES.match(line)]
         used = (name for by in ("", *own) for name in sources.imports.get(by, {}).values())
         self._uses = [
-            f"use {name.removeprefix(BUNDLED).removesuffix('.rule')}"
-            for name in dict.fromkeys(filter(_is_library, used))
+            f"use {library_name(name)}" for name in dict.fromkeys(filter(is_library, used))
         ]
         extents = {name: list(_extents(SourceFile(name, text))) for name, text in own.items()}
         self._texts: dict[syntax.Statement, str] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 from gw.compiler.grounding import lists
@@ -323,3 +323,14 @@ class Evaluator:
                     break
         if rounds > self.budget.left:
             self.budget.spend(rounds)
+
+
+def unchecked_evaluator(program: Program) -> Evaluator:
+    """For a program that has been grounded before, and so has no fault."""
+    return Evaluator(program, set(), _functions_in(tuple(program.statements)))
+
+
+@lru_cache(maxsize=8)
+def _functions_in(statements: tuple[syntax.Statement, ...]) -> set[str]:
+    lets = (n for s in statements for n in syntax.walk(s) if isinstance(n, syntax.Let))
+    return {let.name.word for let in lets if let.parameters is not None}

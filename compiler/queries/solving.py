@@ -271,4 +271,4 @@ def _candidates(
     except OutOfTime:
         return None
     cells = [tuple(board.symbols[s] for s in ir.symbols_of(mask)) for mask in seen]
-    return tuple(tuple(cells[at : at + board.width]) for at in range(0, board.size, board.width))
+    return tuple(chunks(tuple(cells), board.width))

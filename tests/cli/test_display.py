@@ -1,10 +1,11 @@
 import sys
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from gw.cli.display import show_progress
-from gw.worlds.datasets.store.summary import table
+from gw.compiler.support.text_tables import text_table
 
 
 @pytest.fixture
@@ -31,9 +32,10 @@ def test_a_line_printed_under_a_progress_bar_stays_one_line(narrow, capsys):
 
 def test_a_table_too_wide_for_the_terminal_is_folded(narrow):
     titles, rows = ("part", "proved unique", "solution trained", "repeated"), [("L0", *"123")]
-    assert [len(line) for line in table(titles, rows, (1, 2, 3)).splitlines()] == [47, 47]
+    table = partial(text_table, titles, rows, right=(1, 2, 3), fold=True)
+    assert [len(line) for line in table().splitlines()] == [47, 47]
     narrow()
-    folded = table(titles, rows, (1, 2, 3)).splitlines()
+    folded = table().splitlines()
     assert max(map(len, folded)) <= 40 and folded[-1].split() == ["L0", *"123"]
 
 

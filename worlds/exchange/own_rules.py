@@ -8,7 +8,7 @@ from gw.compiler.world import Rule, World
 from gw.dsl import syntax
 from gw.dsl.diagnostics import SourceFile, bad_input
 from gw.dsl.parser import parse
-from gw.dsl.program import BUNDLED, GENRES, is_bundled
+from gw.dsl.program import BUNDLED, GENRES, is_bundled, library_name
 from gw.worlds.loading import program_of
 
 _WORD = re.compile(r"\w+")
@@ -64,7 +64,7 @@ def source_of(world: World, rules: Sequence[Rule], taken: Iterable[str]) -> str:
     lines = []
     for name, statement in defined.items():
         if name in needed and name not in texts:
-            lines.append(f"use {statement.span.file.removeprefix(BUNDLED).removesuffix('.rule')}")
+            lines.append(f"use {library_name(statement.span.file)}")
         elif name in needed:
             meaning = statement.meaning if isinstance(statement, syntax.RuleDefinition) else ""
             lines.append(f"## {meaning}\n" * bool(meaning) + renamed(texts[name]))

@@ -10,12 +10,12 @@ from typing import TypeAlias
 
 from gw.compiler.grid import HOLE, Board
 from gw.compiler.grounding.declarations import declare_board
-from gw.compiler.grounding.expressions import Evaluator
+from gw.compiler.grounding.expressions import unchecked_evaluator
 from gw.compiler.ir import Cell
 from gw.compiler.values import Place, Value, places_in, spell
 from gw.compiler.world import Rule, World
 from gw.dsl import syntax
-from gw.dsl.program import BUNDLED
+from gw.dsl.program import is_library
 from gw.worlds.loading import program_of
 
 Placed: TypeAlias = tuple[Cell, str]
@@ -24,10 +24,6 @@ _Chain: TypeAlias = list[tuple[Place, str]]  # Each cell, with the parameter tha
 _COMPASS = (("NW", "N", "NE"), ("W", "0", "E"), ("SW", "S", "SE"))
 # A layout that only these read shows in their arguments, or as holes, or not at all.
 _SHOWING = (syntax.Apply, syntax.Holes, syntax.Layout, syntax.Solution, syntax.Clues)
-
-
-def is_library(file: str) -> bool:
-    return file.startswith(BUNDLED) and file.endswith(".rule")
 
 
 def kind_of_token(token: str) -> str:
@@ -80,10 +76,7 @@ class Genre:
         if not self._hidden or puzzle._sources is None:
             return
         program = program_of(puzzle._sources)
-        lets = [n for s in program.statements for n in syntax.walk(s) if isinstance(n, syntax.Let)]
-        evaluator = Evaluator(
-            program, set(), {n.name.word for n in lets if n.parameters is not None}
-        )
+        evaluator = unchecked_evaluator(program)
         declare_board(evaluator)
         for let in program.statements:
             if isinstance(let, syntax.Let) and let.name.word in self._hidden:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from gw.compiler.grid import HOLE, Board
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.world import World
-from gw.dsl.program import BUNDLED
+from gw.dsl.program import is_library, library_name
 from gw.dsl.sources import Sources
 from gw.worlds.datasets.store.arrays import Integers
-from gw.worlds.datasets.store.clue_tokens import Genre, Placed, is_library
+from gw.worlds.datasets.store.clue_tokens import Genre, Placed
 from gw.worlds.datasets.store.fingerprints import Fingerprints, fingerprints
 from gw.worlds.loading import restore
 
@@ -39,7 +39,7 @@ def puzzle_world(generator: World, text: str) -> World:
     sources, entry = generator._sources, f"{generator.name}.gw"
     assert sources is not None
     library = {name: held for name, held in sources.files.items() if is_library(name)}
-    targets = {name.removeprefix(BUNDLED).removesuffix(".rule"): name for name in library}
+    targets = {library_name(name): name for name in library}
     imports = {**sources.imports, entry: targets}
     return restore(Sources(entry, {entry: text, **library}, imports))
 
