@@ -68,7 +68,7 @@ class Rulebook:
             if isinstance(constraint, ir.Pair | ir.Distinct):
                 for cell in cells:
                     self.links[cell].append(constraint)
-            if only_differ(constraint):
+            if isinstance(constraint, ir.Distinct) or only_differ(constraint):
                 places = ([cell * symbols + s for cell in cells] for s in range(symbols))
                 self.groups += [_group(each, len(cells) == symbols, constraint) for each in places]
             else:
