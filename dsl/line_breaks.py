@@ -11,25 +11,10 @@ NEWLINE = "_NEWLINE"
 _CLOSER_OF = {"LPAR": "RPAR", "LSQB": "RSQB"}
 _CLOSERS = frozenset(_CLOSER_OF.values())
 # `for` is missing, since a list may hold one.
-STATEMENT_WORDS = frozenset(
-    [
-        "APPLY",
-        "DESCRIBE",
-        "DISTINCT",
-        "FORBID",
-        "GIVEN",
-        "GRID",
-        "LET",
-        "LINK",
-        "POOL",
-        "REQUIRE",
-        "RESTRICT",
-        "RULE",
-        "SHIFT",
-        "SYMBOLS",
-        "USE",
-    ]
-)
+STATEMENT_WORDS = {
+    "APPLY", "DESCRIBE", "DISTINCT", "FORBID", "GIVEN", "GRID", "LET", "LINK", "POOL", "REQUIRE",
+    "RESTRICT", "RULE", "SHIFT", "SYMBOLS", "USE",
+}  # fmt: skip
 
 
 def span_of(source: SourceFile, token: Token) -> Span:

@@ -34,25 +34,10 @@ _IN_WORDS = {
     NEWLINE: "the end of the line",
     "$END": "the end of the line",
 }
-_OPERATORS = frozenset(
-    [
-        "AND",
-        "OR",
-        "XOR",
-        "IF",
-        "IMPLIES",
-        "NOT",
-        "IN",
-        "COMPARATOR",
-        "DOTS",
-        "PLUS",
-        "MINUS",
-        "FACTOR",
-        "DOT",
-        "LSQB",
-        "LPAR",
-    ]
-)
+_OPERATORS = {
+    "AND", "OR", "XOR", "IF", "IMPLIES", "NOT", "IN", "COMPARATOR", "DOTS", "PLUS", "MINUS",
+    "FACTOR", "DOT", "LSQB", "LPAR",
+}  # fmt: skip
 _USAGE = {
     "GRID": "write `grid 9x9`, or `grid n by n`",
     "USE": 'write `use sudoku` for a bundled file, or `use "mine.rule"` for your own',

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from gw.dsl import syntax
 from gw.dsl.diagnostics import Diagnostic, closest, did_you_mean
 from gw.dsl.program import BUNDLED, Program
-from gw.dsl.syntax import PLACEHOLDER, WILDCARD, Name
+from gw.dsl.syntax import WILDCARD, Name
 
 _MISSPELT = 0.75  # `stoen` is 0.8 like `stone`.
 
@@ -20,7 +20,7 @@ def in_pattern(
 ) -> Iterator[Diagnostic]:
     """`variables` are the entries that name nothing, and `known` the other names in scope."""
     uses = Counter(name.word for name in variables)
-    tested = _words_read(pattern.condition) if pattern.condition else set()
+    tested = syntax.words_read(pattern.condition) if pattern.condition else set()
     for name in {name.word: name for name in reversed(variables)}.values():
         word = name.word
         if word in tested:
@@ -72,7 +72,7 @@ def in_block(
                 yield Diagnostic(title, span, hint=hint)
             elif not word.startswith(WILDCARD):
                 yield Diagnostic(title, span, severity="warning")
-        read |= _words_read(statement)
+        read |= syntax.words_read(statement)
 
 
 def unapplied_rules(program: Program, applied: Collection[str]) -> Iterator[Diagnostic]:
@@ -87,13 +87,3 @@ def unapplied_rules(program: Program, applied: Collection[str]) -> Iterator[Diag
                 f"write `apply {rule.signature}`, or put it in a pool",
             )
             yield Diagnostic(title, rule.name.span, "", hint, "warning")
-
-
-def _words_read(node: syntax.Node) -> set[str]:
-    words = set()
-    for part in syntax.walk(node):
-        if isinstance(part, Name):
-            words.add(part.word)
-        elif isinstance(part, syntax.String):
-            words.update(PLACEHOLDER.findall(part.value))
-    return words

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, dataclass_transform
 
 from gw.dsl.diagnostics import Span
 
@@ -15,9 +15,15 @@ WILDCARD = "_"
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")  # In a string that is filled in.
 
 
+@dataclass_transform(eq_default=False)
 @dataclass(eq=False, repr=False)
 class Node:
+    """Each subclass is a dataclass too."""
+
     span: Span
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False, repr=False)(cls)
 
 
 class Expression(Node):
@@ -28,44 +34,36 @@ class Statement(Node):
     pass
 
 
-@dataclass(eq=False, repr=False)
 class Integer(Expression):
     value: int
 
 
-@dataclass(eq=False, repr=False)
 class String(Expression):
     value: str
 
 
-@dataclass(eq=False, repr=False)
 class Name(Expression):
     word: str
 
 
-@dataclass(eq=False, repr=False)
 class Parameter(Name):
     kind: str  # One of KINDS, or empty for any value.
 
 
-@dataclass(eq=False, repr=False)
 class CellName(Expression):
     row: int
     column: int
 
 
-@dataclass(eq=False, repr=False)
 class Sequence(Expression):
     items: tuple[Expression, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Prefix(Expression):
     operator: str
     operand: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Chain(Expression):
     """Operands of one precedence, with an operator between each two, so long sums stay flat."""
 
@@ -73,7 +71,6 @@ class Chain(Expression):
     operators: tuple[str, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Choice(Expression):
     """`chosen if condition else otherwise`."""
 
@@ -82,19 +79,16 @@ class Choice(Expression):
     otherwise: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Call(Expression):
     function: Name
     arguments: tuple[Expression, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Index(Expression):
     sequence: Expression
     position: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Attribute(Expression):
     cell: Expression
     name: Name
@@ -112,13 +106,11 @@ class Header(NamedTuple):
     condition: Expression | None
 
 
-@dataclass(eq=False, repr=False)
 class Comprehension(Expression):
     item: Expression
     header: Header
 
 
-@dataclass(eq=False, repr=False)
 class GridSize(Statement):
     height: Expression
     width: Expression
@@ -126,12 +118,10 @@ class GridSize(Statement):
     wrap_cols: bool
 
 
-@dataclass(eq=False, repr=False)
 class Holes(Statement):
     region: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Symbols(Statement):
     items: tuple[Expression, ...]
 
@@ -142,17 +132,14 @@ class Symbols(Statement):
         return names if len(names) == len(self.items) else []
 
 
-@dataclass(eq=False, repr=False)
 class Use(Statement):
     target: str  # As written: a path keeps its quotes.
 
 
-@dataclass(eq=False, repr=False)
 class Given(Statement):
     puzzle: String
 
 
-@dataclass(eq=False, repr=False)
 class Let(Statement):
     """Names a value or, with `parameters`, a function."""
 
@@ -170,7 +157,6 @@ def function_key(word: str) -> str:
     return f"{word}()"
 
 
-@dataclass(eq=False, repr=False)
 class RuleDefinition(Statement):
     name: Name
     parameters: tuple[Parameter, ...]
@@ -197,18 +183,15 @@ class Argument(NamedTuple):
     value: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Instance(Statement):
     rule: Name
     arguments: tuple[Argument, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Apply(Statement):
     instances: tuple[Instance, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Pool(Statement):
     size: Expression
     body: tuple[Statement, ...]
@@ -218,19 +201,16 @@ class Layout(Let):
     """A top-level value that each generated puzzle draws afresh."""
 
 
-@dataclass(eq=False, repr=False)
 class Solution(Statement):
     """What the solutions of generated puzzles obey, though a solver is not told so."""
 
     body: tuple[Statement, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Odds(Statement):
     weights: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Clues(Statement):
     """Where clues may stand. Digging removes none that are `kept`."""
 
@@ -238,13 +218,11 @@ class Clues(Statement):
     body: tuple[Statement, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Site(Statement):
     instance: Instance
     condition: Expression | None
 
 
-@dataclass(eq=False, repr=False)
 class GivenSites(Statement):
     region: Expression
 
@@ -253,36 +231,30 @@ class Unknown(Expression):
     """`?`: an argument that is read off the solution."""
 
 
-@dataclass(eq=False, repr=False)
 class For(Statement):
     header: Header
     body: tuple[Statement, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Describe(Statement):
     slots: tuple[Expression, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Distinct(Statement):
     region: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Restrict(Statement):
     region: Expression
     symbols: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Link(Statement):
     source: Expression
     target: Expression
     step: Expression | None
 
 
-@dataclass(eq=False, repr=False)
 class Shift(Statement):
     region: Expression
     down: Expression
@@ -290,7 +262,6 @@ class Shift(Statement):
     step: Expression | None
 
 
-@dataclass(eq=False, repr=False)
 class Forbid(Statement):
     rows: tuple[tuple[Name | Integer, ...], ...]
     rotated: bool
@@ -299,18 +270,15 @@ class Forbid(Statement):
     condition: Expression | None
 
 
-@dataclass(eq=False, repr=False)
 class Require(Statement):
     condition: Expression
 
 
-@dataclass(eq=False, repr=False)
 class Expect(Statement):
     condition: Expression
     message: String
 
 
-@dataclass(eq=False, repr=False)
 class Draw(Statement):
     """A mark, once for each round of `header` in which its condition holds."""
 
@@ -320,7 +288,6 @@ class Draw(Statement):
     header: Header  # It may have no clause.
 
 
-@dataclass(eq=False, repr=False)
 class Broken(Statement):
     """Stands for a statement with a syntax error, so that the rest can still be checked."""
 
@@ -341,3 +308,13 @@ def walk(node: Node) -> Iterator[Node]:
     while pending:
         yield (current := pending.pop())
         pending += parts(current)
+
+
+def words_read(node: Node) -> set[str]:
+    words = set()
+    for part in walk(node):
+        if isinstance(part, Name):
+            words.add(part.word)
+        elif isinstance(part, String):
+            words.update(PLACEHOLDER.findall(part.value))
+    return words

@@ -8,6 +8,7 @@ from math import prod
 from gw.compiler import ir
 from gw.compiler.analysis.canonical import Forms, Relabelling, moved
 from gw.compiler.analysis.domains import confined, narrow
+from gw.compiler.support.groups import groups_of
 from gw.compiler.support.jobs import Deadline
 from gw.compiler.world import Rule, World
 
@@ -49,7 +50,7 @@ def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[
     if narrowed is None:
         return None
     symbols = len(world.board.symbols)
-    members = [[cell] for cell in range(len(narrowed))]  # Connected cells share one list.
+    links: list[tuple[ir.Cell, ir.Cell]] = []
     settled: list[ir.Cell] = []
     homes = []
     for constraint in world.constraints:
@@ -61,12 +62,8 @@ def split(world: World, domains: Sequence[ir.Mask], deadline: Deadline) -> list[
             return None
         open_cells = [cell for cell in read if narrowed[cell].bit_count() > 1]
         homes.append((constraint, read, open_cells[:1]))
-        for cell in open_cells[1:]:
-            small, large = sorted((members[cell], members[open_cells[0]]), key=len)
-            if small is not large:
-                large += small
-                for member in small:
-                    members[member] = large
+        links += [(cell, open_cells[0]) for cell in open_cells[1:]]
+    members = groups_of(len(narrowed), links)
     for cell, mask in enumerate(narrowed):
         if mask.bit_count() == 1:
             settled.append(cell)

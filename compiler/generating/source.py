@@ -69,7 +69,10 @@ class Writer:
                 has_symbols |= isinstance(statement, syntax.Symbols)
                 self._texts[statement] = next(text for end, text in extents[file] if at < end)
         self._texts |= {added: f"apply {added.span.text}" for added in program.added}
-        self._reads = {statement: _words(statement) for statement in self._texts}
+        # A layout is written as its value, so it reads no name.
+        self._reads = {
+            s: set() if isinstance(s, syntax.Layout) else syntax.words_read(s) for s in self._texts
+        }
 
     def text(self, sites: Sites, clues: Sequence[Clue], givens: Grid) -> str:
         stated = [clue for clue in clues if not clue.is_given]
@@ -187,14 +190,3 @@ def _extents(source: SourceFile) -> Iterator[tuple[int, str]]:
         above = source.text[:start].split("\n")[:-1]
         meaning = list(takewhile(lambda line: line.strip().startswith("##"), reversed(above)))
         yield end, "\n".join([*reversed(meaning), source.text[start:end]])
-
-
-def _words(statement: syntax.Statement) -> set[str]:
-    """The names that it reads. A layout is written as its value, so it reads none."""
-    words: set[str] = set()
-    for node in () if isinstance(statement, syntax.Layout) else syntax.walk(statement):
-        if isinstance(node, syntax.Name):
-            words.add(node.word)
-        elif isinstance(node, syntax.String):
-            words.update(syntax.PLACEHOLDER.findall(node.value))
-    return words

@@ -4,27 +4,21 @@ Each cell has a key of its own, and a choice reads the keys of the cells that it
 keys for a few cells change the choices near them, and leave the rest of a puzzle as it was.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeVar
 
 from gw.compiler.grounding.kinds import Scope
 from gw.compiler.ir import Cell
+from gw.compiler.support.draws import draw
 from gw.compiler.support.jobs import derive_seed
 from gw.compiler.values import Place, Value, places_in, spell
 from gw.dsl.syntax import Call
 
 _Item = TypeVar("_Item", bound=Value)
-_WORD = 2**64 - 1
 
-
-def mixed(key: int, number: int) -> int:
-    """64 random bits, by SplitMix64. Unlike `draws.draw`, it needs no NumPy."""
-    state = (key + (number + 1) * 0x9E3779B97F4A7C15) & _WORD
-    state = ((state ^ state >> 30) * 0xBF58476D1CE4E5B9) & _WORD
-    state = ((state ^ state >> 27) * 0x94D049BB133111EB) & _WORD
-    return state ^ state >> 31
+mixed: Callable[[int, int], int] = draw  # On plain integers.
 
 
 def let_mark(key: str) -> str:

@@ -7,6 +7,7 @@ from gw.compiler import ir
 from gw.compiler.grounding.arithmetic import Arithmetic, as_formula
 from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.kinds import LISTS, Condition, Number, entries_of, kind_of, wrong
+from gw.compiler.support.groups import groups_of
 from gw.compiler.values import Entry, Filtered, Place, Value, spell
 
 _HOW_TO_LINK = "for anything but cells that share sides, write `graph(vertices, links)`"
@@ -61,14 +62,7 @@ class GraphValue(Filtered):
     @cached_property
     def _widest(self) -> list[list[ir.Vertex]]:
         """For each vertex, its group if every condition holds. A group's vertices share a list."""
-        groups = [[vertex] for vertex in range(len(self.entries))]
-        for first, second, _ in self._links:
-            small, large = sorted((groups[first], groups[second]), key=len)
-            if small is not large:
-                large += small
-                for vertex in small:
-                    groups[vertex] = large
-        return groups
+        return groups_of(len(self.entries), (link[:2] for link in self._links))
 
     def connected(self) -> Condition:
         if self._is_fixed:

@@ -10,6 +10,7 @@ from gw.compiler.grounding.budget import Misuse
 from gw.compiler.grounding.chance import Dice, mixed
 from gw.compiler.grounding.geometry import Geometry, Region
 from gw.compiler.grounding.kinds import as_integer, as_region, wrong
+from gw.compiler.support.chunks import chunks
 from gw.compiler.values import Place, Value
 
 _Piece: TypeAlias = frozenset[Place]
@@ -212,9 +213,7 @@ def fill(
         held[place] = chosen
         if not pending:
             table = [choices[held[place]] for place in grid.places]
-            return tuple(
-                tuple(table[at : at + grid.width]) for at in range(0, len(table), grid.width)
-            )
+            return tuple(chunks(tuple(table), grid.width))
     raise Misuse("`fill` found no way to keep the items apart", "give it more items")
 
 

@@ -12,6 +12,7 @@ from gw.compiler.grid import BLANK, Board, Grid, blank_grid
 from gw.compiler.grounding.draw_statements import Sketch, Spot, Stroke, sketch
 from gw.compiler.values import Filtered, NamedSymbol, Place, Value
 from gw.compiler.world import Rule, World
+from gw.dsl.diagnostics import printable
 from gw.dsl.draw_words import COLOURS
 from gw.worlds.drawing.marks import Mark, Point, Shape, centre
 from gw.worlds.loading import program_of
@@ -82,7 +83,7 @@ class Statements:
     def _text(self, value: Value) -> str:
         match value:
             case str():
-                return "".join(c if c.isprintable() else " " for c in value)
+                return printable(value)
             case NamedSymbol():
                 return value.name
             case int():

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeAlias
 
 from gw.compiler.grid import BLANK, HOLE, Board, Grid
 from gw.compiler.support.chunks import chunks
+from gw.compiler.support.groups import groups_of
 from gw.compiler.values import Place, places_in, spell
 from gw.compiler.world import Rule
 from gw.dsl.diagnostics import bad_input
@@ -212,17 +213,9 @@ def _sides(board: Board) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
 
 def _rooms(board: Board, walls: set[tuple[int, int]]) -> list[int]:
     """The number of each cell's room, in the order of their first cells."""
-    doors: list[list[int]] = [[] for _ in range(board.size)]
-    for a, b in (side for sides in _sides(board) for side in sides if side not in walls):
-        doors[a].append(b)
-        doors[b].append(a)
-    room_of, numbers = dict[int, int](), count()
-    for first in (cell for cell in range(board.size) if cell not in room_of):
-        pending, number = [first], next(numbers)
-        while pending:
-            room_of[cell := pending.pop()] = number
-            pending += [near for near in doors[cell] if near not in room_of]
-    return [room_of[cell] for cell in range(board.size)]
+    doors = (side for sides in _sides(board) for side in sides if side not in walls)
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(id(room), len(numbers)) for room in groups_of(board.size, doors)]
 
 
 def _labels(wanted: int) -> list[str]:
