@@ -259,7 +259,8 @@ class Scopes:
             kind = Kind("corners or centre", 2) if is_end else Kind("mirror images", 5)
             yield from self._region(kind, tuple(images))
         for h, w in product(range(1, height + 1), range(1, width + 1)):
-            if not (height % h or width % w) and 1 < h * w < self.board.size:
+            is_line = (h, w) in ((1, width), (height, 1))
+            if not (height % h or width % w or is_line) and 1 < h * w < self.board.size:
                 tops = product(range(0, height, h), range(0, width, w))
                 boxes = [self._laid(_rect(h, w), *top) for top in tops]
                 is_full = h * w == len(self.board.symbols)

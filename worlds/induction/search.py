@@ -6,7 +6,7 @@ of the share of grids that it rules out, given all the other rules. Sampling mea
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,7 +19,7 @@ Taken: TypeAlias = frozenset[int]  # Of the candidates.
 
 MOST_RULES = 100
 _FEW, _MANY = 256, 1_536  # Grids to draw for a clear case, and for a close one.
-_SHORTLIST, _CROWD, _MOST_TRIALS = 100, 20_000, 40
+_SHORTLIST, _PLAINEST, _CROWD, _MOST_TRIALS = 100, 6, 20_000, 40
 _RIVAL, _DOUBT = 5.0, 2.0  # In bits.
 
 
@@ -48,6 +48,7 @@ class Search:
         self._ranked, self.verdict = cache(self._rank), cache(self._judge)
         self._implied: dict[Taken, Numbers] = {}
         self._clear = 2.5 * shown / sqrt(_FEW) + 3  # A margin that few grids settle.
+        self._useful = self._worth_trying()
 
     def run(self) -> Taken:
         taken = self._settled(frozenset())
@@ -64,6 +65,26 @@ class Search:
         """The candidates that just fail to pay, best first."""
         return [i for i, v in self._ranked(taken, _MANY, -1).items() if v.margin > -_DOUBT]
 
+    def _worth_trying(self) -> Numbers:
+        """The candidates, less those that a cheaper and very strong one implies.
+
+        No sample can rank very strong rules, and a wrong guess leads to worlds that are slow to
+        draw from: lines with equal sums, say, where `distinct rows + cols` says more in less.
+        """
+        alone, left = frozenset[int](), np.arange(len(self._candidates))
+        costs, strong = self._candidates.costs(left, alone), left[self._chances(left, alone) == 0]
+        for _ in range(_PLAINEST):
+            if not strong.size:
+                break
+            plain = int(strong[costs[strong].argmin()])
+            dearer = left[(costs[left] >= costs[plain]) & (left != plain)]
+            left = np.setdiff1d(left, dearer[self._chances(dearer, alone | {plain}) == 1])
+            strong = np.intersect1d(strong[strong != plain], left)
+        return left
+
+    def _chances(self, indexes: Numbers, taken: Taken) -> Numbers:
+        return self._weighed(*self._candidates.broken(indexes, self._draw(taken, _FEW)))[0]
+
     def _settled(self, taken: Taken) -> Taken:
         visited = set()
         while taken not in visited:
@@ -71,9 +92,11 @@ class Search:
             taken = self._pruned(self._grown(taken, _MANY))
         return taken
 
-    def _grown(self, taken: Taken, grids: int, banned: int = -1, family: int = -1) -> Taken:
+    def _grown(
+        self, taken: Taken, grids: int, banned: int = -1, family: int = -1, longest: float = inf
+    ) -> Taken:
         """With each further rule that pays, but not the `banned` one, nor any of this `family`."""
-        while len(taken) < MOST_RULES:
+        while len(taken) < MOST_RULES and (longest == inf or self._length(taken) < longest):
             for size, least in ((_FEW, self._clear), (grids, 0)):
                 ranked = self._ranked(taken, size, family).items()
                 if (
@@ -120,7 +143,7 @@ class Search:
         strong = (index for index in own if self._tested([index], alone, _FEW)[0] < 1 / _FEW)
         for family in sorted({int(families[index]) for index in strong}):
             rest = frozenset(index for index in taken if families[index] != family)
-            trial = self._grown(rest, _FEW, family=family)
+            trial = self._grown(rest, _FEW, family=family, longest=2 * self._length(taken))
             if self._tested(taken - trial, trial, _FEW)[0] > 0.2:
                 yield self._pruned(trial)
         near = self._ranked(taken, _MANY, -1)
@@ -161,7 +184,7 @@ class Search:
 
     def _rank(self, taken: Taken, size: int, family: int) -> dict[int, Verdict]:
         """The most promising candidates outside one family, best first."""
-        indexes = np.flatnonzero(self._candidates.families != family)
+        indexes = self._useful[self._candidates.families[self._useful] != family]
         if len(indexes) > _CROWD:  # What follows from some of the rules follows from all.
             idle = [implied for some, implied in self._implied.items() if some < taken]
             indexes = np.setdiff1d(indexes, max(idle, key=len, default=[]))

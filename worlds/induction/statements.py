@@ -50,8 +50,10 @@ def _conditions(board: Board, rule: Candidate, free_name: str) -> tuple[str, str
     words = {"all": whole or f"[{', '.join(names)}]", "x": free_name, "sum": total}
     words["(sum)"] = total if whole else f"({total})"
     if measure.family == "distinct" and not measure.text:
-        variety = "sum([{x} in {all} for {x} in alphabet])".format(**words)
-        return f"{variety} == len({words['all']})", f"{variety} < len({words['all']})"
+        # As pairs, which every engine propagates. A count of the symbols is slow to sample.
+        later = (f"{name} in [{', '.join(names[at:])}]" for at, name in enumerate(names[:-2], 1))
+        repeats = " or ".join([*later, " == ".join(names[-2:])])
+        return f"not ({repeats})", repeats
     text = measure.text.format(*names, **words)
     if measure.opposite:
         opposite = measure.opposite.format(*names, **words)

@@ -48,6 +48,11 @@ def test_the_very_rules_are_found(base, rules):
     assert have_the_same_grids(loads(found.text), loads(base + "\n".join(rules)))
 
 
+def test_a_bare_board_gets_the_plainest_of_the_rules_that_no_drawn_grid_obeys():
+    found = induce(loads("grid 6x6\nsymbols 1..6"), grids_of(load("sudoku6"), 2, seed=0))
+    assert {rule.text for rule in found.rules} == {"distinct rows + cols", "distinct boxes(2, 3)"}
+
+
 def test_an_automaton_is_found_as_its_table():
     base = "grid 4x7 wrap cols\nsymbols 0..1\n"
     world = loads(base + "forbid [a b c; _ d _] where d != (b + c > 0 and a + b + c < 3)")
