@@ -149,6 +149,8 @@ def many_puzzles(world: "World", argument: str | None, chars: str | None) -> lis
     from gw.compiler.queries.rating import posed
     from gw.compiler.reading import open_grids
 
+    if world.is_generator:
+        note(f"note: {world.name} is a generator, so its rules apply without any puzzle's clues")
     if argument is None:
         return [posed(world, None)]
     return open_grids(world.board, argument, chars, marks=True, note=note)

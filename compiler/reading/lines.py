@@ -313,7 +313,8 @@ class _Parser:
 def misfit(notation: Notation, count: int) -> Misread:
     board = notation.board
     shape = f"a {board.height}x{board.width} grid has {board.size}"
-    return Misread(f"this puzzle has {count} cells, but {shape}", hint="a blank is written . or _")
+    title = f"this puzzle has {count} cell{'s' * (count != 1)}, but {shape}"
+    return Misread(title, hint="a blank is written . or _")
 
 
 def is_numeral(notation: Notation, line: Line) -> bool:
