@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# From rules to a checked puzzle, its picture and a link. It writes to the current folder.
+# From rules to a checked puzzle, its rating, a hint, a picture and a link. It writes to the current folder.
 set -euo pipefail
 
 cat > thermo.gw <<'WORLD'
@@ -13,5 +13,7 @@ WORLD
 gw explain thermo.gw
 gw dig thermo.gw --symmetry rotate180 --seed 1 > puzzle.txt
 gw solve thermo.gw puzzle.txt
+gw rate thermo.gw puzzle.txt
+gw hint thermo.gw puzzle.txt
 gw show thermo.gw --puzzle puzzle.txt -o thermo.svg
 gw export thermo.gw --puzzle puzzle.txt --format fpuzzles --title "Thermo and king"
