@@ -43,6 +43,7 @@ class GraphConfig(PuzzleConfig):
     thermostat: float = Field(0, ge=0, le=100)
     chains: int = Field(1, ge=1, le=256)
     pacing: bool = False
+    wariness: float = Field(0, ge=0, le=100)
 
     @model_validator(mode="after")
     def _search_has_a_reader(self) -> Self:

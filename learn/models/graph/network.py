@@ -88,6 +88,7 @@ class Network(nn.Module):
 
     def __init__(self, config: GraphConfig) -> None:
         super().__init__()
+        self._wariness = config.wariness
         width, inputs = config.width, config.width + _FEATURES
         self.read = nn.Linear(inputs, config.hidden, bias=False)
         self.write = nn.Linear(config.hidden, width + 1, bias=False)
@@ -118,7 +119,7 @@ class Network(nn.Module):
         beliefs = logits.softmax(1)  # (cells, symbols, lanes), as is all below but the memory.
         excess, rivalry = _from_full_groups(problems.graph, beliefs)
         heard, firm = self._from_other_constraints(problems.graph, logits, state.heard)
-        sensed = state.sensed
+        sensed, unrest = state.sensed, (beliefs * (rivalry + firm)).detach().sum(1).amax(0)
         if problems.tables:
             sensed, likely = self._from_other_constraints(problems.tables, logits, sensed)
             firm = firm + likely
@@ -136,7 +137,9 @@ class Network(nn.Module):
             sensed=sensed,
         )
         alarms = (alarm.view_as(beliefs) * beliefs.detach()).sum(1)  # (cells, lanes)
-        return following, Thought(beliefs, doubt=3 * alarms.amax(0))
+        # Where few puzzles are solved in training, the alarm alone learns too little.
+        doubt = 3 * alarms.amax(0) + self._wariness * torch.log(unrest + FLOOR)
+        return following, Thought(beliefs, doubt)
 
     def _from_other_constraints(
         self, graph: FactorGraph | SoftTables, logits: Tensor, heard: Tensor

@@ -169,7 +169,9 @@ class RuleReader(Reader):
             if self.told is not None and not number:
                 logits = logits + self._votes(batch)[lanes, rules]
             (tuples, owners), sure = tier.tuples(rules), logits.detach()
-            places, own = lanes[owners] * size + tuples, softplus(sure).clamp(max=_MOST_PENALTY)
+            places, own = lanes[owners] * size + tuples, softplus(sure)
+            # Beyond the cap it still rises a little, so that a search can tell which is surer.
+            own = own.minimum(_MOST_PENALTY + own / 1000)
             penalties.view(-1).scatter_reduce_(0, places, own[owners], "amax")
             strengths = evidence[lanes, rules] / (examples[lanes] + 1)
             explained = added_at(explained, lanes, sure.sigmoid() * strengths)

@@ -56,7 +56,9 @@ class SoftTables:
     def of(cls, scopes: Scopes, penalties: Tensor, chances: Tensor) -> "SoftTables":
         """Each lane keeps the scopes with its highest `penalties`, which are (lanes, tuples)."""
         lanes, cells = len(penalties), scopes.board.size
-        least = _FAINT * functional.pad(penalties, (0, 1)).amax(1, keepdim=True)
+        firmest = functional.pad(penalties, (0, 1), value=FLOOR).amax(1, keepdim=True)
+        # Dozens of doubtful rules would together outweigh a sure one, and lead the search astray.
+        penalties, least = penalties.square() / firmest, _FAINT * firmest
         ends, blocks = [penalties.new_zeros(0, lanes, dtype=torch.int64)], []
         for block in scopes.blocks:
             count, arity = block.cells.shape
