@@ -14,7 +14,7 @@ from gw.compiler.digging.listing import Grids
 from gw.compiler.evaluator import obeyed
 from gw.compiler.generating.sites import Sites
 from gw.compiler.generating.source import Writer
-from gw.compiler.grid import BLANK, Board, Grid
+from gw.compiler.grid import Board, blank_grid
 from gw.compiler.grounding.caching import LibraryCache
 from gw.compiler.grounding.chance import Chance
 from gw.compiler.queries.inferring import solved_cells
@@ -150,7 +150,7 @@ def _source(base: World) -> str:
     if base._sources is None:
         raise bad_input("the base must come from `load` or `loads`, since its text is needed")
     program = without_pool(program_of(base._sources))
-    blank = Grid(base.board, (BLANK,) * base.board.size)
+    blank = blank_grid(base.board)
     text = Writer(program, loads).text(Sites(program, Chance(0), LibraryCache()), (), blank)
     return re.sub(r"\A(#.*\n)*", "", text)
 

@@ -119,7 +119,8 @@ class Network(nn.Module):
         beliefs = logits.softmax(1)  # (cells, symbols, lanes), as is all below but the memory.
         excess, rivalry = _from_full_groups(problems.graph, beliefs)
         heard, firm = self._from_other_constraints(problems.graph, logits, state.heard)
-        sensed, unrest = state.sensed, (beliefs * (rivalry + firm)).detach().sum(1).amax(0)
+        conflict = (beliefs * (rivalry + firm)).detach().sum(1).amax(0)  # At the worst cell.
+        sensed = state.sensed
         if problems.tables:
             sensed, likely = self._from_other_constraints(problems.tables, logits, sensed)
             firm = firm + likely
@@ -138,7 +139,7 @@ class Network(nn.Module):
         )
         alarms = (alarm.view_as(beliefs) * beliefs.detach()).sum(1)  # (cells, lanes)
         # Where few puzzles are solved in training, the alarm alone learns too little.
-        doubt = 3 * alarms.amax(0) + self._wariness * torch.log(unrest + FLOOR)
+        doubt = 3 * alarms.amax(0) + self._wariness * torch.log(conflict + FLOOR)
         return following, Thought(beliefs, doubt)
 
     def _from_other_constraints(

@@ -5,6 +5,9 @@ import torch
 
 from gw.compiler import dig
 from gw.learn import evaluate, open_run, predict, train
+from gw.learn.models.graph.config import GraphConfig
+from gw.learn.models.graph.factors import FactorGraph
+from gw.learn.models.graph.network import Network, Problems, State
 from gw.worlds import load, loads
 from gw.worlds.datasets import build_dataset, dig_dataset
 
@@ -138,6 +141,20 @@ def test_it_gives_up_early_where_the_givens_leave_a_cell_no_symbol():
     for pacing, depth in [(True, 32), (False, 60)]:
         settings = {"depth": 60, "pacing": pacing}
         assert predict("pretrained", "sudoku9", impossible, settings=settings)[0].depth == depth
+
+
+def test_an_untrained_network_already_doubts_a_clash_more_than_a_solution():
+    world = load("sudoku4")
+    right = torch.tensor(next(dig(world, seed=0)).solution.cells)
+    clashing = right.clone()
+    clashing[0] = right[1]
+    torch.manual_seed(0)
+    config = GraphConfig.model_construct(wariness=3.0)
+    graph = FactorGraph(world.board, world.constraints, torch.device("cpu"), True)
+    problems = Problems.of(graph, torch.stack([right, clashing]), None)
+    state = State.start(config.width, problems, torch.zeros_like(problems.mask))
+    sure, doubtful = Network(config)(problems, state)[1].doubt
+    assert sure < -5 < 0 < doubtful
 
 
 def test_restarts_try_other_paths(sudokus):

@@ -24,9 +24,22 @@ def tables_of(penalties):
     return SoftTables.of(SCOPES, penalties, torch.zeros(SCOPES.size))
 
 
+def scaled(penalties):
+    return penalties**2 / penalties.amax(1, keepdim=True)
+
+
+def test_a_sure_ban_outweighs_several_doubtful_ones():
+    penalties = torch.zeros(1, SCOPES.size)
+    sure, doubtful = np.zeros(6, int), np.ones(6, int)
+    penalties[0, SCOPES.tuples(sure)[0]] = 6
+    penalties[0, SCOPES.tuples(doubtful)] = 1.5
+    paid = [tables_of(penalties).penalty(torch.tensor(grid)[:, None]) for grid in (sure, doubtful)]
+    assert list(map(float, paid)) == pytest.approx([6, 5 * 1.5 / 4])
+
+
 def test_a_grid_pays_the_penalty_of_each_tuple_that_it_has(penalties):
     grids = np.random.default_rng(0).integers(3, size=(2, 6))
-    expected = penalties.gather(1, torch.tensor(SCOPES.tuples(grids))).sum(1)
+    expected = scaled(penalties).gather(1, torch.tensor(SCOPES.tuples(grids))).sum(1)
     assert torch.allclose(tables_of(penalties).penalty(torch.tensor(grids).T), expected)
 
 
@@ -34,7 +47,7 @@ def test_strain_is_minus_the_log_of_a_tables_mean_weight(penalties):
     beliefs = torch.rand(6, 3, 2, generator=torch.Generator().manual_seed(1)).softmax(1)
     expected = torch.zeros_like(beliefs)
     for scope in SCOPES.scopes:
-        weights = (1 + penalties[:, SCOPES.numbers(scope)].T) ** -_STRAIN
+        weights = (1 + scaled(penalties)[:, SCOPES.numbers(scope)].T) ** -_STRAIN
         for place, cell in enumerate(scope):
             mean = torch.zeros(3, 2)
             for weight, held in zip(weights, product(range(3), repeat=len(scope)), strict=True):
