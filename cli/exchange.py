@@ -62,8 +62,7 @@ def show(
     """Draw the grid, its givens and its rules: as text, or with -o as SVG, PNG or PDF."""
     from gw.worlds import drawing
 
-    loaded = open_world(world, rules, uses, lets)
-    givens = one_puzzle(loaded, puzzle, chars)
+    loaded, givens = one_puzzle(open_world(world, rules, uses, lets), puzzle, chars)
     solved = None
     if solution:
         from gw.compiler.queries.solving import solve
@@ -183,7 +182,7 @@ def export(
             if format == "fpuzzles" and output is not None and output.suffix == ".json":
                 format = "fpuzzles-json"
             world = open_world(source, rules, uses, lets, timeout)
-            givens = one_puzzle(world, puzzle, chars)
+            world, givens = one_puzzle(world, puzzle, chars, timeout)
             seconds = exporting.SECONDS_TO_SOLVE if timeout is None else timeout
             text, warnings = exporting.export(world, givens, format, title, author, seconds)
             for warning in warnings:

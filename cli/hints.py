@@ -54,8 +54,9 @@ def hint_command(
     from gw.worlds.drawing.terminal import as_text
 
     deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)
-    start = options.one_puzzle(loaded, givens, chars)
-    grid = posed(loaded, options.one_puzzle(loaded, puzzle, chars, marks=True) or start)
+    loaded, start = options.one_puzzle(loaded, givens, chars, timeout)
+    loaded, so_far = options.one_puzzle(loaded, puzzle, chars, timeout, marks=True)
+    grid = posed(loaded, so_far or start)
     start = start or starting_point(loaded, grid)
     spelt, (typed, given) = _spelt(loaded, [grid, start], chars)
     found = hint(spelt, typed, givens=given, engine=engine, timeout=deadline.remaining)
@@ -102,21 +103,22 @@ def rate_command(
     from gw.compiler.support.jobs import Deadline
 
     deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)
-    grids = options.many_puzzles(loaded, puzzles, chars)
+    groups = options.many_puzzles(loaded, puzzles, chars, timeout)
+    total = sum(len(group.grids) for group in groups)
+    ratings = (rating for group in groups for rating in rate_all(*group, engine, deadline))
     with show_progress("rating") as progress:
-        for number, rating in enumerate(rate_all(loaded, grids, engine, deadline), 1):
+        for number, rating in enumerate(ratings, 1):
             if json:
                 print_json(
                     {"status": rating.status, "difficulty": rating.difficulty, "word": rating.word}
                 )
             else:
                 print(rating)
-            progress(number, len(grids), "")
+            progress(number, total, "")
 
 
 def print_steps(
-    world: "World",
-    grids: Sequence["Grid"],
+    puzzles: Sequence[tuple["World", "Grid"]],
     chars: str | None,
     engine: str,
     deadline: "Deadline",
@@ -124,9 +126,9 @@ def print_steps(
 ) -> None:
     from gw.worlds import steps
 
-    spelt, puzzles = _spelt(world, grids, chars)
     with show_progress("explaining") as progress:
-        for number, puzzle in enumerate(puzzles, 1):
+        for number, (world, grid) in enumerate(puzzles, 1):
+            spelt, [puzzle] = _spelt(world, [grid], chars)
             found = steps(
                 spelt, puzzle, engine=engine, timeout=deadline.remaining, progress=progress
             )

@@ -1,7 +1,8 @@
 """The arguments and flags that mean the same in every command."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +15,7 @@ from gw.dsl.diagnostics import bad_input
 if TYPE_CHECKING:
     from gw.compiler.grid import Grid
     from gw.compiler.world import World
+    from gw.worlds.posing import Posed
 
 
 def _known_engine(name: str) -> str:
@@ -96,22 +98,14 @@ def open_world(
     pool: bool = True,
 ) -> "World":
     """Load WORLD with its flags, and show its warnings. Past the timeout, raise `OutOfTime`."""
-    from gw.compiler.support.jobs import Deadline, OutOfTime
-    from gw.dsl.checkpoints import watched_by
     from gw.worlds.loading import load, load_base
 
     if "://" in world or world.lower().endswith(".json"):
         hint = "make one from it with `gw import SOURCE -o puzzle.gw`"
         raise bad_input("a world is needed here, not a link or a JSON file", hint=hint)
-    deadline = Deadline.after(None if timeout is None else max(timeout, _LEAST_SECONDS_TO_READ))
-    try:
-        with watched_by(deadline.check):
-            read = load if pool else load_base
-            loaded = read(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
-    except OutOfTime:
-        raise OutOfTime(
-            f"the time ran out while reading {world}; allow more with --timeout"
-        ) from None
+    with _reading(world, timeout):
+        read = load if pool else load_base
+        loaded = read(world, rules=rules or (), use=uses or (), let=assignments("--let", lets))
     for warning in loaded.warnings:
         note(str(warning))
     return loaded
@@ -144,23 +138,62 @@ def world_or_last(
     )
 
 
-def many_puzzles(world: "World", argument: str | None, chars: str | None) -> list["Grid"]:
-    """With their pencil marks. By default, the world's own."""
+def many_puzzles(
+    world: "World",
+    argument: str | None,
+    chars: str | None,
+    timeout: float | None = None,
+    *,
+    marks: bool = True,
+    solved: bool = False,
+) -> list["Posed"]:
+    """By default, the world's own. A JSON record may stand in a world of its own."""
     from gw.compiler.queries.rating import posed
-    from gw.compiler.reading import open_grids
+    from gw.worlds.posing import Posed, open_puzzles
 
-    if world.is_generator:
-        note(f"note: {world.name} is a generator, so its rules apply without any puzzle's clues")
     if argument is None:
-        return [posed(world, None)]
-    return open_grids(world.board, argument, chars, marks=True, note=note)
+        groups = [Posed(world, [posed(world, None)])]
+    else:
+        with _reading("the puzzles", timeout):
+            groups = open_puzzles(world, argument, chars, solved=solved, marks=marks, note=note)
+    if any(group.world.is_generator for group in groups):
+        note(f"note: {world.name} is a generator, so its rules apply without any puzzle's clues")
+    return groups
 
 
 def one_puzzle(
-    world: "World", argument: str | None, chars: str | None, marks: bool = False
-) -> "Grid | None":
-    from gw.compiler.reading import only, open_grids
+    world: "World",
+    argument: str | None,
+    chars: str | None,
+    timeout: float | None = None,
+    *,
+    marks: bool = False,
+) -> tuple["World", "Grid | None"]:
+    """With the world that it stands in."""
+    from gw.compiler.reading import only
 
     if argument is None:
-        return None
-    return only(open_grids(world.board, argument, chars, marks=marks, note=note))
+        return world, None
+    groups = many_puzzles(world, argument, chars, timeout, marks=marks)
+    return groups[0].world, only([grid for group in groups for grid in group.grids])
+
+
+def one_grid(world: "World", argument: str | None, chars: str | None) -> "Grid | None":
+    from gw.compiler.reading import only, open_grids
+
+    return None if argument is None else only(open_grids(world.board, argument, chars, note=note))
+
+
+@contextmanager
+def _reading(what: str, timeout: float | None) -> Iterator[None]:
+    from gw.compiler.support.jobs import Deadline, OutOfTime
+    from gw.dsl.checkpoints import watched_by
+
+    deadline = Deadline.after(None if timeout is None else max(timeout, _LEAST_SECONDS_TO_READ))
+    try:
+        with watched_by(deadline.check):
+            yield
+    except OutOfTime:
+        raise OutOfTime(
+            f"the time ran out while reading {what}; allow more with --timeout"
+        ) from None

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from math import inf
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+_Read = TypeVar("_Read")
 _Puzzle = Annotated[
     str | None,
     typer.Option("--puzzle", help="A typed puzzle, a file or -. By default, the world's givens."),
@@ -96,54 +97,56 @@ def solve_command(
     """Solve puzzles, and say whether each solution is unique."""
     from gw.compiler.queries.solving import Answer, solve_all
     from gw.compiler.support.jobs import Deadline
+    from gw.worlds.posing import each_posed
 
     if steps and (candidates or limit > 2):
         raise bad_input("--steps is for one solution, and cannot go with --candidates or --limit")
     time_left = options.countdown(timeout)
-    loaded = _world_in_time(world, rule, use, let, timeout)
-    if loaded is None:
+    loaded = _in_time(lambda: options.open_world(world, rule, use, let, timeout))
+    groups = loaded and _in_time(lambda: options.many_puzzles(loaded, puzzles, chars, time_left()))
+    if not groups:
         if json:
             print_json(_answer_fields(Answer("unknown"), candidates))
         else:
             print(Answer("unknown"))
         return
-    grids = options.many_puzzles(loaded, puzzles, chars)
+    posed = list(each_posed(groups))
     if steps:
-        print_steps(loaded, grids, chars, engine, Deadline.after(time_left()), json)
+        print_steps(posed, chars, engine, Deadline.after(time_left()), json)
         return
-    answers = solve_all(
-        loaded,
-        grids,
-        limit=limit,
-        candidates=candidates,
-        engine=engine,
-        timeout=time_left(),
-        seed=seed,
-        jobs=jobs or 1,
+    answers = (
+        answer
+        for group in groups
+        for answer in solve_all(
+            *group,
+            limit=limit,
+            candidates=candidates,
+            engine=engine,
+            timeout=time_left(),
+            seed=seed,
+            jobs=jobs or 1,
+        )
     )
+    is_alone = len(posed) == 1
     with show_progress("solving") as progress:
-        for number, answer in enumerate(answers, 1):
+        for number, ((own, grid), answer) in enumerate(zip(posed, answers, strict=True), 1):
             if json:
                 print_json(_answer_fields(answer, candidates))
-            elif len(grids) == 1 or candidates or limit > 2:
-                shown = _as_shown(loaded) if sys.stdout.isatty() and chars is None else str
-                report = _spelt(loaded, answer, chars).report(shown)
-                print(f"puzzle {number}: " * (len(grids) > 1) + report)
+            elif is_alone or candidates or limit > 2:
+                shown = _as_shown(own) if sys.stdout.isatty() and chars is None else str
+                report = _spelt(own, answer, chars).report(shown)
+                print(report if is_alone else f"puzzle {number}: {report}")
             else:
-                solution = _spelt(loaded, answer, chars).solution
+                solution = _spelt(own, answer, chars).solution
                 print(f"{solution.line()}  # {answer.status}" if solution else f"# {answer.status}")
-            if json or len(grids) > 1:
+            if json or not is_alone:
                 for clash in answer.clashes:
                     note(f"puzzle {number}: the givens break {clash}")
-            if (
-                len(grids) == 1
-                and answer.status == "none"
-                and not (answer.clashes or grids[0].marks)
-            ):
+            if is_alone and answer.status == "none" and not (answer.clashes or grid.marks):
                 note("hint: `gw explain` finds the rules and givens that clash")
             if candidates and answer.candidates is None:
                 note(f"puzzle {number}: the time ran out before the candidates were known")
-            progress(number, len(grids), "")
+            progress(number, len(posed), "")
 
 
 def _as_shown(world: "World") -> Callable[["Grid"], str]:
@@ -212,11 +215,11 @@ def count_command(
     from gw.compiler.queries.checking import clashes
 
     time_left = options.countdown(timeout)
-    loaded = _world_in_time(world, rule, use, let, timeout)
-    if loaded is None:
+    posed = _puzzle_in_time(world, rule, use, let, puzzle, chars, timeout)
+    if posed is None:
         _print_count(Count(0, exact=False), json)
         return
-    grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
+    loaded, grid = posed
     least = 0
     hint_at = time.monotonic() + _SECONDS_BEFORE_HINT if limit is None and timeout is None else inf
 
@@ -263,13 +266,13 @@ def check_command(
 ) -> None:
     """Name each rule and given that a full grid breaks. The exit status is 1 if there is any."""
     from gw.compiler.queries.checking import check
-    from gw.compiler.reading import open_grids
+    from gw.worlds.posing import each_posed
 
     loaded = options.open_world(world, rule, use, let)
-    grids = open_grids(loaded.board, grid, chars, solved=True, note=note)
+    grids = list(each_posed(options.many_puzzles(loaded, grid, chars, marks=False, solved=True)))
     all_valid = True
-    for number, full in enumerate(grids, 1):
-        result = check(loaded, full)
+    for number, (own, full) in enumerate(grids, 1):
+        result = check(own, full)
         all_valid &= result.valid
         if json:
             found = [_violation_fields(violation) for violation in result.violations]
@@ -309,10 +312,9 @@ def explain_command(
     from gw.compiler.queries.explaining import Explanation, explain
 
     time_left, result = options.countdown(timeout), Explanation(None, complete=False)
-    if loaded := _world_in_time(world, rule, use, let, timeout):
-        grid = options.one_puzzle(loaded, puzzle, chars, marks=True)
+    if posed := _puzzle_in_time(world, rule, use, let, puzzle, chars, timeout):
         with show_progress("explaining") as progress:
-            result = explain(loaded, grid, engine=engine, timeout=time_left(), progress=progress)
+            result = explain(*posed, engine=engine, timeout=time_left(), progress=progress)
     if json:
         print_json(
             {
@@ -332,18 +334,27 @@ def _sources(premises: "tuple[Premise, ...]") -> dict[str, str]:
     return {premise.name: str(premise.source) for premise in premises if premise.source}
 
 
-def _world_in_time(
+def _puzzle_in_time(
     world: str,
     rules: list[str] | None,
     uses: list[str] | None,
     lets: list[str] | None,
+    puzzle: str | None,
+    chars: str | None,
     timeout: float | None,
-) -> "World | None":
+) -> "tuple[World, Grid | None] | None":
+    loaded = _in_time(lambda: options.open_world(world, rules, uses, lets, timeout))
+    return loaded and _in_time(
+        lambda: options.one_puzzle(loaded, puzzle, chars, timeout, marks=True)
+    )
+
+
+def _in_time(read: Callable[[], _Read]) -> _Read | None:
     """None if the time runs out first, which leaves the question open and is no failure."""
     from gw.compiler.support.jobs import OutOfTime
 
     try:
-        return options.open_world(world, rules, uses, lets, timeout)
+        return read()
     except OutOfTime as error:
         note(str(error))
         return None

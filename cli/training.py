@@ -215,30 +215,36 @@ def predict(
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
     from gw.compiler.queries.checking import clashes
-    from gw.compiler.queries.rating import posed
     from gw.compiler.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
+    from gw.worlds.posing import each_posed
 
     opened, loaded = open_run(run, model, force=force), options.open_world(world, rules, uses, lets)
-    grids = None if puzzles is None else open_grids(loaded.board, puzzles, chars, note=note)
+    groups = options.many_puzzles(loaded, puzzles, chars, marks=False)
+    shown = None
+    if examples is not None:
+        shown = open_grids(loaded.board, examples, chars, solved=True, note=note)
+    settings = _settings(sets, depth=depth, restarts=restarts, search=search or None)
     with show_progress("predicting") as progress:
-        answers = prediction.predict(
-            opened,
-            loaded,
-            grids,
-            examples=None
-            if examples is None
-            else open_grids(loaded.board, examples, chars, solved=True, note=note),
-            settings=_settings(sets, depth=depth, restarts=restarts, search=search or None),
-            device=device,
-            progress=progress,
-        )
+        answers = [
+            answer
+            for own, grids in groups
+            for answer in prediction.predict(
+                opened,
+                own,
+                None if puzzles is None else grids,
+                examples=shown,
+                settings=settings,
+                device=device,
+                progress=progress,
+            )
+        ]
     model, hopeful = opened.config.model, False
-    for number, (grid, answer) in enumerate(
-        zip(grids or [posed(loaded, None)], answers, strict=True), 1
+    for number, ((own, grid), answer) in enumerate(
+        zip(each_posed(groups), answers, strict=True), 1
     ):
-        broken = () if answer.valid else clashes(loaded, grid)
+        broken = () if answer.valid else clashes(own, grid)
         hopeful |= not (answer.valid or broken)
         for clash in broken:
             note(f"puzzle {number}: the givens break {clash}")

@@ -4,7 +4,8 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -68,6 +69,18 @@ def read_grids(
         for text in remarks.texts(source.name):
             note(text)
     return [grid for _, grid in found]
+
+
+def read_records(board: Board, source: SourceFile) -> list[tuple[int, dict[str, Any]]]:
+    """Each object of JSON or JSON Lines, with its line. Empty if the text holds anything else."""
+    source = unwrapped(source)
+    try:
+        values = json_values(source.text, notation_of(board)) or []
+    except Misread as error:
+        raise error.placed(source) from None
+    items = [(line, item) for line, v in values for item in (v if isinstance(v, list) else [v])]
+    records = [(line, item) for line, item in items if isinstance(item, dict)]
+    return records if len(records) == len(items) else []
 
 
 def first_breach(rules: Sequence[Rule], grids: Any, symbols: int) -> tuple[int, Rule] | None:
@@ -165,15 +178,24 @@ def open_grids(
     note: Note | None = None,
     obeying: Sequence[Rule] = (),
 ) -> list[Grid]:
-    """The grids of a command's argument: a file, `-` for standard input, or the puzzle itself."""
+    with opened(argument) as source:
+        return read_grids(
+            board, source, chars, solved=solved, marks=marks, note=note, obeying=obeying
+        )
+
+
+@contextmanager
+def opened(argument: str | Path) -> Iterator[SourceFile]:
+    """The text of a command's argument: a file, `-` for standard input, or the puzzle itself.
+
+    If it then cannot be read and looks like a file's name, the error is that there is no such file.
+    """
     name = str(argument)
     is_file = os.path.exists(name) and not os.path.isdir(name)
     is_typed = not (isinstance(argument, Path) or name == "-" or is_file)
     source = SourceFile("puzzle", name) if is_typed else open_source(argument)
     try:
-        return read_grids(
-            board, source, chars, solved=solved, marks=marks, note=note, obeying=obeying
-        )
+        yield source
     except InputError:
         is_folder = name.strip(".") and os.path.isdir(name)
         is_name = "\n" not in name and "://" not in name and _FILE_NAME.search(name)

@@ -80,7 +80,7 @@ BASELINES = {
     "inferred_8": Baseline("ceiling: inferred from 8"),
     "induced": Baseline(
         "baseline: induced from 8",
-        "Induced is a solver under the rules that `gw induce` finds in 8 examples, with no pool "
+        "Induced is a solver under the rules that gw induce finds in 8 examples, with no pool "
         "and no training. The audit scores it on a few worlds of each level, so it is rough.",
     ),
 }

@@ -26,15 +26,6 @@ def test_json_has_a_world_that_solves_and_a_link_that_imports(gw):
     assert record["clues"] == len(record["rules"])
 
 
-@pytest.mark.parametrize("command", ["solve", "rate"])
-def test_a_generator_in_place_of_its_puzzle_says_that_the_clues_are_missing(gw, command):
-    record = gw("dig", "genres/kenken", *SMALL, "--json").stdout
-    Path("dug.jsonl").write_text(record)
-    Path("dug.gw").write_text(json.loads(record)["world"])
-    assert "is a generator" in gw(command, "genres/kenken", "dug.jsonl", "--let", "size=4").stderr
-    assert "is a generator" not in gw(command, "dug.gw").stderr
-
-
 def test_a_plain_world_keeps_a_draft_or_a_solution(gw):
     line = gw("dig", "sudoku4", "--draft", "1234 .... .... ....").stdout.strip()
     assert line.startswith("1234") and "unique" in gw("solve", "sudoku4", line, "--json").stdout
