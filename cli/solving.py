@@ -344,9 +344,9 @@ def _puzzle_in_time(
     timeout: float | None,
 ) -> "tuple[World, Grid | None] | None":
     loaded = _in_time(lambda: options.open_world(world, rules, uses, lets, timeout))
-    return loaded and _in_time(
-        lambda: options.one_puzzle(loaded, puzzle, chars, timeout, marks=True)
-    )
+    if loaded is None:
+        return None
+    return _in_time(lambda: options.one_puzzle(loaded, puzzle, chars, timeout, marks=True))
 
 
 def _in_time(read: Callable[[], _Read]) -> _Read | None:

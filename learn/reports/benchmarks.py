@@ -158,6 +158,9 @@ class Benchmark:
     def _floors(self) -> dict[str, _Floors]:
         """With `induced` too, if the dataset has been audited since the scores were stored."""
         floors = self._stored_floors()
+        novelty = self.conditions[0].scores[0].novelty if self.conditions else None
+        if novelty and (novelty.moved or novelty.seen_puzzles or novelty.seen_grids):
+            return floors  # Its levels go by what the run met, so they are not the audit's.
         for name, found in kept_induced(self.dataset).items() if self.dataset else ():
             if how := floors.get(name):
                 shares = {**how.shares, "induced": found.share}

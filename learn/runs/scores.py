@@ -128,7 +128,7 @@ class Evaluation(Scores):
         ]:
             remarks.append(f"mismatched rests on even samples of up to {max(fewer)} a level.")
         if not self.complete:
-            remarks.append("These are even samples of each level. `gw eval` scores every puzzle.")
+            remarks.append("These are even samples of each level. A plain `gw eval` scores all.")
         table = text_table([*header, "depth", "puzzles"], rows, right=range(1, len(rows[0])))
         return "\n".join([table, *legend[1:], *remarks])
 
