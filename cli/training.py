@@ -24,7 +24,8 @@ _Restarts = Annotated[
     int | None, typer.Option(help="Try again this often while the evaluator rejects an answer.")
 ]
 _Search = Annotated[
-    bool, typer.Option("--search", help="Use an exact search under the rules that the model read.")
+    bool,
+    typer.Option("--search", help="Use an exact search under the rules that a graph model read."),
 ]
 _OwnModel = Annotated[
     str | None, typer.Option("--model", help="The FILE.py or PACKAGE.MODULE of your own model.")

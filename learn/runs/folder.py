@@ -220,7 +220,8 @@ class Run:
         return (
             f"{self._name}: {config.model} model{condition}, "
             f"trained on {title_of(self._manifest.family)}, {self.parameters:,} parameters, "
-            f"{self.steps:,} steps in {self.seconds:.0f} s on {self.hardware}"
+            f"{self.steps:,} step{'s' * (self.steps != 1)} in {self.seconds:.0f} s "
+            f"on {self.hardware}"
         )
 
     def __str__(self) -> str:

@@ -42,6 +42,7 @@ from gw.worlds.datasets.store.splits import NO_SPLIT, Groups
 from gw.worlds.datasets.store.stored import StoredDataset
 from gw.worlds.datasets.store.summary import summary_fields, summary_text
 
+_PROVING = "proving"
 _MINIMAL_ONE_IN = 25
 _INDUCED_WORLDS = 6
 _PROBLEMS_SHOWN = 20
@@ -168,7 +169,8 @@ class _Auditor:
 
     def _tick(self, note: str) -> None:
         self._deadline.check()
-        self._progress(self._done, self._total, note)
+        # Only proving has a known length.
+        self._progress(self._done, self._total if note == _PROVING else 0, note)
 
     def _prove_unique(self, report: Audit) -> None:
         dataset = self._dataset
@@ -186,7 +188,7 @@ class _Auditor:
                 dataset, world, partial(open_engine, name=name), self._deadline
             )
             for part, row in ((part, row) for part, rows in shares for row in rows):
-                self._tick("proving")
+                self._tick(_PROVING)
                 puzzle = dataset._grid(world, part.puzzles[row])
                 deeply = minimal and self._done % _MINIMAL_ONE_IN == 0
                 own = dataset._generated
