@@ -29,13 +29,12 @@ _SHARED: Settings = {
     "thermostat": 0.125,
     "chains": 8,
     "pacing": True,
-    "wariness": 3.0,
 }
 _COMPILED: Settings = {"batch": 256, "group": 32}
 # Each generated puzzle is a graph of its own, whose lanes can only be attempts at that one puzzle.
 _GENERATED: Settings = {"batch": 64, "group": 8, "rounds": 4}
 # A reader needs many worlds at a time, and many solutions of each.
-_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64}
+_READING: Settings = {"reader": "rules", "batch": 1024, "group": 64, "wariness": 3.0}
 # Each rule's tokens have to be met, which takes more worlds still.
 _DESCRIBED: Settings = {"batch": 4096, "group": 32, "rounds": 9}
 

@@ -1,6 +1,7 @@
 """Running the network on puzzles: for a loss in training, and for an answer at test time."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -22,6 +23,8 @@ _DRIFT_RATE, _GAIN_RATE = 0.05, 0.16
 _FIRMNESS = 0.75  # The chance that two draws from a cell's beliefs agree, where search goes best.
 _FAINT = 0.02
 _CALM_STEPS = 64  # Exploration takes this long to reach its full strength.
+# For each chain. Many doubtful rules can lead a search astray, but a held-out one is doubtful too.
+_FOCUS = (0.5, 1.25, 0.0, 1.0, 0.25, 0.75, 1.5, 1.0)
 _WIDE_OPEN = 30.0  # The entropy, in nats, of a puzzle that gets the whole depth.
 _LEAST_SHARE, _LEAST_STEPS = 1 / 16, 32
 
@@ -84,7 +87,11 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
     grids, depths = puzzle.new_zeros(puzzles, chains, cells), puzzle.new_zeros(puzzles)
     least = torch.full((puzzles, chains), torch.inf, device=device)
     allowed = _steps_allowed(config, problems)
+    judge = problems.tables
     for step in range(1, config.depth + 1):
+        if judge and step in (1, _CALM_STEPS + 1):
+            focus = torch.tensor(_FOCUS, device=device)[chain % len(_FOCUS)]
+            problems = replace(problems, soft=judge.focused(focus))
         state, (beliefs, doubt) = network(problems, state)
         # Truncated gradients do not teach a network to leave a dead end. So a belief that has
         # lately risen is pushed further, and slow noise tilts the rest.
@@ -103,8 +110,8 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
         if step % _STEPS_BETWEEN_LOOKS and step > _STEPS_BETWEEN_LOOKS:
             continue
         likeliest = beliefs.max(1).indices
-        if problems.tables:
-            cost = _PENALTY_WEIGHT * problems.tables.penalty(likeliest).log1p()
+        if judge:
+            cost = _PENALTY_WEIGHT * judge.penalty(likeliest).log1p()
             doubt = doubt.clamp(min=_SURE - 1) + cost
         better = (doubt < least[puzzle, chain]) | (step <= _STEPS_BETWEEN_LOOKS)
         where = puzzle[better], chain[better]
@@ -123,6 +130,7 @@ def think(network: Network, config: GraphConfig, problems: Problems, seed: int) 
         else:
             continue
         state, problems = state.in_lanes(going), problems.in_lanes(going)
+        judge = judge and judge.in_lanes(going)
         puzzle, habit, gain = puzzle[going], habit[..., going], gain[going]
     return Answers(grids[torch.arange(puzzles, device=device), least.argmin(1)], depths)
 

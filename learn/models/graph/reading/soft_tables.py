@@ -1,7 +1,7 @@
 """Soft constraints as tables of penalties, with other scopes and tables in each lane."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
@@ -51,36 +51,43 @@ class SoftTables:
     ports: _Ports
     blocks: Sequence[_Block]
     symbols: int
+    firmest: Tensor  # Each lane's highest penalty.
 
     @classmethod
     def of(cls, scopes: Scopes, penalties: Tensor, chances: Tensor) -> "SoftTables":
         """Each lane keeps the scopes with its highest `penalties`, which are (lanes, tuples)."""
         lanes, cells = len(penalties), scopes.board.size
-        firmest = functional.pad(penalties, (0, 1), value=FLOOR).amax(1, keepdim=True)
-        # Dozens of doubtful rules would together outweigh a sure one, and lead the search astray.
-        penalties, least = penalties.square() / firmest, _FAINT * firmest
+        firmest = highest(penalties)
+        least = _FAINT * firmest
         ends, blocks = [penalties.new_zeros(0, lanes, dtype=torch.int64)], []
         for block in scopes.blocks:
             count, arity = block.cells.shape
             tables = penalties[:, block.tuples].view(lanes, count, -1)
-            highest = tables.amax(2)
+            peak = tables.amax(2)
             mean = (tables * chances[block.tuples].view(count, -1)).sum(2)
             room = min(_SCOPES_A_CELL * cells, _LARGER_TUPLES_A_CELL * cells // tables.shape[2])
-            matters = highest > least
+            matters = peak > least
             # A lane with fewer scopes than the others is filled out with tables of zeros.
             if kept := min(room, int(matters.sum(1).max())):
-                chosen = ((highest + mean / 4) * matters).topk(kept).indices
+                chosen = ((peak + mean / 4) * matters).topk(kept).indices
                 tables = (tables * matters[..., None]).take_along_dim(chosen[..., None], 1)
                 weights = (1 + tables).pow(-_STRAIN)
                 blocks.append(_Block(arity, weights.permute(1, 2, 0).contiguous()))
                 members = torch.as_tensor(block.cells, device=chosen.device)[chosen]
                 ends.append(members.permute(2, 1, 0).flatten(0, 1))
-        return cls(_Ports(torch.cat(ends)[:, None], cells), blocks, scopes.symbols)
+        return cls(_Ports(torch.cat(ends)[:, None], cells), blocks, scopes.symbols, firmest[:, 0])
 
     def in_lanes(self, lanes: Tensor) -> "SoftTables":
         blocks = [_Block(arity, weights[..., lanes]) for arity, weights in self.blocks]
         ports = self.ports._replace(ends=self.ports.ends[..., lanes])
-        return SoftTables(ports, blocks, self.symbols)
+        return SoftTables(ports, blocks, self.symbols, self.firmest[lanes])
+
+    def focused(self, focus: Tensor) -> "SoftTables":
+        blocks = []
+        for arity, weights in self.blocks:
+            penalties = focused(_penalties(weights).clamp(min=0), self.firmest, focus)
+            blocks.append(_Block(arity, (1 + penalties).pow(-_STRAIN)))
+        return replace(self, blocks=blocks)
 
     def strain(self, beliefs: Tensor) -> Tensor:
         """At each port: minus the log of its table's expected weight, if it has each symbol."""
@@ -102,7 +109,7 @@ class SoftTables:
             numbers = symbols[0]
             for digit in symbols[1:]:
                 numbers = numbers * self.symbols + digit
-            total += (block.weights.gather(1, numbers).pow(-1 / _STRAIN) - 1).sum((0, 1))
+            total += _penalties(block.weights.gather(1, numbers)).sum((0, 1))
         return total
 
     def _by_block(self, at_ports: Tensor) -> list[Tensor]:
@@ -110,6 +117,19 @@ class SoftTables:
         return [
             torch.unflatten(p, 0, (b.arity, -1)) for p, b in zip(parts, self.blocks, strict=True)
         ]
+
+
+def focused(penalties: Tensor, firmest: Tensor, focus: Tensor | float) -> Tensor:
+    """Each penalty times a power of its share of the firmest, so that doubtful ones fade."""
+    return penalties.pow(1 + focus) / firmest.pow(focus)
+
+
+def highest(penalties: Tensor) -> Tensor:
+    return functional.pad(penalties, (0, 1), value=FLOOR).amax(1, keepdim=True)
+
+
+def _penalties(weights: Tensor) -> Tensor:
+    return weights.pow(-1 / _STRAIN) - 1
 
 
 def _expectations(weights: Tensor, beliefs: Sequence[Tensor]) -> list[Tensor]:

@@ -24,22 +24,20 @@ def tables_of(penalties):
     return SoftTables.of(SCOPES, penalties, torch.zeros(SCOPES.size))
 
 
-def scaled(penalties):
-    return penalties**2 / penalties.amax(1, keepdim=True)
-
-
-def test_a_sure_ban_outweighs_several_doubtful_ones():
-    penalties = torch.zeros(1, SCOPES.size)
+def test_focus_lets_a_sure_ban_outweigh_several_doubtful_ones():
+    penalties = torch.zeros(2, SCOPES.size)
     sure, doubtful = np.zeros(6, int), np.ones(6, int)
-    penalties[0, SCOPES.tuples(sure)[0]] = 6
-    penalties[0, SCOPES.tuples(doubtful)] = 1.5
-    paid = [tables_of(penalties).penalty(torch.tensor(grid)[:, None]) for grid in (sure, doubtful)]
-    assert list(map(float, paid)) == pytest.approx([6, 5 * 1.5 / 4])
+    penalties[:, SCOPES.tuples(sure)[0]] = 6
+    penalties[:, SCOPES.tuples(doubtful)] = 1.5
+    tables = tables_of(penalties).focused(torch.tensor([0.0, 1.0]))
+    for grid, expected in (sure, [6, 6]), (doubtful, [5 * 1.5, 5 * 1.5 / 4]):
+        paid = tables.penalty(torch.tensor(grid)[:, None].expand(-1, 2))
+        assert paid.tolist() == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_grid_pays_the_penalty_of_each_tuple_that_it_has(penalties):
     grids = np.random.default_rng(0).integers(3, size=(2, 6))
-    expected = scaled(penalties).gather(1, torch.tensor(SCOPES.tuples(grids))).sum(1)
+    expected = penalties.gather(1, torch.tensor(SCOPES.tuples(grids))).sum(1)
     assert torch.allclose(tables_of(penalties).penalty(torch.tensor(grids).T), expected)
 
 
@@ -47,7 +45,7 @@ def test_strain_is_minus_the_log_of_a_tables_mean_weight(penalties):
     beliefs = torch.rand(6, 3, 2, generator=torch.Generator().manual_seed(1)).softmax(1)
     expected = torch.zeros_like(beliefs)
     for scope in SCOPES.scopes:
-        weights = (1 + scaled(penalties)[:, SCOPES.numbers(scope)].T) ** -_STRAIN
+        weights = (1 + penalties[:, SCOPES.numbers(scope)].T) ** -_STRAIN
         for place, cell in enumerate(scope):
             mean = torch.zeros(3, 2)
             for weight, held in zip(weights, product(range(3), repeat=len(scope)), strict=True):
