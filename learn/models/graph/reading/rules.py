@@ -21,7 +21,7 @@ from gw.learn.models.graph.reading.candidates import TRAITS
 from gw.learn.models.graph.reading.interface import RULE_WIDTH, Reader, rows_of, token_network
 from gw.learn.models.graph.reading.mining import MOST_RULES
 from gw.learn.models.graph.reading.scopes import Scopes
-from gw.learn.models.graph.reading.soft_tables import SoftTables, focused, highest
+from gw.learn.models.graph.reading.soft_tables import SoftTables, focused, highest, with_clashes
 from gw.learn.models.graph.reading.survey import require_readable, survey
 from gw.learn.models.graph.reading.tiers import BROKEN, Stored, Tier
 from gw.learn.models.interface import Batch
@@ -101,10 +101,12 @@ class RuleReader(Reader):
         self.scopes = Scopes(self._base.board, scopes)
 
     def read(self, batch: Batch) -> SoftTables:
-        penalties = self.penalties(batch)
+        penalties, chances = self.penalties(batch), self.found.get_buffer("chances")
         if self.training:  # At test time each chain has a focus of its own.
             penalties = focused(penalties, highest(penalties), 1)
-        return SoftTables.of(self.scopes, penalties, self.found.get_buffer("chances"))
+        else:
+            penalties = with_clashes(self.scopes, penalties, chances)
+        return SoftTables.of(self.scopes, penalties, chances)
 
     def penalties(self, batch: Batch) -> Tensor:
         """(lanes, tuples): minus the log chance that the world allows each tuple."""

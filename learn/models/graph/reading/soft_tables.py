@@ -124,6 +124,21 @@ def focused(penalties: Tensor, firmest: Tensor, focus: Tensor | float) -> Tensor
     return penalties.pow(1 + focus) / firmest.pow(focus)
 
 
+def with_clashes(scopes: Scopes, penalties: Tensor, chances: Tensor) -> Tensor:
+    """Where a table on three cells or more bans most of what the base allows, it bans the rest too.
+
+    Else a sum's message would say little, since every tuple with a repeat would pass.
+    """
+    filled = penalties.clone()
+    for block in (block for block in scopes.blocks if block.cells.shape[1] > 2):
+        usual = chances[block.tuples].view(len(block.cells), -1)
+        tables = penalties[:, block.tuples].view(len(penalties), *usual.shape)
+        mean, peak = (tables * usual).sum(2, keepdim=True), tables.amax(2, keepdim=True)
+        typical = focused(mean, peak.clamp(min=FLOOR), 1)
+        filled[:, block.tuples] = torch.where(usual > 0, tables, typical.maximum(tables)).flatten(1)
+    return filled
+
+
 def highest(penalties: Tensor) -> Tensor:
     return functional.pad(penalties, (0, 1), value=FLOOR).amax(1, keepdim=True)
 

@@ -8,7 +8,7 @@ from gw.compiler.grid import Board
 from gw.learn.models.graph.factors import FLOOR
 from gw.learn.models.graph.reading.scopes import Scopes, places, shapes_by_size
 from gw.learn.models.graph.reading.search import searched
-from gw.learn.models.graph.reading.soft_tables import _STRAIN, SoftTables
+from gw.learn.models.graph.reading.soft_tables import _STRAIN, SoftTables, with_clashes
 from gw.worlds import loads
 
 BOARD = Board(2, 3, (1, 2, 3))
@@ -33,6 +33,17 @@ def test_focus_lets_a_sure_ban_outweigh_several_doubtful_ones():
     for grid, expected in (sure, [6, 6]), (doubtful, [5 * 1.5, 5 * 1.5 / 4]):
         paid = tables.penalty(torch.tensor(grid)[:, None].expand(-1, 2))
         assert paid.tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_only_a_table_that_bans_most_tuples_also_bans_those_of_the_base():
+    scopes = Scopes(BOARD, [(0, 1, 2)])
+    distinct = torch.tensor([len(set(held)) == 3 for held in product(range(3), repeat=3)])
+    penalties = torch.zeros(2, 27)
+    for lane, banned in enumerate((5, 1)):
+        penalties[lane, distinct.nonzero()[:banned, 0]] = 6
+    filled = with_clashes(scopes, penalties, distinct / 6)
+    assert torch.equal(filled[:, distinct], penalties[:, distinct])
+    assert torch.allclose(filled[:, ~distinct], torch.tensor([[25 / 6], [1 / 6]]))
 
 
 def test_a_grid_pays_the_penalty_of_each_tuple_that_it_has(penalties):
