@@ -52,10 +52,15 @@ def hint_command(
     from gw.worlds.drawing import save_scene
     from gw.worlds.drawing.scene import scene_of
     from gw.worlds.drawing.terminal import as_text
+    from gw.worlds.posing import may_bring_rules
 
     deadline, loaded = Deadline.after(timeout), options.open_world(world, rule, use, let, timeout)
-    loaded, start = options.one_puzzle(loaded, givens, chars, timeout)
+    # A record goes first, since the other grid is read on its board. Stdin can be read only once.
+    is_late = may_bring_rules(puzzle) if givens == "-" else not may_bring_rules(givens)
+    loaded, start = options.one_puzzle(loaded, None if is_late else givens, chars, timeout)
     loaded, so_far = options.one_puzzle(loaded, puzzle, chars, timeout, marks=True)
+    if is_late:
+        loaded, start = options.one_puzzle(loaded, givens, chars, timeout)
     grid = posed(loaded, so_far or start)
     start = start or starting_point(loaded, grid)
     spelt, (typed, given) = _spelt(loaded, [grid, start], chars)

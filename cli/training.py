@@ -215,17 +215,19 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Solve puzzles with a trained run, and say whether each answer obeys the rules."""
+    from gw.compiler import reading
     from gw.compiler.queries.checking import clashes
-    from gw.compiler.reading import open_grids
     from gw.learn.evaluation import prediction
     from gw.learn.runs.folder import open_run
     from gw.worlds.posing import each_posed
 
     opened, loaded = open_run(run, model, force=force), options.open_world(world, rules, uses, lets)
     groups = options.many_puzzles(loaded, puzzles, chars, marks=False)
-    shown = None
+    shown = {}
     if examples is not None:
-        shown = open_grids(loaded.board, examples, chars, solved=True, note=note)
+        with reading.opened(examples) as source:
+            for board in dict.fromkeys(group.world.board for group in groups):
+                shown[board] = reading.read_grids(board, source, chars, solved=True, note=note)
     settings = _settings(sets, depth=depth, restarts=restarts, search=search or None)
     with show_progress("predicting") as progress:
         answers = [
@@ -235,7 +237,7 @@ def predict(
                 opened,
                 own,
                 None if puzzles is None else grids,
-                examples=shown,
+                examples=shown.get(own.board),
                 settings=settings,
                 device=device,
                 progress=progress,

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -33,7 +33,9 @@ def load(
     visible to them, and `let` overrides top-level values. Faults raise one `InputError`.
     """
     files = _Files()
-    return _ground(_linked(files.find(os.fspath(world), (".gw",), "world"), files, rules, use, let))
+    return grounded(
+        _linked(files.find(os.fspath(world), (".gw",), "world"), files, rules, use, let)
+    )
 
 
 def as_world(world: World | str | os.PathLike[str]) -> World:
@@ -46,7 +48,7 @@ def load_base(
     """As `load`, but a family's pool, which may take seconds to ground, is left out."""
     files = _Files()
     program = _linked(files.find(world, (".gw",), "world"), files, rules, use, let)
-    base = _ground(without_pool(program))
+    base = grounded(without_pool(program))
     has_pool = any(isinstance(statement, Pool) for statement in program.statements)
     return replace(base, warnings=()) if has_pool else base  # Its rules would seem unused.
 
@@ -64,14 +66,31 @@ def loads(
     let: Mapping[str, int | str] | None = None,
 ) -> World:
     """As `load`, for source text that stands in for a file called `name`."""
+    return grounded(_linked(_as_source(name, text), _Files(), rules, use, let))
+
+
+def foreign_program(text: str, name: str, rules: Sequence[str] = ()) -> Program:
+    """Text that came as data, and so may use bundled files but none of the user's."""
+
+    def loader(importer: str, target: str) -> SourceFile:
+        if importer != name:
+            return _Files().used(importer, target)
+        for file in (f"{target}.rule", f"{target}.gw"):
+            if file in file_names():
+                return bundled_source(file)
+        raise bad_input(f"{name} may use only bundled files, and {target} is not one")
+
+    return link(_as_source(name, text), loader, rules=rules)
+
+
+def _as_source(name: str, text: str) -> SourceFile:
     _check_size(name, len(text))
-    source = SourceFile(name, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
-    return _ground(_linked(source, _Files(), rules, use, let))
+    return SourceFile(name, io.StringIO(text.removeprefix("\ufeff"), newline=None).read())
 
 
 def restore(sources: Sources) -> World:
     """The world that these sources gave. It reads no file, not even a bundled one."""
-    return _ground(program_of(sources))
+    return grounded(program_of(sources))
 
 
 def program_of(sources: Sources) -> Program:
@@ -110,7 +129,7 @@ class _PicturedWorld(World):
         return svg(self)
 
 
-def _ground(program: Program) -> World:
+def grounded(program: Program) -> World:
     return _PicturedWorld(**vars(ground(program, bundled_rules, _KEPT)))
 
 

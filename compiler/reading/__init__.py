@@ -13,7 +13,7 @@ from gw.compiler.reading.inputs import (
     open_source,
     opened,
     read_grids,
-    read_records,
+    read_json,
     unwrapped,
 )
 
@@ -25,6 +25,6 @@ __all__ = [
     "open_source",
     "opened",
     "read_grids",
-    "read_records",
+    "read_json",
     "unwrapped",
 ]

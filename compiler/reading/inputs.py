@@ -71,16 +71,13 @@ def read_grids(
     return [grid for _, grid in found]
 
 
-def read_records(board: Board, source: SourceFile) -> list[tuple[int, dict[str, Any]]]:
-    """Each object of JSON or JSON Lines, with its line. Empty if the text holds anything else."""
+def read_json(board: Board, source: SourceFile) -> list[tuple[int, object]]:
+    """Each value of JSON or JSON Lines, with its line. Empty for any other text."""
     source = unwrapped(source)
     try:
-        values = json_values(source.text, notation_of(board)) or []
+        return json_values(source.text, notation_of(board)) or []
     except Misread as error:
         raise error.placed(source) from None
-    items = [(line, item) for line, v in values for item in (v if isinstance(v, list) else [v])]
-    records = [(line, item) for line, item in items if isinstance(item, dict)]
-    return records if len(records) == len(items) else []
 
 
 def first_breach(rules: Sequence[Rule], grids: Any, symbols: int) -> tuple[int, Rule] | None:

@@ -9,6 +9,7 @@ import torch
 
 from gw.compiler.grid import BLANK, Grid, blank_grid
 from gw.compiler.reading import GridLike, as_grid
+from gw.compiler.reading.inputs import first_breach
 from gw.compiler.support.chunks import chunks
 from gw.compiler.support.jobs import Progress, derive_seed, no_progress
 from gw.compiler.world import World
@@ -120,7 +121,10 @@ def _stock(config: PuzzleConfig, world: World, examples: Sequence[GridLike] | No
     else:
         grids = _cells(world, examples)
         if (wrong := np.flatnonzero(~accepted([world] * len(grids), grids, grids))).size:
-            raise bad_input(f"example {wrong[0] + 1} is not a solved grid of {world.name}")
+            grid = grids[wrong[:1]]
+            breach = BLANK not in grid and first_breach(world.rules, grid, len(world.board.symbols))
+            why = f"it breaks `{breach[1].name}`" if breach else "it has a blank"
+            raise bad_input(f"example {wrong[0] + 1} is not a solved grid of {world.name}: {why}")
     return grids[np.sort(np.unique(grids, axis=0, return_index=True)[1])]
 
 

@@ -64,7 +64,7 @@ def test_predict_never_shows_the_puzzles_own_solution(data, gw, monkeypatch):
     predict(shown, "sudoku4", SOLVED[:12] + "....")
     assert obeyed(load("sudoku4").constraints, seen[1].examples[0].numpy(), 4).all()
     result = gw("predict", "r", "sudoku4", "1" + "." * 15, "--examples", "1" * 16, status=2)
-    assert "example 1 is not a solved grid" in result.stderr
+    assert "example 1 is not a solved grid of sudoku4: it breaks `" in result.stderr
 
 
 @pytest.mark.parametrize(
