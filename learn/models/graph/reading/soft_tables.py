@@ -125,7 +125,7 @@ def focused(penalties: Tensor, firmest: Tensor, focus: Tensor | float) -> Tensor
 
 
 def with_clashes(scopes: Scopes, penalties: Tensor, chances: Tensor) -> Tensor:
-    """Where a table on three cells or more bans most of what the base allows, it bans the rest too.
+    """Where a table on three cells or more bans most usual tuples, it bans the unmet ones too.
 
     Else a sum's message would say little, since every tuple with a repeat would pass.
     """
