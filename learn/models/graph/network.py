@@ -118,9 +118,8 @@ class Network(nn.Module):
         logits = state.vote - state.price - state.fatigue + problems.mask
         beliefs = logits.softmax(1)  # (cells, symbols, lanes), as is all below but the memory.
         excess, rivalry = _from_full_groups(problems.graph, beliefs)
-        heard, firm = self._from_other_constraints(problems.graph, logits, state.heard)
-        conflict = (beliefs * (rivalry + firm)).detach().sum(1).amax(0)  # At the worst cell.
-        sensed = state.sensed
+        heard, of_graph = self._from_other_constraints(problems.graph, logits, state.heard)
+        sensed, firm = state.sensed, of_graph
         if problems.tables:
             sensed, likely = self._from_other_constraints(problems.tables, logits, sensed)
             firm = firm + likely
@@ -138,8 +137,10 @@ class Network(nn.Module):
             sensed=sensed,
         )
         alarms = (alarm.view_as(beliefs) * beliefs.detach()).sum(1)  # (cells, lanes)
-        # Where few puzzles are solved in training, the alarm alone learns too little.
-        doubt = 3 * alarms.amax(0) + self._wariness * torch.log(conflict + FLOOR)
+        doubt = 3 * alarms.amax(0)
+        if self._wariness:  # Where training solves few puzzles, the alarm alone learns too little.
+            conflict = (beliefs * (rivalry + of_graph)).detach().sum(1).amax(0)
+            doubt = doubt + self._wariness * torch.log(conflict + FLOOR)
         return following, Thought(beliefs, doubt)
 
     def _from_other_constraints(
